@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.25)
+project(ascus LANGUAGES CXX)
+
+option(ASCUS_TESTS "Build the C++ tests" OFF)
+option(ASCUS_IN_PLACE "Put the extension modules in python/ascus, to run from the checkout" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_RPATH "$ORIGIN")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+# Kernels ask for -O3 themselves; everywhere else it only lengthens the build.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+# Contraction into FMA would make results depend on what the compiler chose to inline.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
+                    -fno-semantic-interposition)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+if(ASCUS_IN_PLACE)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/python/ascus)
+endif()
+
+include(cmake/dependencies.cmake)
+
+# The sources of the given folders, relative to the calling CMakeLists.txt.
+function(ascus_sources result)
+  list(TRANSFORM ARGN APPEND "/*.cpp")
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+add_subdirectory(src)
+add_subdirectory(python/bindings)
+if(ASCUS_TESTS)
+  add_subdirectory(tests/cpp)
+endif()

@@ -1,0 +1,50 @@
+# Every system library, each with the Debian and Ubuntu package that provides it.
+
+function(ascus_missing what package)
+  message(FATAL_ERROR "Ascus needs ${what}, which was not found. Install it with:\n"
+                      "  sudo apt-get install ${package}\n")
+endfunction()
+
+# Defines the target system::<name>. oneDNN's and OpenCV's own CMake files are avoided: Debian's ask for
+# packages that we do not use.
+function(ascus_require name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PACKAGE;HEADER" "LIBRARIES;FOLDERS")
+  find_path(${name}_INCLUDE ${arg_HEADER} PATH_SUFFIXES ${arg_FOLDERS})
+  if(NOT ${name}_INCLUDE)
+    ascus_missing("${name} (${arg_HEADER})" ${arg_PACKAGE})
+  endif()
+  add_library(system::${name} INTERFACE IMPORTED GLOBAL)
+  target_include_directories(system::${name} INTERFACE ${${name}_INCLUDE})
+  foreach(library IN LISTS arg_LIBRARIES)
+    find_library(${library}_LIBRARY ${library} PATH_SUFFIXES ${arg_FOLDERS})
+    if(NOT ${library}_LIBRARY)
+      ascus_missing("${name} (lib${library})" ${arg_PACKAGE})
+    endif()
+    target_link_libraries(system::${name} INTERFACE ${${library}_LIBRARY})
+  endforeach()
+endfunction()
+
+ascus_require(fmt PACKAGE libfmt-dev HEADER fmt/core.h LIBRARIES fmt)
+ascus_require(oneDNN PACKAGE libdnnl-dev HEADER oneapi/dnnl/dnnl.hpp LIBRARIES dnnl)
+ascus_require(Highway PACKAGE libhwy-dev HEADER hwy/highway.h LIBRARIES hwy)
+ascus_require(OpenBLAS PACKAGE libopenblas-openmp-dev HEADER cblas.h LIBRARIES openblas FOLDERS openblas-openmp)
+ascus_require(protozero PACKAGE libprotozero-dev HEADER protozero/pbf_reader.hpp)
+ascus_require(zlib PACKAGE zlib1g-dev HEADER zlib.h LIBRARIES z)
+ascus_require(OpenCV PACKAGE libopencv-imgproc-dev HEADER opencv2/imgproc.hpp
+              LIBRARIES opencv_imgproc opencv_core FOLDERS opencv4)
+if(ASCUS_TESTS)
+  ascus_require(GoogleTest PACKAGE libgtest-dev HEADER gtest/gtest.h LIBRARIES gtest_main gtest)
+endif()
+
+find_package(OpenMP COMPONENTS CXX)
+if(NOT OpenMP_FOUND)
+  ascus_missing("a compiler with OpenMP" g++)
+endif()
+
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module NumPy)
+if(NOT Python_FOUND)
+  ascus_missing("Python 3.11 or later, with its headers and NumPy" python3-dev)
+endif()
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)

@@ -1,0 +1,17 @@
+# Tensors and the interpreter stack. It is shared, so that every extension module sees one allocator,
+# one stack and one thread count.
+ascus_sources(sources core)
+add_library(ascus_core SHARED ${sources})
+target_include_directories(ascus_core PUBLIC .)
+target_link_libraries(ascus_core PUBLIC system::fmt PRIVATE OpenMP::OpenMP_CXX)
+install(TARGETS ascus_core LIBRARY DESTINATION ascus)
+
+ascus_sources(sources ops transforms graph kernel runtime backends/cpu api)
+add_library(ascus_engine STATIC ${sources})
+target_link_libraries(ascus_engine PUBLIC ascus_core system::Highway PRIVATE system::oneDNN system::OpenBLAS)
+set_target_properties(ascus_engine PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+ascus_sources(kernels backends/cpu)
+set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+
+add_subdirectory(io)
+add_subdirectory(data)

@@ -1,0 +1,7 @@
+#include "api/initialize.h"
+
+namespace ascus {
+
+void initialize() {}
+
+}  // namespace ascus

@@ -1,0 +1,61 @@
+#include "core/primitive.h"
+
+#include <bit>
+
+#include "core/error.h"
+#include "core/interpreter.h"
+
+namespace ascus {
+namespace {
+
+/// Runs shape rules and nothing else.
+class TypeInterpreter final : public Interpreter {
+  Tensors process(const Primitive& primitive, Inputs inputs) override {
+    Tensors outputs;
+    for (Type& type : primitive.infer(inputs)) outputs.push_back(Tensor::placeholder(std::move(type)));
+    return outputs;
+  }
+  bool follows(const Tensor& /*tensor*/) const override { return true; }
+};
+
+}  // namespace
+
+Types Composite::infer(Inputs inputs) const {
+  TypeInterpreter interpreter;
+  const Interpreter::Scope scope(interpreter);
+  Types types;
+  for (const Tensor& output : decompose(inputs)) types.push_back(output.type());
+  return types;
+}
+
+Tensors Composite::batch(const Batch& /*batch*/) const { internal_error("a composite was asked to batch"); }
+
+void Signature::add(const Ints& values) {
+  add(static_cast<std::int64_t>(values.size()));
+  for (const std::int64_t value : values) add(value);
+}
+
+void Signature::add(const Type& type) {
+  add(static_cast<std::int64_t>(type.dtype));
+  add(type.shape);
+}
+
+void Signature::add(const Primitive& primitive) {
+  // A name is a string literal, so its address identifies it.
+  add(std::bit_cast<std::int64_t>(primitive.name().data()));
+  for (const Attribute& attribute : primitive.attributes()) {
+    std::visit(
+        [&]<class T>(const T& value) {
+          if constexpr (std::is_same_v<T, Ints>) {
+            add(value);
+          } else if constexpr (std::is_same_v<T, double>) {
+            add(std::bit_cast<std::int64_t>(value));
+          } else {
+            add(static_cast<std::int64_t>(value));
+          }
+        },
+        attribute.value);
+  }
+}
+
+}  // namespace ascus

@@ -1,0 +1,135 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <variant>
+
+#include "core/tensor.h"
+
+namespace ascus {
+
+using Types = SmallVector<Type, 1>;
+/// One flag per operand.
+using Mask = SmallVector<bool, 16>;
+
+/// A typed setting of a primitive. Printing and equality both come from these.
+struct Attribute {
+  std::string_view name;
+  std::variant<bool, std::int64_t, double, DType, Ints> value;
+};
+using Attributes = SmallVector<Attribute, 2>;
+
+/// The values that a derivative reads. A tape keeps only these; the rest arrive as placeholders.
+enum class Saves : std::uint8_t { Nothing, Operands, Results, Both };
+
+/// One recorded application of a primitive, as its derivative sees it.
+struct Backward {
+  Inputs inputs;
+  Inputs outputs;
+  Inputs cotangents;   ///< One per output. At least one is present; an absent one is zero.
+  const Mask& wanted;  ///< The inputs whose gradients will be used.
+
+  const Tensor& cotangent() const { return cotangents[0]; }
+};
+
+/// A primitive's operands under vmap. Mapped ones carry the mapped axis first.
+struct Batch {
+  Inputs inputs;
+  const Mask& mapped;
+  Dim size;
+};
+
+class Primitive;
+using PrimitivePtr = std::shared_ptr<const Primitive>;
+
+/// An operation with all its rules. Instances are immutable, and shared by tapes and graphs.
+class Primitive : public std::enable_shared_from_this<Primitive> {
+ public:
+  virtual ~Primitive() = default;
+
+  virtual std::string_view name() const = 0;
+  /// Everything besides the name that tells this primitive from another.
+  virtual Attributes attributes() const { return {}; }
+
+  /// The type and shape rule. It raises the user's error for operands that do not fit.
+  virtual Types infer(Inputs inputs) const = 0;
+
+  /// One gradient per input, absent where it is zero or unwanted. Written in ops, so that it
+  /// differentiates again.
+  virtual Tensors vjp(const Backward& backward) const = 0;
+  virtual Saves saves() const { return Saves::Operands; }
+  /// False where no gradient ever passes, so that tapes need not follow the results.
+  virtual bool is_differentiable() const { return true; }
+
+  /// The results for a batch of operands, each with the mapped axis first.
+  virtual Tensors batch(const Batch& batch) const = 0;
+};
+
+/// Where a view's elements lie, relative to its operand's first element.
+struct Placement {
+  Strides strides;
+  std::int64_t offset = 0;
+};
+
+/// A primitive whose results share the storage of its one operand.
+class View : public Primitive {
+ public:
+  Saves saves() const override { return Saves::Nothing; }
+
+  /// Places result `index`; nothing if the operand must first be made row-major.
+  virtual std::optional<Placement> place(const Shape& shape, const Strides& strides,
+                                         std::size_t index) const = 0;
+};
+
+/// A function of other primitives that stays one named node. A back end runs it with a kernel of
+/// its own, or declines and gets the decomposition. Every rule follows from `decompose`.
+class Composite : public Primitive {
+ public:
+  /// A forward pass that also returns residuals, and the backward pass that reads them.
+  /// `backward` takes the inputs, all results of `forward` and a cotangent for each true output.
+  /// It returns the wanted gradients.
+  struct Passes {
+    PrimitivePtr forward;
+    PrimitivePtr backward;
+  };
+
+  virtual Tensors decompose(Inputs inputs) const = 0;
+
+  Types infer(Inputs inputs) const override;
+  /// Returning no tensors at all, as here, asks for the derivative of the decomposition.
+  Tensors vjp(const Backward& /*backward*/) const override { return {}; }
+  /// Overridden where the forward pass is too costly for the backward pass to repeat.
+  virtual std::optional<Passes> split(Inputs /*inputs*/, const Mask& /*wanted*/) const {
+    return std::nullopt;
+  }
+
+ private:
+  /// vmap decomposes instead of asking.
+  Tensors batch(const Batch& batch) const final;
+};
+
+/// A sequence of words that identifies a primitive and whatever is appended after it: a cache key.
+class Signature {
+ public:
+  struct Hash {
+    std::size_t operator()(const Signature& signature) const { return signature.hash_; }
+  };
+
+  void add(std::int64_t word) {
+    words_.push_back(word);
+    hash_ = (hash_ ^ (hash_ >> 29) ^ static_cast<std::uint64_t>(word)) * 0x9E3779B97F4A7C15ULL;
+  }
+  void add(const Ints& values);
+  void add(const Type& type);
+  void add(const Primitive& primitive);
+
+  bool operator==(const Signature& other) const { return words_ == other.words_; }
+
+ private:
+  SmallVector<std::int64_t, 32> words_;
+  std::uint64_t hash_ = 1;
+};
+
+}  // namespace ascus

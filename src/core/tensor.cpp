@@ -1,0 +1,115 @@
+#include "core/tensor.h"
+
+#include <atomic>
+#include <cstring>
+#include <vector>
+
+#include "core/element.h"
+#include "core/strides.h"
+
+namespace ascus {
+namespace {
+
+std::shared_ptr<Storage> allocate(const Type& type) {
+  const std::int64_t bytes = byte_count(type);
+  if (type.dtype != DType::String) return std::make_shared<Storage>(bytes);
+  auto strings = std::make_shared<std::vector<std::string>>(element_count(type.shape));
+  return std::make_shared<Storage>(strings->data(), bytes, strings);
+}
+
+void copy_elements(DType dtype, const std::byte* from, std::byte* to, std::int64_t count) {
+  if (dtype == DType::String) {
+    std::copy_n(reinterpret_cast<const std::string*>(from), count, reinterpret_cast<std::string*>(to));
+  } else if (count > 0) {
+    std::memcpy(to, from, count * itemsize(dtype));
+  }
+}
+
+}  // namespace
+
+std::uint64_t next_serial() {
+  static std::atomic<std::uint64_t> count{0};
+  return count.fetch_add(1, std::memory_order_relaxed) + 1;
+}
+
+DType weak_type(DType dtype, const Number& number, std::string_view op) {
+  if (std::holds_alternative<bool>(number)) return promote(dtype, DType::Bool, op);
+  if (is_inexact(dtype)) return dtype;
+  if (std::holds_alternative<double>(number)) return promote(dtype, DType::Float32, op);
+  const DType checked = promote(dtype, DType::Int64, op);
+  return dtype == DType::Bool ? checked : dtype;
+}
+
+Tensor Tensor::empty(Type type) {
+  auto storage = allocate(type);
+  Strides strides = contiguous_strides(type.shape);
+  return over(std::move(storage), std::move(type), std::move(strides));
+}
+
+Tensor Tensor::empty(Type type, Strides strides) {
+  auto storage = allocate(type);
+  return over(std::move(storage), std::move(type), std::move(strides));
+}
+
+Tensor Tensor::over(std::shared_ptr<Storage> storage, Type type, Strides strides, std::int64_t offset) {
+  auto node = std::make_shared<Node>();
+  node->type = std::move(type);
+  node->strides = std::move(strides);
+  node->storage = std::move(storage);
+  node->offset = offset;
+  node->id = next_serial();
+  return Tensor(std::move(node));
+}
+
+Tensor Tensor::scalar(const Number& value, DType dtype) {
+  Tensor result = empty({dtype, {}});
+  visit_numeric(dtype, [&]<class T>() {
+    *result.data<T>() = std::visit([](auto number) { return convert_element<T>(number); }, value);
+  });
+  return result;
+}
+
+Tensor Tensor::copy_of(const void* data, Type type) {
+  Tensor result = empty(std::move(type));
+  copy_elements(result.dtype(), static_cast<const std::byte*>(data), result.bytes(), result.size());
+  return result;
+}
+
+Tensor Tensor::placeholder(Type type) { return abstract(std::move(type), {}); }
+
+Tensor Tensor::abstract(Type type, Symbol symbol, const Tensor& inner) {
+  auto node = std::make_shared<Node>();
+  node->type = std::move(type);
+  node->id = next_serial();
+  node->symbol = symbol;
+  node->inner = inner.node_;
+  return Tensor(std::move(node));
+}
+
+Tensor Tensor::renamed() const {
+  auto node = std::make_shared<Node>(*node_);
+  node->id = next_serial();
+  return Tensor(std::move(node));
+}
+
+bool Tensor::is_contiguous() const { return ascus::is_contiguous(shape(), strides()); }
+
+Tensor Tensor::frozen() const {
+  if (!is_concrete() || dtype() == DType::String) return *this;
+  auto node = std::make_shared<Node>(*node_);
+  node->storage = storage()->snapshot();
+  return Tensor(std::move(node));
+}
+
+Tensor Tensor::packed() const {
+  if (is_contiguous()) return *this;
+  Tensor result = empty(type());
+  const std::int64_t run = strides().back() == 1 ? shape().back() : 1;
+  const std::int64_t item = itemsize(dtype());
+  for (std::int64_t i = 0, count = size(); i < count; i += run) {
+    copy_elements(dtype(), bytes() + offset_of(i, shape(), strides()) * item, result.bytes() + i * item, run);
+  }
+  return result;
+}
+
+}  // namespace ascus

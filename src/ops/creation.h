@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/tensor.h"
+
+namespace ascus {
+
+/// A read-only broadcast of one number, which takes no memory. Use `full` for a tensor that may be written.
+Tensor constant(const Type& type, const Number& value);
+inline Tensor zeros_like(const Tensor& x) { return constant(x.type(), false); }
+inline Tensor ones_like(const Tensor& x) { return constant(x.type(), true); }
+
+Tensor full(const Type& type, const Number& value);
+
+/// 0, 1, ..., count - 1.
+Tensor iota(Dim count, DType dtype = DType::Int64);
+
+/// Bool, with a new last axis of size `depth` that is true at each index; all false for one out of range.
+Tensor one_hot(const Tensor& indices, Dim depth);
+
+}  // namespace ascus

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/tensor.h"
+
+// Optimizer steps as pure functions: each returns the new weight, then the new state in argument order.
+// Rates and coefficients given as tensors have one element. Results keep their operands' dtypes.
+
+namespace ascus {
+
+/// `velocity = momentum * velocity + gradient`, and the weight moves by `rate * velocity`
+/// (with `nesterov`, by `rate * (gradient + momentum * velocity)`).
+Tensors momentum_update(const Tensor& weight, const Tensor& velocity, const Tensor& gradient,
+                        const Tensor& rate, const Tensor& momentum, bool nesterov);
+
+struct AdamSettings {
+  double beta1;
+  double beta2;
+  double epsilon;
+  bool nesterov = false;
+};
+
+/// The weight moves by `rate * mean / (sqrt(variance) + epsilon)`; `rate` includes any bias correction.
+/// `max_variance` is absent except for AMSGrad, where it stands in for `variance` in that formula.
+Tensors adam_update(const Tensor& weight, const Tensor& mean, const Tensor& variance,
+                    const Tensor& max_variance, const Tensor& gradient, const Tensor& rate,
+                    const AdamSettings& settings);
+
+}  // namespace ascus
