@@ -1,0 +1,59 @@
+"""Ascus: a deep-learning framework with MindSpore's API.
+
+Each name loads its module on first use, so a program pays only for the parts that it touches.
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
+from ascus import compat
+
+__version__ = "0.1.0"
+
+_SUBMODULES = ("context", "dataset", "dtype", "initializer", "log", "nn", "ops", "train")
+# Besides these, every name of `dtype.__all__` is here. The imports below repeat them for type checkers.
+_EXPORTS = {
+    "_autodiff": ("get_grad", "grad", "jvp", "value_and_grad", "vjp", "vmap"),
+    "_compile": ("jit",),
+    "_parameter": ("Parameter", "ParameterTuple"),
+    "_seed": ("get_seed", "set_seed"),
+    "_serialization": ("load_checkpoint", "load_param_into_net", "save_checkpoint"),
+    "_tensor": ("Tensor",),
+    "context": ("GRAPH_MODE", "PYNATIVE_MODE", "get_context", "set_context"),
+}
+
+if TYPE_CHECKING:
+    from ascus import context, dataset, dtype, initializer, log, nn, ops, train
+    from ascus._autodiff import get_grad, grad, jvp, value_and_grad, vjp, vmap
+    from ascus._compile import jit
+    from ascus._parameter import Parameter, ParameterTuple
+    from ascus._seed import get_seed, set_seed
+    from ascus._serialization import load_checkpoint, load_param_into_net, save_checkpoint
+    from ascus._tensor import Tensor
+    from ascus.context import GRAPH_MODE, PYNATIVE_MODE, get_context, set_context
+    from ascus.dtype import *
+else:
+    _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
+
+    def _load(module: str) -> object:
+        return _import_module(f"{__name__}.{module}")
+
+    def __getattr__(name: str) -> object:
+        if name in _SUBMODULES:
+            value = _load(name)
+        elif name in _HOMES:
+            value = getattr(_load(_HOMES[name]), name)
+        elif name == "__all__":
+            value = [*_HOMES, *_load("dtype").__all__]
+        elif not name.startswith("_") and name in _load("dtype").__all__:
+            value = getattr(_load("dtype"), name)
+        else:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = value
+        return value
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_SUBMODULES, *__getattr__("__all__")})
+
+
+compat.add_historical_names(__name__)

@@ -1,0 +1,164 @@
+"""MindSpore's spellings of Ascus's names: the `mindspore` package itself, and its historical paths."""
+
+import sys
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+#: The release of MindSpore whose API this is. Libraries branch on it, as `mindspore.__version__`.
+API_LEVEL = "2.7.1"
+
+#: Each historical path, with what it stands for. Both are below `ascus`, which is itself "".
+#: `old: "module"` is a module that re-exports that whole namespace; `old: "module:name"` is one object.
+HISTORICAL = {
+    "Callback": "train:Callback",
+    "Model": "train:Model",
+    "common": "",
+    "common.api": "",
+    "common.dtype": "dtype",
+    "common.initializer": "initializer",
+    "common.parameter": "",
+    "common.seed": "",
+    "common.tensor": "",
+    "dataset.engine": "dataset",
+    "dataset.engine.config": "dataset.config",
+    "dataset.engine.datasets": "dataset",
+    "dataset.transforms.c_transforms": "dataset.transforms",
+    "dataset.transforms.py_transforms": "dataset.transforms",
+    "dataset.transforms.transforms": "dataset.transforms",
+    "dataset.vision.c_transforms": "dataset.vision",
+    "dataset.vision.transforms": "dataset.vision",
+    "dataset.vision.utils": "dataset.vision",
+    "ms_function": ":jit",
+    "nn.Accuracy": "train:Accuracy",
+    "nn.Metric": "train:Metric",
+    "nn.cell": "nn",
+    "nn.layer": "nn",
+    "nn.layer.activation": "nn",
+    "nn.layer.basic": "nn",
+    "nn.learning_rate_schedule": "nn",
+    "nn.loss": "nn",
+    "nn.loss.loss": "nn",
+    "nn.loss.loss._Loss": "nn:LossBase",
+    "nn.metrics": "train",
+    "nn.metrics.metric": "train",
+    "nn.optim": "nn",
+    "nn.optim.adam": "nn",
+    "nn.optim.momentum": "nn",
+    "nn.optim.optimizer": "nn",
+    "nn.wrap": "nn",
+    "ops.Tensor": ":Tensor",
+    "ops.composite": "ops",
+    "ops.function": "ops",
+    "ops.function.nn_func": "ops",
+    "ops.functional": "ops",
+    "ops.operations": "ops",
+    "ops.operations.nn_ops": "ops",
+    "ops.primitive": "ops",
+    "train.callback": "train",
+    "train.model": "train",
+    "train.serialization": "",
+    "train.serialization.context": "context",
+}
+
+
+def _row(path: str) -> str | None:
+    """What the table holds for a full dotted path."""
+    package, _, below = path.partition(".")
+    return HISTORICAL.get(below) if package == "ascus" else None
+
+
+def _full(module: str) -> str:
+    return f"ascus.{module}" if module else "ascus"
+
+
+def _resolve(path: str, row: str) -> Any:
+    module, _, name = row.partition(":")
+    return getattr(import_module(_full(module)), name) if name else import_module(path)
+
+
+def add_historical_names(package: str) -> None:
+    """Makes the rows below `package` attributes of it. A package that has any calls this last of all."""
+    namespace = vars(sys.modules[package])
+    own_lookup = namespace.get("__getattr__")
+
+    def lookup(name: str) -> Any:
+        path = f"{package}.{name}"
+        if (row := _row(path)) is not None:
+            return namespace.setdefault(name, _resolve(path, row))
+        if own_lookup is None:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return own_lookup(name)
+
+    namespace["__getattr__"] = lookup
+
+
+class _ReExport:
+    """Loads a module that offers every name of the module `source`, and has the given attributes itself."""
+
+    def __init__(self, source: str, **attributes: object) -> None:
+        self._source = source
+        self._attributes = attributes
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        source = import_module(self._source)
+        namespace = vars(module)
+
+        def lookup(name: str) -> Any:
+            return namespace.setdefault(name, getattr(source, name))
+
+        namespace.update(self._attributes, __doc__=source.__doc__, __getattr__=lookup)
+        namespace["__dir__"] = lambda: dir(source)
+        add_historical_names(module.__name__)
+
+
+class _Alias:
+    """Loads the very module `source` under a second name."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        # Returning the source here would let the import system overwrite its `__spec__`.
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules[module.__name__] = import_module(self._source)
+
+
+def _spec(name: str, loader: Any) -> ModuleSpec:
+    return ModuleSpec(name, loader, origin="ascus", is_package=True)
+
+
+def mindspore_spec() -> ModuleSpec:
+    """How to import Ascus as `mindspore`."""
+    return _spec("mindspore", _ReExport("ascus", __version__=API_LEVEL))
+
+
+def _is_ours(module: ModuleType | None) -> bool:
+    return isinstance(getattr(module, "__loader__", None), _ReExport)
+
+
+class _Finder:
+    """Finds the table's modules, and what lies below `mindspore` where that is Ascus."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name.startswith("mindspore.") and _is_ours(sys.modules.get("mindspore")):
+            from importlib.util import find_spec
+
+            source = "ascus" + name.removeprefix("mindspore")
+            return _spec(name, _Alias(source)) if find_spec(source) else None
+        row = _row(name)
+        if row is None or ":" in row:
+            return None
+        has_only_moved = name.rpartition(".")[2] == row.rpartition(".")[2]
+        return _spec(name, _Alias(_full(row)) if has_only_moved else _ReExport(_full(row)))
+
+
+# Ahead of the path finder, which would load `mindspore.nn._cell` from its file a second time.
+sys.meta_path.insert(0, _Finder)
