@@ -11,6 +11,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_INSTALL_RPATH "$ORIGIN")
+# Keeps the OpenMP build of OpenBLAS in use where the system's default is another.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
@@ -22,7 +24,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  # With paths made relative, the checkout, its wheel and other clones share their object files.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
 endif()
 if(ASCUS_IN_PLACE)
   set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/python/ascus)
@@ -40,5 +43,7 @@ endfunction()
 add_subdirectory(src)
 add_subdirectory(python/bindings)
 if(ASCUS_TESTS)
-  add_subdirectory(tests/cpp)
+  add_subdirectory(tests/cpp EXCLUDE_FROM_ALL)
 endif()
+
+install(FILES python/_ascus_hook.py python/ascus.pth DESTINATION .)

@@ -1,0 +1,69 @@
+# Each command first installs and builds whatever it lacks. docs/building.md has the details.
+
+# The Python that .venv is made from, 3.11 or later.
+PYTHON = /usr/bin/python3
+# A folder with Fashion-MNIST's four files, to use in place of the system's package.
+DATA =
+# More arguments for the example, pytest or the benchmark.
+ARGS =
+
+BIN = .venv/bin
+TOOLCHAIN = g++ cmake ninja-build ccache python3-dev python3-venv
+LIBRARIES = $(shell sed -n 's/.* PACKAGE \([a-z0-9.+-]\+\).*/\1/p' cmake/dependencies.cmake)
+PACKAGES_FOR_train = $(if $(DATA),,dataset-fashion-mnist)
+PACKAGES_FOR_test = dataset-fashion-mnist
+PACKAGES_FOR_lint = clang-tidy-19 libomp-19-dev
+CPP_FILES = $(shell find src python/bindings tests -name '*.cpp' -o -name '*.h')
+
+.PHONY: help train test setup lint format bench wheel clean packages
+# Ninja runs jobs in parallel; two installers must not.
+.NOTPARALLEL:
+
+help:
+	@sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile
+
+train: setup ## Train LeNet-5 on Fashion-MNIST
+	$(BIN)/python examples/lenet.py $(if $(DATA),--data "$(DATA)") $(ARGS)
+
+test: setup .venv/has-test ## Run every test
+	cmake --build build --target ascus_tests
+	build/tests/cpp/ascus_tests --gtest_brief=1
+	$(BIN)/python -m pytest $(ARGS)
+
+setup: build/build.ninja ## Install what is missing, make .venv and build
+	cmake --build build
+
+lint: build/build.ninja .venv/has-lint ## Check style and types
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	@echo clang-format; $(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
+	$(BIN)/mypy
+	@cmake --build build --target build.ninja
+	$(BIN)/python tools/tidy.py
+
+format: .venv/has-lint ## Format every source file
+	$(BIN)/ruff format
+	@echo clang-format; $(BIN)/clang-format -i $(CPP_FILES)
+
+bench: setup ## Compare speed with PyTorch, JAX and MindSpore
+	benchmarks/peers > /dev/null
+	$(BIN)/python benchmarks/compare.py $(ARGS)
+
+wheel: .venv/has-build .venv/has-wheel ## Build wheels into dist/
+	$(BIN)/python tools/wheels.py
+
+clean: ## Remove everything that was built, but not .venv
+	rm -rf build build-wheel dist python/ascus/*.so
+
+packages:
+	@tools/install-packages $(TOOLCHAIN) $(LIBRARIES) $(foreach goal,$(MAKECMDGOALS),$(PACKAGES_FOR_$(goal)))
+
+$(BIN)/pip: | packages
+	$(PYTHON) -m venv .venv
+
+.venv/has-%: pyproject.toml tools/environment.py | $(BIN)/pip packages
+	$(BIN)/python tools/environment.py $*
+	@touch $@
+
+build/build.ninja: | .venv/has-build
+	cmake -S . -B build -G Ninja -DASCUS_IN_PLACE=ON -DASCUS_TESTS=ON -DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python"
