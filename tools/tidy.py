@@ -1,4 +1,4 @@
-"""Runs clang-tidy on every C++ file, or on those named, one per core. Headers are checked where included.
+"""Runs clang-tidy on every C++ file, or on the files and folders named. Headers go with their includers.
 
 A pass is remembered under a hash of all that decides it, so only what has changed is checked again,
 in this clone or any other.
@@ -16,10 +16,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-BUILD = ROOT / "build"
-FOLDERS = ("src", "python/bindings", "tests")
-PASSES = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "ascus-tidy")
-TIDY = ["clang-tidy-19", "--quiet", "-p", str(BUILD)]
+FOLDERS = ("src", "python/bindings", "tests", "tools")
+CONFIG = ROOT / ".clang-tidy"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "ascus-tidy")
+TIDY = "clang-tidy-19"
+PLUGIN = ROOT / "tools/tidy_scope.cpp"
+PLUGIN_COMPILER = ["c++", "-std=c++20", "-fPIC", "-isystem", "/usr/lib/llvm-19/include"]
+
+
+def hashed(*parts: str) -> str:
+    return hashlib.sha256("\n".join(parts).replace(str(ROOT), "").encode()).hexdigest()
 
 
 @functools.cache
@@ -27,50 +33,63 @@ def digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-@functools.cache
-def settings(folder: Path) -> str:
-    """The version of clang-tidy, and its configuration for the files of a folder."""
-    version = subprocess.check_output([TIDY[0], "--version"], text=True)
-    return version + subprocess.check_output([*TIDY, "--dump-config", folder / "any.cpp"], text=True)
+def tidy_command() -> list[str]:
+    """The command line, after building the plugin for this version of clang-tidy."""
+    version = subprocess.check_output([TIDY, "--version"], text=True)
+    plugin = CACHE / f"{hashed(version, digest(PLUGIN))}.so"
+    if not plugin.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        partial = plugin.with_suffix(f".{os.getpid()}")
+        subprocess.run([*PLUGIN_COMPILER, "-shared", PLUGIN, "-o", partial], check=True)
+        partial.rename(plugin)
+    # Left to find its configuration, clang-tidy would ignore one that it cannot parse.
+    return [TIDY, "--quiet", f"--config-file={CONFIG}", f"--load={plugin}"]
 
 
-def fingerprint(source: Path, command: list[str]) -> str:
-    """A hash of the settings, the flags, and the name and content of every file that the compiler reads."""
-    flags = command[: command.index("-o")]
-    listing = subprocess.run([*flags, "-M", source], cwd=BUILD, capture_output=True, text=True, check=False)
-    names = shlex.split(listing.stdout.replace("\\\n", " "))[1:]
-    contents = [f"{name} {digest(BUILD / name)}" for name in names]
-    everything = "\n".join([settings(source.parent), *TIDY, *flags, listing.stderr, *contents])
-    return hashlib.sha256(everything.replace(str(ROOT), "").encode()).hexdigest()
+def compilers() -> dict[Path, list[str]]:
+    """The compiler and flags for each source file."""
+    found = {PLUGIN: PLUGIN_COMPILER}
+    for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
+        command = shlex.split(entry["command"])
+        found[Path(entry["file"]).resolve()] = command[: command.index("-o")]
+    return found
 
 
-def check(source: Path, command: list[str] | None) -> bool:
+def files_read(source: Path, compiler: list[str]) -> list[Path]:
+    rule = subprocess.run([*compiler, "-M", source], capture_output=True, text=True, check=False).stdout
+    return [source, *map(Path, shlex.split(rule.replace("\\\n", " "))[1:])]
+
+
+def check(tidy: list[str], source: Path, compiler: list[str] | None) -> bool:
     name = source.relative_to(ROOT)
-    if command is None:
+    if compiler is None:
         print(f"{name}: error: no CMake target builds this file", flush=True)
         return False
-    remembered = PASSES / fingerprint(source, command)
-    if remembered.exists():
+    command = [*tidy, str(source), "--", *compiler[1:]]
+    passed = CACHE / hashed(*command, *map(digest, [CONFIG, *files_read(source, compiler)]))
+    if passed.exists():
         return True
-    result = subprocess.run([*TIDY, source], capture_output=True, text=True, check=False)
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode:
         report = result.stdout + re.sub(r"(?m)^\d+ warnings? .*\n", "", result.stderr)
         print(f"{name}: failed\n{report}", end="", flush=True)
         return False
     print(f"{name}: passed", flush=True)
-    remembered.touch()
+    passed.touch()
     return True
 
 
+def sources_in(place: Path) -> list[Path]:
+    return sorted(place.rglob("*.cpp")) if place.is_dir() else [place]
+
+
 def main(names: list[str]) -> bool:
-    database = json.loads((BUILD / "compile_commands.json").read_text())
-    commands = {Path(entry["file"]).resolve(): shlex.split(entry["command"]) for entry in database}
-    every = [path for folder in FOLDERS for path in sorted((ROOT / folder).rglob("*.cpp"))]
-    sources = [Path(name).resolve() for name in names] or every
-    PASSES.mkdir(parents=True, exist_ok=True)
+    places = [Path(name).resolve() for name in names] or [ROOT / folder for folder in FOLDERS]
+    sources = [file for place in places for file in sources_in(place)]
+    check_one = functools.partial(check, tidy_command())
     pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
     try:
-        verdicts = list(pool.map(check, sources, map(commands.get, sources)))
+        verdicts = list(pool.map(check_one, sources, map(compilers().get, sources)))
     finally:
         pool.shutdown(cancel_futures=True)  # So that Ctrl-C does not wait for the whole queue.
     print(f"clang-tidy: {sum(verdicts)} of {len(verdicts)} files are clean")

@@ -1,0 +1,173 @@
+#!/usr/bin/env python3
+"""Runs the workloads in Ascus and its peers, side by side, and prints how far ahead Ascus is.
+
+Each framework is a fresh process with cold compile caches. They take turns at short bursts of steps while the
+others are suspended, and a lead is the median of the per-round ratios, so it holds on a noisy machine.
+A time counts only if the first three results (the losses, for training) agree with PyTorch's.
+The geometric mean leaves out `chain`, which measures dispatch rather than a model.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+import os
+import select
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from statistics import geometric_mean, median
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+PEERS = Path(os.environ.get("ASCUS_PEERS", Path.home() / ".cache/ascus-peers"))
+WORKLOADS = ["mlp", "lenet", "resnet", "gpt", "lstm", "pinn", "stencil", "infer", "chain"]
+RUNNERS = {  # name: (environment, API, mode)
+    "torch-eager": ("torch", "torch", "eager"),
+    "torch-compile": ("torch", "torch", "compiled"),
+    "jax": ("jax", "jax", "compiled"),
+    "mindspore-eager": ("mindspore", "mindspore", "eager"),
+    "mindspore-graph": ("mindspore", "mindspore", "compiled"),
+    "ascus-eager": ("ascus", "mindspore", "eager"),
+    "ascus": ("ascus", "mindspore", "compiled"),
+}
+PATIENCE_S = 180
+
+
+@dataclass
+class Figures:
+    error: str = ""
+    import_s: float = 0
+    first_s: float = 0
+    peak_mb: float = 0
+    results: list[float] = field(default_factory=list)
+    bursts_ms: list[float] = field(default_factory=list)
+
+
+class Worker:
+    """A measure.py process, suspended between its turns so that its spinning threads slow no one."""
+
+    def __init__(self, runner: str, workload: str, args: argparse.Namespace, cleanup: ExitStack) -> None:
+        environment, api, mode = RUNNERS[runner]
+        python = args.python.absolute() if environment == "ascus" else PEERS / environment / "bin/python"
+        self.figures = Figures()
+        if not python.exists():
+            self.figures.error = f"not installed: {python}"
+            return
+        scratch = cleanup.enter_context(tempfile.TemporaryDirectory())
+        self._log = cleanup.enter_context(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
+        env = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+        env |= {"TORCHINDUCTOR_CACHE_DIR": scratch, "XDG_CACHE_HOME": scratch}
+        size = json.dumps(args.sizes.get(workload, {}))
+        self._process = subprocess.Popen(
+            [python, "-B", HERE / "measure.py", api, mode, workload, size],
+            cwd=scratch,
+            env=env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            start_new_session=True,
+        )
+        assert self._process.stdin and self._process.stdout
+        self._requests, self._replies = self._process.stdin, self._process.stdout
+        cleanup.callback(self._process.wait)
+        cleanup.callback(self._signal, signal.SIGKILL)
+        vars(self.figures).update(self._reply())
+
+    def burst(self) -> None:
+        if self.figures.error:
+            return
+        self._signal(signal.SIGCONT)
+        os.write(self._requests.fileno(), b"\n")
+        if reply := self._reply():
+            self.figures.bursts_ms.append(reply["step_ms"])
+            self.figures.peak_mb = reply["peak_mb"]
+
+    def _signal(self, number: int) -> None:
+        os.killpg(self._process.pid, number)
+
+    def _reply(self) -> dict[str, Any]:
+        line = select.select([self._replies], [], [], PATIENCE_S)[0] and self._replies.readline()
+        self._signal(signal.SIGSTOP)
+        if line:
+            return dict(json.loads(line))
+        self._log.seek(0)
+        lines = self._log.read().strip().splitlines() or ["no answer"]
+        self.figures.error = next((text for text in reversed(lines) if "Error" in text), lines[-1])
+        return {}
+
+
+def run_workload(workload: str, args: argparse.Namespace) -> dict[str, Figures]:
+    with ExitStack() as cleanup:
+        workers = {runner: Worker(runner, workload, args, cleanup) for runner in args.runners}
+        for _ in range(args.rounds):
+            for worker in workers.values():
+                worker.burst()
+    row = {runner: worker.figures for runner, worker in workers.items()}
+    expected = row.get("torch-eager", Figures()).results
+    for got in row.values():
+        pairs = zip(got.results, expected, strict=False)  # Either is empty where its runner failed.
+        if not all(math.isclose(a, b, rel_tol=5e-3, abs_tol=1e-5) for a, b in pairs):
+            got.error = f"results {got.results} differ from PyTorch's {expected}"
+    return row
+
+
+def lead(ours: Figures, peers: list[Figures]) -> float:
+    """How many times as fast as the fastest peer; 0 where Ascus failed or no peer ran."""
+    working = [peer for peer in peers if not peer.error]
+    if ours.error or not working:
+        return 0
+    rounds = (zip(peer.bursts_ms, ours.bursts_ms, strict=True) for peer in working)
+    return min(median(theirs / mine for theirs, mine in pairs) for pairs in rounds)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("workloads", nargs="*", default=WORKLOADS)
+    parser.add_argument(
+        "--runners", type=lambda s: s.split(","), default=list(RUNNERS), help=",".join(RUNNERS)
+    )
+    parser.add_argument(
+        "--python", type=Path, default=Path(".venv/bin/python"), help="a Python with Ascus installed"
+    )
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument(
+        "--sizes", type=json.loads, default={}, help='other sizes, as in {"mlp": {"batch": 7}}'
+    )
+    parser.add_argument("--json", type=Path, help="also write every figure here")
+    args = parser.parse_args()
+
+    rows = {}
+    print(f"{'workload':9}{'runner':17}{'step ms':>10}{'first step s':>14}{'import s':>10}{'peak MB':>9}")
+    for workload in args.workloads:
+        rows[workload] = run_workload(workload, args)
+        for runner, f in rows[workload].items():
+            text = (
+                f.error or f"{median(f.bursts_ms):10.3f}{f.first_s:14.2f}{f.import_s:10.2f}{f.peak_mb:9.0f}"
+            )
+            print(f"{workload:9}{runner:17}{text[:200]}", flush=True)
+
+    peers = [runner for runner in args.runners if not runner.startswith("ascus")]
+    leads = {}
+    for ours, against in (("ascus-eager", [p for p in peers if p.endswith("eager")]), ("ascus", peers)):
+        if ours in args.runners and against:
+            leads[ours] = {name: lead(row[ours], [row[p] for p in against]) for name, row in rows.items()}
+            models = [value for name, value in leads[ours].items() if name != "chain" or len(rows) == 1]
+            mean = geometric_mean(models) if all(models) else 0
+            each = " ".join(f"{name} {value:.2f}" for name, value in leads[ours].items())
+            rivals = ", ".join(against)
+            print(f"{ours}, times as fast as the fastest of {rivals}: geometric mean {mean:.2f}; {each}")
+    if args.json:
+        args.json.write_text(json.dumps({"rows": rows, "leads": leads}, default=asdict, indent=1))
+    return any(f.error for row in rows.values() for runner, f in row.items() if runner.startswith("ascus"))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,165 @@
+"""The workloads in PyTorch. Convolutions run channels-last and optimizers fused: its fastest CPU settings."""
+
+import torch
+import torch.nn.functional as F
+from torch import nn
+
+import workloads as w
+
+
+def mlp(width, **_):
+    return nn.Sequential(
+        nn.Linear(784, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 10)
+    )
+
+
+def lenet(**_):
+    return nn.Sequential(
+        nn.Conv2d(1, 6, 5, bias=False),
+        nn.ReLU(),
+        nn.MaxPool2d(2),
+        nn.Conv2d(6, 16, 5, bias=False),
+        nn.ReLU(),
+        nn.MaxPool2d(2),
+        nn.Flatten(),
+        nn.Linear(400, 120),
+        nn.ReLU(),
+        nn.Linear(120, 84),
+        nn.ReLU(),
+        nn.Linear(84, 10),
+    )
+
+
+def conv_norm(c_in, c_out, kernel, stride):
+    return nn.Sequential(
+        nn.Conv2d(c_in, c_out, kernel, stride, kernel // 2, bias=False), nn.BatchNorm2d(c_out)
+    )
+
+
+class Residual(nn.Module):
+    def __init__(self, c_in, c_out, stride):
+        super().__init__()
+        self.first, self.second = conv_norm(c_in, c_out, 3, stride), conv_norm(c_out, c_out, 3, 1)
+        self.skip = conv_norm(c_in, c_out, 1, stride) if stride > 1 else nn.Identity()
+
+    def forward(self, x):
+        return F.relu(self.second(F.relu(self.first(x))) + self.skip(x))
+
+
+class ResNet(nn.Module):
+    def __init__(self, width, **_):
+        super().__init__()
+        layers = [conv_norm(3, width, 3, 1), nn.ReLU(), Residual(width, width, 1), Residual(width, width, 1)]
+        for c in (width, 2 * width, 4 * width):
+            layers += [Residual(c, 2 * c, 2), Residual(2 * c, 2 * c, 1)]
+        self.body, self.head = nn.Sequential(*layers), nn.Linear(8 * width, 10)
+
+    def forward(self, x):
+        return self.head(self.body(x).mean((2, 3)))
+
+
+class Block(nn.Module):
+    def __init__(self, width, heads):
+        super().__init__()
+        self.heads = heads
+        self.norm1, self.norm2 = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.qkv, self.out = nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.up, self.down = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
+
+    def forward(self, x):
+        batch, length, width = x.shape
+        q, k, v = self.qkv(self.norm1(x)).reshape(batch, length, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
+        mixed = F.scaled_dot_product_attention(q, k, v, is_causal=True)
+        x = x + self.out(mixed.transpose(1, 2).reshape(batch, length, width))
+        return x + self.down(F.gelu(self.up(self.norm2(x)), approximate="tanh"))
+
+
+def gpt(width, heads, layers, vocab, **_):
+    blocks = [Block(width, heads) for _ in range(layers)]
+    return nn.Sequential(
+        nn.Embedding(vocab, width), *blocks, nn.LayerNorm(width), nn.Linear(width, vocab), nn.Flatten(0, 1)
+    )
+
+
+class Sentiment(nn.Module):
+    def __init__(self, width, vocab, **_):
+        super().__init__()
+        self.embed, self.head = nn.Embedding(vocab, width), nn.Linear(2 * width, 2)
+        self.lstm = nn.LSTM(width, width, 2, batch_first=True, bidirectional=True)
+
+    def forward(self, tokens):
+        return self.head(self.lstm(self.embed(tokens))[0].mean(1))
+
+
+def pinn(width, **_):
+    return nn.Sequential(
+        nn.Linear(1, width),
+        nn.Tanh(),
+        nn.Linear(width, width),
+        nn.Tanh(),
+        nn.Linear(width, width),
+        nn.Tanh(),
+        nn.Linear(width, 1),
+    )
+
+
+NETS = {
+    "mlp": mlp,
+    "lenet": lenet,
+    "resnet": ResNet,
+    "infer": ResNet,
+    "gpt": gpt,
+    "lstm": Sentiment,
+    "pinn": pinn,
+}
+
+
+def build(workload, size, compiled):
+    """Returns a function that runs one step and gives its result as a float."""
+    jit = torch.compile if compiled else lambda f: f
+    data = [
+        torch.from_numpy(a).long() if a.dtype.kind == "i" else torch.from_numpy(a)
+        for a in w.inputs(workload, size)
+    ]
+    if workload == "stencil":
+        advance = jit(w.shallow_water)
+        return lambda: float(advance(*data)[1][0, 0])
+    if workload == "chain":
+        run = jit(lambda x: w.chain(x, size["ops"]).sum())
+        return lambda: float(run(*data))
+
+    net, draw = NETS[workload](**size), w.Weights()
+    with torch.no_grad():
+        for name, p in net.named_parameters():
+            if p.ndim > 1:
+                p.copy_(torch.from_numpy(draw(*p.shape)))
+            elif "bias" in name:
+                p.zero_()
+    if data[0].ndim == 4:
+        net, data[0] = (
+            net.to(memory_format=torch.channels_last),
+            data[0].contiguous(memory_format=torch.channels_last),
+        )
+    if workload == "infer":
+        torch.set_grad_enabled(False)
+        forward = torch.compile(net.eval(), options={"freezing": True}) if compiled else net.eval()
+        return lambda: float(forward(*data).sum())
+
+    def poisson(x, source):
+        slope = torch.func.grad(lambda x: net(x).sum())
+        return ((torch.func.grad(lambda x: slope(x).sum())(x) - source) ** 2).mean()
+
+    loss_of = jit(poisson if workload == "pinn" else lambda x, y: F.cross_entropy(net(x), y))
+    if workload in ("lenet", "resnet"):
+        optimizer = torch.optim.SGD(net.parameters(), w.MOMENTUM_RATE, w.MOMENTUM, fused=True)
+    else:
+        optimizer = torch.optim.Adam(net.parameters(), w.ADAM_RATE, fused=True)
+
+    def step():
+        optimizer.zero_grad()
+        loss = loss_of(*data)
+        loss.backward()
+        optimizer.step()
+        return loss.item()
+
+    return step

@@ -1,0 +1,95 @@
+"""The benchmark workloads: their sizes, inputs and starting weights, the same in every framework."""
+
+from __future__ import annotations
+
+import zlib
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+Array = Any  # Of NumPy, or of whichever framework is being measured.
+
+SIZES: dict[str, dict[str, int]] = {
+    "mlp": {"batch": 64, "width": 512},  # 784-w-w-10, Adam
+    "lenet": {"batch": 32},  # LeNet-5 on 32x32, momentum
+    "resnet": {"batch": 32, "width": 64, "side": 32},  # ResNet-18 for CIFAR, momentum
+    "gpt": {"batch": 8, "width": 256, "heads": 4, "layers": 4, "length": 256, "vocab": 2048},  # Adam
+    "lstm": {"batch": 32, "width": 128, "length": 64, "vocab": 5000},  # 2-layer bidirectional, Adam
+    "pinn": {"batch": 2048, "width": 64},  # Poisson residual: the loss holds a second derivative, Adam
+    "stencil": {"side": 1024},  # one step of a shallow-water model, no gradient
+    "infer": {"batch": 1, "width": 64, "side": 128},  # the same ResNet-18, forward only
+    "chain": {"size": 16, "ops": 200},  # tiny elementwise ops: the cost of dispatch
+}
+ADAM_RATE = 1e-3
+MOMENTUM_RATE, MOMENTUM = 1e-2, 0.9
+
+
+class Weights:
+    """Starting weights that depend on a shape and on how often it was asked for, not on layer order."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[tuple[int, ...]] = Counter()
+
+    def __call__(self, *shape: int) -> Array:
+        self._seen[shape] += 1
+        rng = np.random.default_rng(zlib.crc32(repr((shape, self._seen[shape])).encode()))
+        return (rng.standard_normal(shape) / np.sqrt(np.prod(shape[1:]))).astype(np.float32)
+
+
+def inputs(workload: str, size: dict[str, int]) -> tuple[Array, ...]:
+    rng = np.random.default_rng(0)
+    batch = size.get("batch", 0)
+
+    def floats(*shape: int) -> Array:
+        return rng.standard_normal(shape).astype(np.float32)
+
+    def ints(high: int, *shape: int) -> Array:
+        return rng.integers(0, high, shape, dtype=np.int32)
+
+    match workload:
+        case "mlp":
+            return floats(batch, 784), ints(10, batch)
+        case "lenet":
+            return floats(batch, 1, 32, 32), ints(10, batch)
+        case "resnet":
+            return floats(batch, 3, size["side"], size["side"]), ints(10, batch)
+        case "infer":
+            return (floats(batch, 3, size["side"], size["side"]),)
+        case "gpt":
+            return ints(size["vocab"], batch, size["length"]), ints(size["vocab"], batch * size["length"])
+        case "lstm":
+            return ints(size["vocab"], batch, size["length"]), ints(2, batch)
+        case "pinn":
+            x = floats(batch, 1)
+            return x, np.sin(x)
+        case "stencil":
+            side = size["side"]
+            return 1 + 0.1 * floats(side, side), 0.1 * floats(side, side), 0.1 * floats(side, side)
+        case "chain":
+            return (floats(size["size"]),)
+    raise ValueError(f"unknown workload {workload!r}")
+
+
+def shallow_water(h: Array, u: Array, v: Array) -> tuple[Array, Array, Array]:
+    """One Lax-Friedrichs step on the interior of the grid; runs on any framework's arrays."""
+
+    def mean(a: Array) -> Array:
+        return 0.25 * (a[2:, 1:-1] + a[:-2, 1:-1] + a[1:-1, 2:] + a[1:-1, :-2])
+
+    def divergence(f: Array, g: Array) -> Array:
+        return 0.05 * (f[2:, 1:-1] - f[:-2, 1:-1] + g[1:-1, 2:] - g[1:-1, :-2])
+
+    pressure, shear = 4.9 * h * h, u * v / h
+    return (
+        mean(h) - divergence(u, v),
+        mean(u) - divergence(u * u / h + pressure, shear),
+        mean(v) - divergence(shear, v * v / h + pressure),
+    )
+
+
+def chain(x: Array, ops: int) -> Array:
+    y = x
+    for _ in range(ops // 2):
+        y = y * 0.5 + x
+    return y

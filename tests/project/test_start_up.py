@@ -1,0 +1,57 @@
+"""What starting Python and importing Ascus do, with and without another MindSpore installed."""
+
+WHICH = "import mindspore; print(mindspore.__version__)"
+
+
+def test_import_mindspore_gives_ascus(output_of):
+    program = "from mindspore.nn import Cell; import ascus; print(Cell is ascus.nn.Cell)"
+    assert output_of(program) == ["True"]
+
+
+def test_an_installed_mindspore_is_never_shadowed(output_of, other_mindspore):
+    program = """
+        import ascus.nn, mindspore.nn, importlib.util
+        print(mindspore.__version__, mindspore.nn.Cell, importlib.util.find_spec("mindspore.common"))
+    """
+    assert output_of(program) == ["mock", "mock", "None"]
+
+
+def test_nor_is_one_that_comes_last_on_the_path(output_of, other_mindspore):
+    other_mindspore.parent.rename(other_mindspore.parent.with_name("late"))
+    assert output_of(f"import sys; sys.path.append('late'); {WHICH}") == ["mock"]
+
+
+def test_a_mere_folder_named_mindspore_is_not_an_installation(output_of, tmp_path):
+    (tmp_path / "mindspore").mkdir()
+    assert output_of(WHICH) == ["2.7.1"]
+
+
+def test_other_programs_load_the_hook_and_nothing_more(output_of):
+    program = """
+        import sys
+        before = set(sys.modules)
+        print(*[name for name in before if "ascus" in name])
+        exec(open(sys.modules["_ascus_hook"].__file__).read())
+        print(*set(sys.modules) - before)
+    """
+    assert output_of(program) == ["_ascus_hook"]
+
+
+def test_data_and_file_code_load_only_on_use(output_of):
+    program = """
+        import sys, mindspore
+        from mindspore import nn, ops
+        nn.Dense(2, 2)(ops.ones((1, 2), mindspore.float32))
+        print(*sys.modules)
+    """
+    loaded = set(output_of(program))
+    assert "ascus._core" in loaded
+    assert not loaded & {
+        "ascus.dataset",
+        "ascus._data",
+        "ascus._io",
+        "PIL",
+        "tqdm",
+        "ml_dtypes",
+        "multiprocessing",
+    }
