@@ -55,7 +55,7 @@ wheel: .venv/has-build .venv/has-wheel ## Build wheels into dist/
 clean: ## Remove everything that was built, but not .venv
 	rm -rf build build-wheel dist python/ascus/*.so
 
-packages:
+packages: ## Install only the system packages that the build needs
 	@tools/install-packages $(TOOLCHAIN) $(LIBRARIES) $(foreach goal,$(MAKECMDGOALS),$(PACKAGES_FOR_$(goal)))
 
 $(BIN)/pip: | packages
