@@ -17,9 +17,15 @@ _EXPORTS = {
     "_compile": ("jit",),
     "_parameter": ("Parameter", "ParameterTuple"),
     "_seed": ("get_seed", "set_seed"),
-    "_serialization": ("load_checkpoint", "load_param_into_net", "save_checkpoint"),
+    "_serialization": (
+        "async_ckpt_thread_status",
+        "load_checkpoint",
+        "load_param_into_net",
+        "save_checkpoint",
+    ),
     "_tensor": ("Tensor",),
     "context": ("GRAPH_MODE", "PYNATIVE_MODE", "get_context", "set_context"),
+    "log": ("get_level", "get_log_config"),
 }
 
 if TYPE_CHECKING:
@@ -28,10 +34,16 @@ if TYPE_CHECKING:
     from ascus._compile import jit
     from ascus._parameter import Parameter, ParameterTuple
     from ascus._seed import get_seed, set_seed
-    from ascus._serialization import load_checkpoint, load_param_into_net, save_checkpoint
+    from ascus._serialization import (
+        async_ckpt_thread_status,
+        load_checkpoint,
+        load_param_into_net,
+        save_checkpoint,
+    )
     from ascus._tensor import Tensor
     from ascus.context import GRAPH_MODE, PYNATIVE_MODE, get_context, set_context
     from ascus.dtype import *
+    from ascus.log import get_level, get_log_config
 else:
     _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 
