@@ -23,7 +23,7 @@ _EXPORTS = {
         "load_param_into_net",
         "save_checkpoint",
     ),
-    "_tensor": ("Tensor",),
+    "_tensor": ("Tensor", "tensor"),
     "context": ("GRAPH_MODE", "PYNATIVE_MODE", "get_context", "set_context"),
     "log": ("get_level", "get_log_config"),
 }
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
         load_param_into_net,
         save_checkpoint,
     )
-    from ascus._tensor import Tensor
+    from ascus._tensor import Tensor, tensor
     from ascus.context import GRAPH_MODE, PYNATIVE_MODE, get_context, set_context
     from ascus.dtype import *
     from ascus.log import get_level, get_log_config

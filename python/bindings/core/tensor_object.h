@@ -8,13 +8,26 @@
 
 namespace ascus::python {
 
+/// A new reference to the type `TensorBase`. Call it once, before anything else here.
+PyObject* create_tensor_type();
+
 bool is_tensor(PyObject* object);
 
 /// The variable inside a tensor object. One with a lazy initializer is filled first.
 const VariablePtr& variable_of(PyObject* tensor);
 
-/// A new reference to a new `ascus.Tensor`.
+/// A new reference to a new `ascus.Tensor`, or to None for an absent tensor.
 PyObject* wrap(Tensor value);
 PyObject* wrap(VariablePtr variable);
+
+/// Makes `tensor` stand for `variable`. If `fill` is given, the first read takes its value from `fill()`.
+void reset(PyObject* tensor, VariablePtr variable, PyObject* fill = nullptr);
+
+/// A borrowed reference to the `fill` that has yet to be called; null if there is none.
+PyObject* pending_fill(PyObject* tensor);
+
+/// As `variable_of`, but a lazy tensor stays lazy, and its variable holds a placeholder.
+const VariablePtr& unfilled_variable_of(PyObject* tensor);
+inline const Type& type_of(PyObject* tensor) { return unfilled_variable_of(tensor)->type(); }
 
 }  // namespace ascus::python

@@ -1,0 +1,22 @@
+"""Operators, as functions and as classes. Each module holds one family."""
+
+# ruff: noqa: F403
+from ascus import compat
+from ascus.ops._activations import *
+from ascus.ops._assembly import *
+from ascus.ops._convolution import *
+from ascus.ops._creation import *
+from ascus.ops._effects import *
+from ascus.ops._elementwise import *
+from ascus.ops._gathering import *
+from ascus.ops._losses import *
+from ascus.ops._mapping import *
+from ascus.ops._normalization import *
+from ascus.ops._pooling import *
+from ascus.ops._primitive import *
+from ascus.ops._products import *
+from ascus.ops._random import *
+from ascus.ops._reductions import *
+from ascus.ops._views import *
+
+compat.add_historical_names(__name__)

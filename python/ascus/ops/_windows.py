@@ -1,0 +1,83 @@
+"""How windows slide: the settings and padding that convolutions and pools share, here and in `nn`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ascus import _arguments
+from ascus._tensor import Tensor
+from ascus.ops._adapt import Ints, as_ints, checked_tensor
+
+
+class Sliding(NamedTuple):
+    """The engine's four arguments, each with one entry per spatial axis."""
+
+    strides: Sequence[int]
+    dilations: Sequence[int]
+    pad_before: Sequence[int]
+    pad_after: Sequence[int]
+
+
+def per_axis(op: str, name: str, value: Ints, rank: int) -> tuple[int, ...]:
+    """A positive setting for each of `rank` spatial axes, from one for all, one each, or (1, 1, one each)."""
+    values = as_ints(value)
+    if len(values) == rank + 2 and values[:2] == (1, 1):
+        values = values[2:]
+    if len(values) not in (1, rank) or min(values) < 1:
+        raise ValueError(f"{op}: {name} must be a positive int, or {rank} of them, but got {value}")
+    return values * (rank // len(values))
+
+
+def checked_padding(
+    op: str, pad_mode: str, padding: Ints, rank: int
+) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The widths before and after each axis, from one for all, one each, or (top, bottom, left, right)."""
+    mode = _arguments.of_type(op, "pad_mode", pad_mode, str).lower()
+    _arguments.one_of(op, "pad_mode", mode, "same", "valid", "pad")
+    widths = as_ints(padding)
+    if len(widths) not in (1, rank, 2 * rank) or min(widths) < 0:
+        raise ValueError(
+            f"{op}: padding must be 1, {rank} or {2 * rank} widths, none negative, but got {padding}"
+        )
+    if mode != "pad" and any(widths):
+        raise ValueError(f"{op}: padding {padding} needs pad_mode='pad', but the mode is {pad_mode!r}")
+    if len(widths) == 2 * rank:
+        return widths[::2], widths[1::2]
+    return (widths * (rank // len(widths)),) * 2
+
+
+def sliding(
+    op: str,
+    x: Tensor,
+    window: Sequence[int],
+    stride: Ints,
+    pad_mode: str,
+    padding: Ints = 0,
+    dilation: Ints = 1,
+    ceil_mode: bool = False,
+) -> Sliding:
+    """How `window` slides over `x` [batch, channels, spatial...].
+
+    "same" pads so that the result has ceil(size / stride) positions, with the odd element at the end.
+    `ceil_mode` pads the end further, for a last window that would hang over it.
+    """
+    rank = len(window)
+    if checked_tensor(op, x).ndim != rank + 2:
+        raise ValueError(
+            f"{op}: expected [batch, channels] and {rank} spatial axes, but the shape is {x.shape}"
+        )
+    strides, dilations = per_axis(op, "stride", stride, rank), per_axis(op, "dilation", dilation, rank)
+    before, after = map(list, checked_padding(op, pad_mode, padding, rank))
+    for axis, (size, step) in enumerate(zip(x.shape[2:], strides, strict=True)):
+        span = (window[axis] - 1) * dilations[axis] + 1
+        if pad_mode.lower() == "same":
+            total = max((size - 1) // step * step + span - size, 0)
+            before[axis], after[axis] = total // 2, total - total // 2
+        elif ceil_mode:
+            room = before[axis] + size + after[axis] - span
+            overhang = -room % step
+            # A window must start before the padding at the end does.
+            if room + overhang < before[axis] + size:
+                after[axis] += overhang
+    return Sliding(strides, dilations, before, after)

@@ -1,0 +1,109 @@
+#include "bindings.h"
+#include "common/numpy.h"
+#include "core/error.h"
+#include "core/interpreter.h"
+#include "scalars.h"
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+namespace ascus::python {
+namespace {
+
+/// Methods take the object itself where they must not fill a lazy tensor.
+PyObject* tensor_object(nb::handle self) {
+  if (!is_tensor(self.ptr())) throw TypeError("expected a tensor, but got {}", Py_TYPE(self.ptr())->tp_name);
+  return self.ptr();
+}
+
+void bind_host_access(nb::handle type) {
+  def_method(
+      type, "asnumpy",
+      [](const Tensor& x) {
+        require_concrete(x, "asnumpy");
+        return nb::steal(to_numpy(x));
+      },
+      nb::sig("def asnumpy(self) -> numpy.typing.NDArray[typing.Any]"),
+      "The elements as a NumPy array that shares their memory.");
+  // Memory lent to NumPy can change at any time, so tapes must copy it ever after. This lends none.
+  def_method(
+      type, "_copy_to_numpy",
+      [](const Tensor& x) {
+        require_concrete(x, "asnumpy");
+        return nb::steal(to_numpy(x.is_contiguous() ? Tensor::copy_of(x.bytes(), x.type()) : x.packed()));
+      },
+      nb::sig("def _copy_to_numpy(self) -> numpy.typing.NDArray[typing.Any]"));
+  def_method(
+      type, "item", [](nb::handle self) { return nb::steal(only_element(tensor_object(self), "item")); },
+      nb::sig("def item(self) -> typing.Any"), "The only element, as a Python number.");
+  def_method(type, "_element_strides", [](const Tensor& x) {
+    require_concrete(x, "stride");
+    return x.strides();
+  });
+  def_method(type, "_is_concrete", [](const Tensor& x) { return x.is_concrete(); });
+}
+
+void bind_construction(nb::handle type) {
+  def_method(
+      type, "_become_data",
+      [](nb::handle self, nb::handle data, nb::handle dtype) {
+        std::optional<DType> wanted;
+        if (!dtype.is_none()) wanted = nb::cast<DType>(dtype);
+        reset(tensor_object(self), std::make_shared<Variable>(from_data(data.ptr(), wanted)));
+      },
+      "data"_a, "dtype"_a.none());
+  def_method(
+      type, "_become_alias",
+      [](nb::handle self, nb::handle other) {
+        if (PyObject* fill = pending_fill(tensor_object(other))) {
+          reset(tensor_object(self), std::make_shared<Variable>(Tensor::placeholder(type_of(other.ptr()))),
+                fill);
+        } else {
+          const VariablePtr& source = variable_of(other.ptr());
+          reset(tensor_object(self), alias_of(source));
+        }
+      },
+      "other"_a);
+  def_method(
+      type, "_become_placeholder",
+      [](nb::handle self, const Shape& shape, DType dtype, nb::handle fill) {
+        if (!fill.is_none()) byte_count({dtype, shape});  // Refuses a size that could never be filled.
+        reset(tensor_object(self), std::make_shared<Variable>(Tensor::placeholder({dtype, shape})),
+              fill.is_none() ? nullptr : fill.ptr());
+      },
+      "shape"_a, "dtype"_a, "fill"_a.none());
+  def_method(type, "_is_lazy", [](nb::handle self) { return pending_fill(tensor_object(self)) != nullptr; });
+}
+
+void replace(nb::handle self, Tensor value) {
+  // Elements that nobody will see are not worth generating, but a trace may have to restore them.
+  if (pending_fill(tensor_object(self)) != nullptr && Interpreter::top() == nullptr) {
+    const VariablePtr variable = unfilled_variable_of(self.ptr());
+    variable->rebind(std::move(value));
+    reset(self.ptr(), variable);
+  } else {
+    variable_of(self.ptr())->replace(std::move(value));
+  }
+}
+
+/// State is written in its own right, so it stops being a view of whatever it was made from.
+void mark_as_state(nb::handle self) {
+  const VariablePtr& current = unfilled_variable_of(tensor_object(self));
+  if (current->is_state()) return;
+  PyObject* fill = pending_fill(self.ptr());
+  auto state = std::make_shared<Variable>(fill != nullptr ? current->peek() : current->read());
+  state->mark_as_state();
+  reset(self.ptr(), std::move(state), fill);
+}
+
+}  // namespace
+
+void bind_tensor(nb::handle type) {
+  bind_host_access(type);
+  bind_construction(type);
+  def_method(type, "_write", [](const VariablePtr& x, const Tensor& value) { x->write(value); }, "value"_a);
+  def_method(type, "_replace", replace, "value"_a);
+  def_method(type, "_mark_as_state", mark_as_state);
+}
+
+}  // namespace ascus::python

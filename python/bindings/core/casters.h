@@ -1,0 +1,111 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include "conversions.h"
+#include "guarded.h"
+#include "tensor_object.h"
+
+// How nanobind passes Tensor, VariablePtr, Tensors, DType, Ints and Number.
+
+namespace ascus::python {
+
+/// An argument that is a tensor, or None for an absent one.
+struct MaybeTensor : Tensor {};
+
+/// An argument that is a tensor or a weakly typed number; see operators.h.
+struct Operand {
+  PyObject* object;
+};
+
+/// Reading a tensor can throw, and nanobind's first step must not. So that step only looks at the
+/// object's type, and the value is made when the function is called. For the same reason these types do
+/// not belong in nanobind's standard containers.
+template <class T, bool (*Accepts)(PyObject*), auto Convert>
+struct LateCaster {
+  using Value = T;
+  template <class>
+  using Cast = T;
+
+  template <class>
+  static constexpr bool can_cast() {
+    return true;
+  }
+
+  bool from_python(nanobind::handle object, std::uint32_t /*flags*/,
+                   nanobind::detail::cleanup_list* /*cleanup*/) noexcept {
+    source = object.ptr();
+    return Accepts(source);
+  }
+  explicit operator T() const { return Convert(source); }
+
+  static nanobind::handle from_cpp(T value, nanobind::rv_policy /*policy*/,
+                                   nanobind::detail::cleanup_list* /*cleanup*/) noexcept {
+    return guarded([&] { return wrap(std::move(value)); });
+  }
+
+  PyObject* source = nullptr;
+};
+
+inline Tensor to_tensor(PyObject* object) { return variable_of(object)->read(); }
+
+inline bool is_maybe_tensor(PyObject* object) { return object == Py_None || is_tensor(object); }
+inline MaybeTensor to_maybe_tensor(PyObject* object) {
+  return {object == Py_None ? Tensor() : to_tensor(object)};
+}
+
+/// Every object passes, so that the error can come from the function that knows the other operand.
+inline bool is_operand(PyObject* /*object*/) { return true; }
+inline Operand to_operand(PyObject* object) { return {object}; }
+
+}  // namespace ascus::python
+
+namespace nanobind::detail {
+
+namespace ours = ascus::python;
+
+template <>
+struct type_caster<ascus::Tensor> : ours::LateCaster<ascus::Tensor, ours::is_tensor, ours::to_tensor> {
+  static constexpr auto Name = const_name("ascus._tensor.Tensor");
+};
+
+template <>
+struct type_caster<ascus::VariablePtr>
+    : ours::LateCaster<ascus::VariablePtr, ours::is_tensor, ours::variable_of> {
+  static constexpr auto Name = const_name("ascus._tensor.Tensor");
+};
+
+template <>
+struct type_caster<ascus::Tensors> : ours::LateCaster<ascus::Tensors, ours::is_tensors, ours::to_tensors> {
+  static constexpr auto Name =
+      io_name("collections.abc.Sequence[ascus._tensor.Tensor]", "tuple[ascus._tensor.Tensor, ...]");
+};
+
+template <>
+struct type_caster<ascus::DType> : ours::LateCaster<ascus::DType, ours::is_dtype, ours::to_dtype> {
+  static constexpr auto Name = const_name("ascus.dtype.Type");
+};
+
+template <>
+struct type_caster<ascus::Ints> : ours::LateCaster<ascus::Ints, ours::is_ints, ours::to_ints> {
+  static constexpr auto Name = io_name("collections.abc.Sequence[int]", "tuple[int, ...]");
+};
+
+template <>
+struct type_caster<ascus::Number> : ours::LateCaster<ascus::Number, ours::is_number, ours::to_number> {
+  static constexpr auto Name = const_name("float");
+};
+
+/// Its argument needs `.none()`, which also adds None to the name.
+template <>
+struct type_caster<ours::MaybeTensor>
+    : ours::LateCaster<ours::MaybeTensor, ours::is_maybe_tensor, ours::to_maybe_tensor> {
+  static constexpr auto Name = const_name("ascus._tensor.Tensor");
+};
+
+template <>
+struct type_caster<ours::Operand> : ours::LateCaster<ours::Operand, ours::is_operand, ours::to_operand> {
+  static constexpr auto Name = const_name("ascus._tensor.Tensor | float");
+};
+
+}  // namespace nanobind::detail

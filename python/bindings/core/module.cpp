@@ -1,0 +1,41 @@
+#include "api/initialize.h"
+#include "bindings.h"
+#include "common/errors.h"
+#include "core/allocator.h"
+#include "core/threads.h"
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+namespace ascus::python {
+namespace {
+
+void bind_resources(nb::module_& module) {
+  nb::class_<MemoryStats>(module, "MemoryStats")
+      .def_ro("live_bytes", &MemoryStats::live_bytes)
+      .def_ro("peak_bytes", &MemoryStats::peak_bytes)
+      .def_ro("cached_bytes", &MemoryStats::cached_bytes)
+      .def_ro("system_allocations", &MemoryStats::system_allocations);
+  module.def("memory_stats", &memory_stats);
+  module.def("release_cached_memory", &release_cached_memory);
+  module.def("thread_count", &thread_count);
+  module.def("set_thread_count", &set_thread_count, "count"_a);
+}
+
+void bind_module(nb::module_& module) {
+  nb::register_exception_translator(translate_error);
+  initialize();
+  const nb::object tensor_type = nb::steal(create_tensor_type());
+  module.attr("TensorBase") = tensor_type;
+  bind_tensor(tensor_type);
+  bind_elementwise(module, tensor_type);
+  bind_views(module, tensor_type);
+  bind_ops(module);
+  bind_resources(module);
+  bind_transforms(module);
+}
+
+}  // namespace
+}  // namespace ascus::python
+
+NB_MODULE(_core, module) { ascus::python::bind_module(module); }

@@ -1,0 +1,168 @@
+#include "operators.h"
+
+#include <array>
+
+#include "common/numpy.h"
+#include "conversions.h"
+#include "core/error.h"
+#include "guarded.h"
+#include "ops/dot.h"
+#include "ops/elementwise.h"
+#include "slots.h"
+#include "tensor_object.h"
+
+namespace ascus::python {
+namespace {
+
+constexpr std::array<BinaryFunction, 21> kBinaryFunctions{{
+    {"add", add},
+    {"subtract", subtract},
+    {"multiply", multiply},
+    {"divide", divide, Scalars::Fraction},
+    {"truncate_divide", truncate_divide},
+    {"floor_divide", floor_divide},
+    {"remainder", remainder},
+    {"maximum", maximum},
+    {"minimum", minimum},
+    {"equal", equal, Scalars::Exact},
+    {"not_equal", not_equal, Scalars::Exact},
+    {"less", less, Scalars::Exact},
+    {"less_equal", less_equal, Scalars::Exact},
+    {"greater", greater, Scalars::Exact},
+    {"greater_equal", greater_equal, Scalars::Exact},
+    {"logical_and", logical_and, Scalars::Exact},
+    {"logical_or", logical_or, Scalars::Exact},
+    {"logical_xor", logical_xor, Scalars::Exact},
+    {"bitwise_and", bitwise_and},
+    {"bitwise_or", bitwise_or},
+    {"bitwise_xor", bitwise_xor},
+}};
+
+consteval std::size_t position_of(std::string_view name) {
+  std::size_t position = 0;
+  while (kBinaryFunctions.at(position).name != name) ++position;
+  return position;
+}
+
+/// Whether a narrow integer dtype has no such value.
+bool overflows(DType dtype, std::int64_t value) {
+  const std::int64_t count = std::int64_t{1} << (8 * itemsize(dtype));
+  const std::int64_t lowest = is_signed_integer(dtype) ? -count / 2 : 0;
+  return value < lowest || value >= lowest + count;
+}
+
+Tensor weak_scalar(const Number& number, DType other, const char* op, Scalars scalars) {
+  DType dtype = weak_type(other, number, op);
+  if (const auto* integer = std::get_if<std::int64_t>(&number); integer != nullptr && is_integer(dtype)) {
+    if (scalars == Scalars::Fraction) dtype = DType::Float32;
+    if (scalars == Scalars::Exact && itemsize(dtype) < 8 && overflows(dtype, *integer)) dtype = DType::Int64;
+  }
+  return Tensor::scalar(number, dtype);
+}
+
+[[noreturn]] void refuse(PyObject* left, PyObject* right, const char* op) {
+  throw TypeError("{}: cannot combine {} with {}. The operands must be tensors, bools, ints or floats.", op,
+                  Py_TYPE(left)->tp_name, Py_TYPE(right)->tp_name);
+}
+
+/// Whether an operator is ours to answer or refuse. NumPy, if asked next, would compute off the record.
+bool is_ours(PyObject* object) {
+  return is_tensor(object) || is_number(object) || is_sequence(object) || is_ndarray(object);
+}
+
+template <std::size_t Position>
+PyObject* binary(PyObject* left, PyObject* right) {
+  return guarded([&] {
+    if (!is_ours(left) || !is_ours(right)) return Py_NewRef(Py_NotImplemented);
+    return wrap(kBinaryFunctions[Position](left, right));
+  });
+}
+
+template <Tensor (*Function)(const Tensor&)>
+PyObject* unary(PyObject* self) {
+  return guarded([&] { return wrap(Function(Tensor(variable_of(self)->read()))); });
+}
+
+PyObject* positive(PyObject* self) { return Py_NewRef(self); }
+
+Tensor invert(const Tensor& x) { return is_integer(x.dtype()) ? bitwise_not(x) : logical_not(x); }
+
+PyObject* raise_to(PyObject* base, PyObject* exponent, PyObject* modulus) {
+  return guarded([&] {
+    if (!is_ours(base) || !is_ours(exponent) || modulus != Py_None) return Py_NewRef(Py_NotImplemented);
+    return wrap(power_of(base, exponent));
+  });
+}
+
+PyObject* multiply_matrices(PyObject* left, PyObject* right) {
+  return guarded([&] {
+    if (!is_ours(left) || !is_ours(right)) return Py_NewRef(Py_NotImplemented);
+    return wrap(BinaryFunction{"matmul", matmul}(left, right));
+  });
+}
+
+PyObject* compare(PyObject* self, PyObject* other, int relation) {
+  // In the order of Py_LT to Py_GE.
+  constexpr std::array kPositions{position_of("less"),    position_of("less_equal"),
+                                  position_of("equal"),   position_of("not_equal"),
+                                  position_of("greater"), position_of("greater_equal")};
+  return guarded([&] {
+    if ((relation == Py_EQ || relation == Py_NE) && !is_tensor(other) && !is_number(other)) {
+      return PyBool_FromLong(static_cast<long>(relation == Py_NE));
+    }
+    if (!is_ours(other)) return Py_NewRef(Py_NotImplemented);
+    return wrap(kBinaryFunctions[kPositions[relation]](self, other));
+  });
+}
+
+}  // namespace
+
+std::pair<Tensor, Tensor> to_operands(PyObject* left, PyObject* right, const char* op, Scalars scalars) {
+  Tensor a = is_tensor(left) ? variable_of(left)->read() : Tensor();
+  Tensor b = is_tensor(right) ? variable_of(right)->read() : Tensor();
+  if (!a && !b) {
+    if (!is_number(left) || !is_number(right)) refuse(left, right, op);
+    return {from_data(left), from_data(right)};
+  }
+  if (!a || !b) {
+    PyObject* other = a ? right : left;
+    const DType dtype = (a ? a : b).dtype();
+    // As in MindSpore, arithmetic refuses NumPy's scalars on the right, all but float64.
+    const bool is_scalar = a && scalars != Scalars::Exact ? is_python_number(other) : is_number(other);
+    if (!is_scalar && (scalars == Scalars::Exact || !is_sequence(other))) refuse(left, right, op);
+    (a ? b : a) = is_scalar ? weak_scalar(to_number(other), dtype, op, scalars) : from_data(other, dtype);
+  }
+  return {std::move(a), std::move(b)};
+}
+
+std::span<const BinaryFunction> binary_functions() { return kBinaryFunctions; }
+
+Tensor power_of(PyObject* base, PyObject* exponent) {
+  if (is_tensor(base) && is_python_number(exponent)) {
+    return power(Tensor(variable_of(base)->read()), to_number(exponent));
+  }
+  return BinaryFunction{"power", power}(base, exponent);
+}
+
+Slots operator_slots() {
+  return {
+      slot(Py_nb_add, binary<position_of("add")>),
+      slot(Py_nb_subtract, binary<position_of("subtract")>),
+      slot(Py_nb_multiply, binary<position_of("multiply")>),
+      slot(Py_nb_true_divide, binary<position_of("divide")>),
+      slot(Py_nb_floor_divide, binary<position_of("floor_divide")>),
+      slot(Py_nb_remainder, binary<position_of("remainder")>),
+      slot(Py_nb_and, binary<position_of("bitwise_and")>),
+      slot(Py_nb_or, binary<position_of("bitwise_or")>),
+      slot(Py_nb_xor, binary<position_of("bitwise_xor")>),
+      slot(Py_nb_power, raise_to),
+      slot(Py_nb_matrix_multiply, multiply_matrices),
+      slot(Py_nb_negative, unary<negative>),
+      slot(Py_nb_positive, positive),
+      slot(Py_nb_absolute, unary<abs>),
+      slot(Py_nb_invert, unary<invert>),
+      slot(Py_tp_richcompare, compare),
+  };
+}
+
+}  // namespace ascus::python
