@@ -1,0 +1,75 @@
+"""Reading checkpoint files."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from ascus import _io, log
+from ascus._parameter import Parameter
+from ascus._serialization.arguments import (
+    FileName,
+    check_plain_file,
+    full_path,
+)
+from ascus._serialization.background import background
+from ascus._serialization.restore import load_param_into_net
+from ascus._tensor import Tensor
+from ascus.nn import Cell
+
+Prefixes: TypeAlias = str | Sequence[str] | None
+
+
+def load_checkpoint(
+    ckpt_file_name: FileName,
+    net: Cell | None = None,
+    strict_load: bool = False,
+    filter_prefix: Prefixes = None,
+    dec_key: bytes | None = None,
+    dec_mode: str = "AES-GCM",
+    specify_prefix: Prefixes = None,
+    choice_func: Callable[[str], bool] | None = None,
+    crc_check: bool = False,
+    remove_redundancy: bool = False,
+    format: str = "ckpt",
+) -> dict[str, Any]:
+    """Reads a `.ckpt` file as a dict of Parameters and strings, and loads it into `net` if that is given.
+
+    `choice_func` picks the names to read; the older `specify_prefix` and `filter_prefix` take its place.
+    `crc_check` verifies the checksum. A file that is missing, damaged or no checkpoint is a ValueError.
+    """
+    check_plain_file("load_checkpoint", dec_key, format, remove_redundancy)
+    path = full_path("load_checkpoint", ckpt_file_name)
+    if specify_prefix is not None or filter_prefix is not None:
+        choice_func = _by_prefix(specify_prefix, filter_prefix)
+    background.wait()
+    if not os.path.exists(path):
+        hint = f"; did you mean {path + '.ckpt'!r}?" if os.path.isfile(path + ".ckpt") else ""
+        raise ValueError(f"the checkpoint {path!r} does not exist{hint}")
+
+    values: dict[str, Any]
+    values, has_checksum = _io.read_checkpoint(
+        path, lambda name: choice_func is None or bool(choice_func(name)), bool(crc_check)
+    )
+    if not values:
+        raise ValueError(f"load_checkpoint: the filter leaves none of the names in {path!r}")
+    if crc_check and not has_checksum:
+        log.warning("load_checkpoint: %r has no checksum to verify", path)
+    # In place, so that each array is freed as soon as its Parameter has copied it.
+    for name, value in values.items():
+        if not isinstance(value, str):
+            values[name] = Parameter(Tensor.from_numpy(value), name=name)
+    if net is not None:
+        load_param_into_net(net, values, strict_load)
+    return values
+
+
+def _by_prefix(specify_prefix: Prefixes, filter_prefix: Prefixes) -> Callable[[str], bool]:
+    def as_tuple(argument: str, given: Prefixes) -> tuple[str, ...]:
+        items = (given,) if isinstance(given, str) else given
+        if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+            raise TypeError(f"load_checkpoint: {argument} must be a str or a list of them, but got {given!r}")
+        return tuple(items)
+
+    kept = ("",) if specify_prefix is None else as_tuple("specify_prefix", specify_prefix)
+    dropped = () if filter_prefix is None else as_tuple("filter_prefix", filter_prefix)
+    return lambda name: name.startswith(kept) and not name.startswith(dropped)

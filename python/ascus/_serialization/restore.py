@@ -1,0 +1,91 @@
+"""Matching a checkpoint's values to a network's Parameters."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from ascus import log
+from ascus._parameter import Parameter
+from ascus._serialization.arguments import check_plain_file, parameters_by_name
+from ascus._tensor import Tensor
+from ascus.nn import Cell
+
+#: Non-strict loading converts between the types of one family.
+_FAMILIES = ({"Float16", "BFloat16", "Float32", "Float64"}, {"Int8", "Int16", "Int32", "Int64"})
+
+
+def load_param_into_net(
+    net: Cell, parameter_dict: Mapping[str, Any], strict_load: bool = False, remove_redundancy: bool = False
+) -> tuple[list[str], list[str]]:
+    """Copies values into the Parameters of the same names; on an error, into none of them.
+
+    Unless `strict_load` is set, the dict's names may carry a prefix, and floats or signed integers may
+    differ in width. Returns the names in `net` that got no value, and the dict's names that `net` lacks.
+    """
+    check_plain_file("load_param_into_net", remove_redundancy=remove_redundancy)
+    if not isinstance(net, Cell) or not isinstance(parameter_dict, Mapping):
+        raise TypeError(
+            "load_param_into_net: expected a Cell and a dict, "
+            f"but got {type(net).__name__} and {type(parameter_dict).__name__}"
+        )
+    for name, value in parameter_dict.items():
+        if not isinstance(name, str) or not isinstance(value, Parameter | str):
+            raise TypeError(
+                "load_param_into_net: the dict must map names to Parameters, "
+                f"but it maps {name!r} to a value of type {type(value).__name__}"
+            )
+    targets = parameters_by_name(net)
+    sources = {name: name for name in targets if name in parameter_dict}
+    if not strict_load:
+        sources |= _prefixed_sources(targets, parameter_dict)
+    fitted = [
+        (targets[name], _fit(parameter_dict[source], targets[name], strict_load))
+        for name, source in sources.items()
+    ]
+    for target, value in fitted:
+        target.set_data(value)
+
+    missing = [name for name in targets if name not in sources]
+    if missing:
+        log.warning("load_param_into_net: the checkpoint has no value for %s", ", ".join(missing))
+    return missing, [name for name in parameter_dict if name not in targets]
+
+
+def _prefixed_sources(targets: Collection[str], available: Collection[str]) -> dict[str, str]:
+    """For the `targets` that are not `available`, the available names that are a prefix and then theirs."""
+    missing = {name for name in targets if name not in available}
+    spare = dict.fromkeys(name for name in available if name not in targets)
+    votes = Counter(name[:cut] for name in spare for cut in range(1, len(name)) if name[cut:] in missing)
+    sources: dict[str, str] = {}
+    for prefix, _ in votes.most_common():
+        matched = [name for name in targets if prefix + name in spare]
+        # A prefix that also fits names which have their values marks another kind of thing. With
+        # "fc.weight" left out on purpose, an optimizer's "moments.fc.weight" must not stand in for it.
+        if matched and missing.issuperset(matched):
+            log.warning("load_param_into_net: dropping the prefix %r from %d names", prefix, len(matched))
+            for name in matched:
+                sources[name] = prefix + name
+                missing.remove(name)
+                del spare[prefix + name]
+    return sources
+
+
+def _fit(value: Parameter | str, target: Parameter, strict: bool) -> Tensor:
+    """`value` in the shape of `target`, whose dtype it may be converted to."""
+
+    def mismatch(what: str, saved: object, needed: object) -> RuntimeError:
+        return RuntimeError(
+            f"load_param_into_net: {target.name!r} has the {what} {needed} in the network, "
+            f"but {saved} in the checkpoint"
+        )
+
+    if isinstance(value, str):
+        raise mismatch("dtype", "str", target.dtype)
+    dtypes = {str(value.dtype), str(target.dtype)}
+    if len(dtypes) > 1 and (strict or not any(dtypes <= family for family in _FAMILIES)):
+        raise mismatch("dtype", value.dtype, target.dtype)
+    if (value.shape, target.shape) == ((1,), ()):  # Older optimizers kept their scalars so.
+        return value.reshape(())
+    if value.shape != target.shape:
+        raise mismatch("shape", value.shape, target.shape)
+    return value

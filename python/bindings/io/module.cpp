@@ -1,0 +1,112 @@
+#include <nanobind/nanobind.h>
+
+#include <cerrno>
+#include <string>
+
+#include "common/errors.h"
+#include "common/numpy.h"
+#include "io/checkpoint_reader.h"
+#include "io/checkpoint_writer.h"
+
+namespace nb = nanobind;
+
+namespace ascus::python {
+namespace {
+
+std::string to_path(nb::handle path) {
+  PyObject* bytes = nullptr;
+  if (PyUnicode_FSConverter(path.ptr(), static_cast<void*>(&bytes)) == 0) throw PythonError();
+  return nb::steal<nb::bytes>(bytes).c_str();
+}
+
+/// Lets Ctrl-C cancel a transfer that runs without the GIL.
+void check_signals() {
+  const nb::gil_scoped_acquire gil;
+  if (PyErr_CheckSignals() < 0) throw PythonError();
+}
+
+template <class Function>
+auto without_gil(const Function& function) {
+  const nb::gil_scoped_release released;
+  return function();
+}
+
+std::string to_utf8(nb::handle text) {
+  Py_ssize_t size = 0;
+  const char* data = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
+  if (data == nullptr) throw PythonError();
+  return {data, static_cast<std::size_t>(size)};
+}
+
+io::CheckpointValue from_python(nb::handle value) {
+  if (!nb::isinstance<nb::str>(value)) return share_from_numpy(value.ptr());
+  std::u32string text(nb::len(value), U'\0');
+  if (PyUnicode_AsUCS4(value.ptr(), reinterpret_cast<Py_UCS4*>(text.data()), std::ssize(text), 0) ==
+      nullptr) {
+    throw PythonError();
+  }
+  return text;
+}
+
+nb::object to_python(const io::CheckpointValue& value) {
+  if (const auto* tensor = std::get_if<Tensor>(&value)) return nb::steal(to_numpy(*tensor));
+  const auto& text = std::get<std::u32string>(value);
+  return nb::steal(
+      checked(PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, text.data(), std::ssize(text))).release());
+}
+
+void write_checkpoint(nb::handle path, const nb::iterable& entries, bool checksum, std::int64_t slice_bytes) {
+  io::CheckpointWriter writer(to_path(path), {.checksum = checksum, .slice_bytes = slice_bytes},
+                              check_signals);
+  for (const nb::handle entry : entries) {
+    const std::string name = to_utf8(entry[0]);
+    const io::CheckpointValue value = from_python(entry[1]);
+    without_gil([&] { writer.write(name, value); });
+  }
+  without_gil([&] { writer.finish(); });
+}
+
+nb::tuple read_checkpoint(nb::handle path, const nb::callable& wanted, bool verify) {
+  io::CheckpointReader reader(to_path(path), check_signals);
+  if (verify) without_gil([&] { reader.verify_checksum(); });
+  if (reader.entries().empty()) reader.reject("empty");
+  const nb::dict values;
+  for (const io::CheckpointEntry& entry : reader.entries()) {
+    const nb::object name =
+        nb::steal(PyUnicode_DecodeUTF8(entry.name.data(), std::ssize(entry.name), nullptr));
+    if (!name.is_valid()) {
+      PyErr_Clear();
+      reader.reject("damaged: the name '" + entry.name + "' is not UTF-8");
+    }
+    if (nb::cast<bool>(wanted(name)))
+      values[name] = to_python(without_gil([&] { return reader.read(entry); }));
+  }
+  return nb::make_tuple(values, reader.has_checksum());
+}
+
+/// Raises the OSError subclass that goes with the error's number, such as FileNotFoundError.
+void translate_file_error(const std::exception_ptr& error, void* /*payload*/) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const io::FileError& failure) {
+    errno = failure.code().value();
+    PyErr_SetFromErrnoWithFilename(PyExc_OSError, failure.path.c_str());
+  }
+}
+
+void bind_io(nb::module_& module) {
+  using namespace nb::literals;
+  nb::register_exception_translator(translate_error);
+  nb::register_exception_translator(translate_file_error);
+  module.doc() = "File formats. Tensors cross as NumPy arrays.";
+  module.def("write_checkpoint", write_checkpoint, "path"_a, "entries"_a, "checksum"_a = false,
+             "slice_bytes"_a = io::CheckpointWriter::kSliceBytes,
+             "Writes a .ckpt file, whole or not at all, taking one entry at a time.");
+  module.def("read_checkpoint", read_checkpoint, "path"_a, "wanted"_a, "verify"_a = false,
+             "The wanted entries of a .ckpt file, and whether it has a checksum.");
+}
+
+}  // namespace
+}  // namespace ascus::python
+
+NB_MODULE(_io, module) { ascus::python::bind_io(module); }
