@@ -1,0 +1,318 @@
+"""The loops of training, evaluation and prediction."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from typing import Any, TypeAlias
+
+from ascus import _arguments, nn
+from ascus.train._callback import Callback, Run, mean_loss
+from ascus.train._metrics import Loss, Metric, get_metric_fn
+
+Callbacks: TypeAlias = Callback | Sequence[Callback] | None
+Row: TypeAlias = Sequence[Any]
+
+#: The further keywords of `Model`, all for mixed precision and boosting.
+_PRECISION_OPTIONS = ("loss_scale_manager", "keep_batchnorm_fp32", "boost_config_dict", "acc_level")
+
+
+class Model:
+    """Trains, evaluates and runs a network. In graph mode each step is one compiled call.
+
+    Without `loss_fn`, the network takes a whole row and returns the loss; without `optimizer`, it updates
+    itself. `metrics` is a set of names or a dict of Metrics. They receive the outputs of `eval_network`,
+    where `eval_indexes` may give the positions of the loss, the predictions and the labels.
+    """
+
+    def __init__(
+        self,
+        network: nn.Cell,
+        loss_fn: nn.Cell | None = None,
+        optimizer: nn.Optimizer | None = None,
+        metrics: Mapping[str, Metric] | Set[str] | None = None,
+        eval_network: nn.Cell | None = None,
+        eval_indexes: list[int] | None = None,
+        amp_level: str = "O0",
+        boost_level: str = "O0",
+        **kwargs: Any,
+    ) -> None:
+        _refuse_mixed_precision(amp_level, boost_level, kwargs)
+        self._network = _arguments.of_type("Model", "network", network, nn.Cell)
+        self._loss_fn = loss_fn
+        self._optimizer = optimizer
+        self._metric_fns = _as_metrics(metrics)
+
+        with_loss = network if loss_fn is None else nn.WithLossCell(network, loss_fn)
+        self._train_network = with_loss if optimizer is None else nn.TrainOneStepCell(with_loss, optimizer)
+
+        self._eval_takes_pairs = eval_network is None
+        if eval_network is None and loss_fn is not None:
+            eval_network, eval_indexes = nn.WithEvalCell(network, loss_fn), [0, 1, 2]
+        if eval_network is None and self._metric_fns:
+            raise ValueError("Model: metrics need a loss_fn or an eval_network")
+        if eval_indexes is not None and (not isinstance(eval_indexes, list) or len(eval_indexes) != 3):
+            raise ValueError(
+                "Model: eval_indexes must list the positions of the loss, the predictions and the labels, "
+                f"but got {eval_indexes!r}"
+            )
+        self._eval_network = eval_network
+        self._eval_indexes = eval_indexes
+
+    @property
+    def train_network(self) -> nn.Cell:
+        """The Cell that takes one step of training."""
+        return self._train_network
+
+    @property
+    def eval_network(self) -> nn.Cell | None:
+        """The Cell that takes one step of evaluation."""
+        return self._eval_network
+
+    @property
+    def predict_network(self) -> nn.Cell:
+        """The network itself."""
+        return self._network
+
+    def train(
+        self,
+        epoch: int,
+        train_dataset: Any,
+        callbacks: Callbacks = None,
+        dataset_sink_mode: bool = False,
+        sink_size: int = -1,
+        initial_epoch: int = 0,
+    ) -> None:
+        """Trains from after `initial_epoch` to the end of `epoch`.
+
+        With `dataset_sink_mode`, a positive `sink_size` makes an epoch that many steps, each epoch going
+        on from where the last stopped.
+        """
+        run = self._training_run("Model.train", epoch, train_dataset, callbacks, dataset_sink_mode)
+        self._train(run, sink_size, initial_epoch)
+
+    def fit(
+        self,
+        epoch: int,
+        train_dataset: Any,
+        valid_dataset: Any = None,
+        valid_frequency: int | list[int] = 1,
+        callbacks: Callbacks = None,
+        dataset_sink_mode: bool = False,
+        valid_dataset_sink_mode: bool = False,
+        sink_size: int = -1,
+        initial_epoch: int = 0,
+    ) -> None:
+        """Like `train`, but evaluates every `valid_frequency` epochs, or after those that it lists."""
+        run = self._training_run("Model.fit", epoch, train_dataset, callbacks, dataset_sink_mode)
+        run.check_modes_are_told_apart()
+        if valid_dataset is None:
+            self._train(run, sink_size, initial_epoch)
+            return
+        evaluation = self._evaluation_state("Model.fit", valid_dataset, valid_dataset_sink_mode)
+        validated: Sequence[int]
+        if isinstance(valid_frequency, list):
+            validated = valid_frequency
+        else:
+            period = _arguments.integer("Model.fit", "valid_frequency", valid_frequency, at_least=1)
+            validated = range(period, epoch + 1, period)
+
+        def validate() -> None:
+            if run.state.cur_epoch_num in validated:
+                # Both modes share one state, so that callbacks can pass notes between them.
+                training = {key: run.state[key] for key in (*evaluation, "net_outputs") if key in run.state}
+                run.state.update(evaluation)
+                try:
+                    self._evaluate(run)
+                finally:
+                    run.state.update(training)
+
+        self._train(run, sink_size, initial_epoch, validate)
+
+    def eval(
+        self, valid_dataset: Any, callbacks: Callbacks = None, dataset_sink_mode: bool = False
+    ) -> dict[str, Any]:
+        """The value of each metric over the dataset."""
+        state = self._evaluation_state("Model.eval", valid_dataset, dataset_sink_mode)
+        run = Run("Model.eval", callbacks, network=self._network, **state)
+        with run.entered():
+            return self._evaluate(run)
+
+    def predict(self, *predict_data: Any, backend: str | None = None, config: object = None) -> Any:
+        """The network's output, out of training mode."""
+        if backend is not None or config is not None:
+            raise NotImplementedError(
+                "Model.predict: backend and config, for MindSpore Lite, are not supported"
+            )
+        return self._network.set_train(False)(*predict_data)
+
+    def _training_run(self, caller: str, epoch: int, dataset: Any, callbacks: Callbacks, sink: bool) -> Run:
+        return Run(
+            caller,
+            callbacks,
+            mode="train",
+            network=self._network,
+            train_network=self._train_network,
+            loss_fn=self._loss_fn,
+            optimizer=self._optimizer,
+            train_dataset=dataset,
+            train_dataset_element=None,
+            dataset_sink_mode=sink,
+            epoch_num=_arguments.integer(caller, "epoch", epoch, at_least=1),
+            batch_num=_size_of(caller, dataset),
+            cur_step_num=0,
+            net_outputs=None,
+            latest_ckpt_file=None,
+            last_save_ckpt_step=None,
+            parallel_mode="stand_alone",
+            device_number=1,
+        )
+
+    def _train(
+        self, run: Run, sink_size: int, initial_epoch: int, validate: Callable[[], None] | None = None
+    ) -> None:
+        state, stopped = run.state, run.context.get_stop_requested
+        first, last = (
+            _arguments.integer("Model", "initial_epoch", initial_epoch, at_least=0) + 1,
+            state.epoch_num,
+        )
+        if first > last:
+            raise ValueError(f"Model: initial_epoch ({initial_epoch}) must be less than epoch ({last})")
+        if sink_size != -1:
+            _arguments.integer("Model", "sink_size, unless -1,", sink_size, at_least=1)
+        if state.dataset_sink_mode and sink_size > 0:
+            state.batch_num = sink_size
+            epochs = _slices(state.train_dataset, sink_size)
+        else:
+            epochs = itertools.repeat(state.train_dataset.create_tuple_iterator(num_epochs=last - first + 1))
+
+        state.cur_epoch_num = initial_epoch
+        with run.entered():
+            run.announce("on_train_begin")
+            for number, rows in zip(range(first, last + 1), epochs, strict=False):
+                state.update(cur_epoch_num=number, metrics=None, eval_results=None)
+                run.announce("on_train_epoch_begin")
+                for row in rows:
+                    self._train_step(run, row)
+                    if stopped():
+                        break
+                if validate is not None:
+                    validate()
+                run.announce("on_train_epoch_end")
+                if stopped():
+                    break
+            run.announce("on_train_end")
+
+    def _train_step(self, run: Run, row: Row) -> None:
+        if self._loss_fn is not None:
+            _check_is_pair(row)
+        state = run.state
+        state["cur_step_num"] += 1
+        state["train_dataset_element"] = row
+        run.announce("on_train_step_begin")
+        # At every step, since a callback may have evaluated the same Cells.
+        state["net_outputs"] = self._train_network.set_train(True)(*row)
+        run.announce("on_train_step_end")
+
+    def _evaluation_state(self, caller: str, dataset: Any, sink: bool) -> dict[str, Any]:
+        if not self._metric_fns:
+            raise ValueError(f"{caller}: there is nothing to measure; give the Model some metrics")
+        return {
+            "mode": "eval",
+            "eval_network": self._eval_network,
+            "valid_dataset": dataset,
+            "dataset_sink_mode": sink,
+            "batch_num": _size_of(caller, dataset),
+            "cur_step_num": 0,
+        }
+
+    def _evaluate(self, run: Run) -> dict[str, Any]:
+        state = run.state
+        losses = []
+        for metric in self._metric_fns.values():
+            metric.clear()
+        run.announce("on_eval_begin")
+        run.announce("on_eval_epoch_begin")
+        for row in state.valid_dataset.create_tuple_iterator(num_epochs=1):
+            if self._eval_takes_pairs:
+                _check_is_pair(row)
+            state.update(cur_step_num=state.cur_step_num + 1, eval_dataset_element=row)
+            run.announce("on_eval_step_begin")
+            outputs = state.net_outputs = state.eval_network.set_train(False)(*row)
+            run.announce("on_eval_step_end")
+            if (loss := self._update_metrics(outputs)) is not None:
+                losses.append(loss)
+            # In `fit`, the request is about training: the validation of its last epoch is still whole.
+            if run.context.get_stop_requested() and "train_network" not in state:
+                break
+        run.announce("on_eval_epoch_end")
+        results = {name: metric.eval() for name, metric in self._metric_fns.items()}
+        state.metrics = results
+        state.eval_results = results | ({"eval_loss": sum(losses) / len(losses)} if losses else {})
+        run.announce("on_eval_end")
+        return results
+
+    def _update_metrics(self, outputs: Any) -> float | None:
+        """Gives each metric its part of a step's outputs. Returns the loss, if its position is known."""
+        outputs = outputs if isinstance(outputs, tuple | list) else (outputs,)
+        if self._eval_indexes is None:
+            for metric in self._metric_fns.values():
+                metric.update(*outputs)
+            return None
+        if not all(-len(outputs) <= index < len(outputs) for index in self._eval_indexes):
+            raise ValueError(
+                f"Model: eval_indexes is {self._eval_indexes}, but eval_network gave {len(outputs)} outputs"
+            )
+        loss, predictions, labels = (outputs[index] for index in self._eval_indexes)
+        for metric in self._metric_fns.values():
+            metric.update(*((loss,) if isinstance(metric, Loss) else (predictions, labels)))
+        return mean_loss(loss)
+
+
+def _refuse_mixed_precision(amp_level: str, boost_level: str, options: Mapping[str, Any]) -> None:
+    for name, level in (("amp_level", amp_level), ("boost_level", boost_level)):
+        if level != "O0":
+            raise NotImplementedError(f"Model: {name}={level!r} is not supported, only 'O0'")
+    for name, value in options.items():
+        if name not in _PRECISION_OPTIONS:
+            raise ValueError(f"Model: there is no argument named {name!r}")
+        if value not in (None, False, "O0"):
+            raise NotImplementedError(f"Model: {name} is not supported")
+
+
+def _as_metrics(metrics: object) -> dict[str, Metric]:
+    if isinstance(metrics, Set | None):
+        return {name: get_metric_fn(name) for name in sorted(metrics or ())}
+    if isinstance(metrics, Mapping) and all(isinstance(metric, Metric) for metric in metrics.values()):
+        return dict(metrics)
+    raise TypeError(f"Model: metrics must be a set of names or a dict of Metrics, but got {metrics!r}")
+
+
+def _size_of(caller: str, dataset: Any) -> int:
+    if not hasattr(dataset, "create_tuple_iterator"):
+        raise TypeError(f"{caller}: expected a Dataset, but got {type(dataset).__name__}")
+    size: int = dataset.get_dataset_size()
+    if size == 0:
+        raise ValueError(f"{caller}: the dataset is empty; drop_remainder may have dropped its only batch")
+    return size
+
+
+def _slices(dataset: Any, size: int) -> Iterator[Iterable[Row]]:
+    """Endless runs of `size` rows, which pass through the dataset again and again."""
+
+    def rows() -> Iterator[Row]:
+        iterator = dataset.create_tuple_iterator(num_epochs=-1)
+        while True:
+            row = None
+            for row in iterator:
+                yield row
+            if row is None:
+                raise RuntimeError("Model: the dataset has run out, and gave no rows when it was restarted")
+
+    stream = rows()
+    return (itertools.islice(stream, size) for _ in itertools.count())
+
+
+def _check_is_pair(row: Row) -> None:
+    if len(row) != 2:
+        raise ValueError(
+            f"Model: with a loss_fn, each row must be (data, label), but the dataset has {len(row)} columns"
+        )

@@ -1,0 +1,86 @@
+"""Callbacks that print a run's progress."""
+
+import math
+import time
+
+from ascus import _arguments
+from ascus.train._callback import Callback, RunContext, mean_loss, step_in_epoch
+
+
+class LossMonitor(Callback):
+    """Prints the loss every `per_print_times` steps (0: never), and raises ValueError if it is not finite."""
+
+    def __init__(self, per_print_times: int = 1) -> None:
+        self._per_print_times = _arguments.integer(
+            "LossMonitor", "per_print_times", per_print_times, at_least=0
+        )
+
+    def step_end(self, run_context: RunContext) -> None:
+        """Checks this step's loss, and prints it if it is due."""
+        state = run_context.original_args()
+        loss = mean_loss(state.net_outputs)
+        where = f"epoch: {state.get('cur_epoch_num', 1)} step: {step_in_epoch(state)}"
+        if loss is not None and not math.isfinite(loss):
+            raise ValueError(f"{where}, loss is {loss}, so LossMonitor has stopped the run")
+        if self._per_print_times and state.cur_step_num % self._per_print_times == 0:
+            print(f"{where}, loss is {state.net_outputs if loss is None else loss}", flush=True)
+
+    def on_eval_step_end(self, run_context: RunContext) -> None:
+        """Keeps quiet during the validation of `Model.fit`, whose result is printed whole."""
+        if "train_network" not in run_context.original_args():
+            self.step_end(run_context)
+
+    def on_train_epoch_end(self, run_context: RunContext) -> None:
+        """Prints the metrics of this epoch's validation, if it had one."""
+        state = run_context.original_args()
+        if state.get("metrics"):
+            print(f"Eval result: epoch {state.cur_epoch_num}, metrics: {state.metrics}", flush=True)
+        super().on_train_epoch_end(run_context)
+
+
+class TimeMonitor(Callback):
+    """Prints the time of each epoch and of its average step; with `data_time`, also the wait for data.
+
+    `data_size` stands in for the number of steps where the run does not give it.
+    """
+
+    def __init__(self, data_size: int | None = None, data_time: bool = False) -> None:
+        if data_size is not None:
+            _arguments.integer("TimeMonitor", "data_size", data_size, at_least=1)
+        self.data_size = data_size
+        self.data_time = _arguments.flag("TimeMonitor", "data_time", data_time)
+        # By mode, because validation happens inside an epoch of training.
+        self._epoch_starts: dict[str, tuple[float, int]] = {}
+        self._idle_since = time.perf_counter()
+        self._waited = 0.0
+
+    def epoch_begin(self, run_context: RunContext) -> None:
+        """Starts the clock."""
+        state = run_context.original_args()
+        self._idle_since = time.perf_counter()
+        self._epoch_starts[state.get("mode", "train")] = (self._idle_since, state.get("cur_step_num", 0))
+
+    def on_train_step_begin(self, run_context: RunContext) -> None:
+        """Counts the time since the last step as waiting for data."""
+        self._waited += time.perf_counter() - self._idle_since
+        super().on_train_step_begin(run_context)
+
+    def on_train_step_end(self, run_context: RunContext) -> None:
+        """Notes when the wait for the next batch begins."""
+        super().on_train_step_end(run_context)
+        self._idle_since = time.perf_counter()
+
+    def epoch_end(self, run_context: RunContext) -> None:
+        """Prints the times."""
+        state = run_context.original_args()
+        mode = state.get("mode", "train")
+        started, first_step = self._epoch_starts[mode]
+        elapsed = 1000 * (time.perf_counter() - started)
+        steps = state.get("cur_step_num", 0) - first_step or state.get("batch_num") or self.data_size
+        if not steps:
+            raise ValueError("TimeMonitor: the run does not count its steps, so data_size is needed")
+        line = f"{mode.title()} epoch time: {elapsed:.3f} ms, per step time: {elapsed / steps:.3f} ms"
+        if self.data_time and mode == "train":
+            line += f" (data time: {1000 * self._waited / steps:.3f} ms)"
+            self._waited = 0.0
+        print(line, flush=True)
