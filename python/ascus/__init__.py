@@ -24,7 +24,19 @@ _EXPORTS = {
         "save_checkpoint",
     ),
     "_tensor": ("Tensor", "tensor"),
-    "context": ("GRAPH_MODE", "PYNATIVE_MODE", "get_context", "set_context"),
+    "context": (
+        "COMPATIBLE",
+        "GRAPH_MODE",
+        "LAX",
+        "PYNATIVE_MODE",
+        "STRICT",
+        "get_context",
+        "get_current_device",
+        "set_context",
+        "set_deterministic",
+        "set_device",
+        "set_recursion_limit",
+    ),
     "log": ("get_level", "get_log_config"),
 }
 
@@ -41,7 +53,19 @@ if TYPE_CHECKING:
         save_checkpoint,
     )
     from ascus._tensor import Tensor, tensor
-    from ascus.context import GRAPH_MODE, PYNATIVE_MODE, get_context, set_context
+    from ascus.context import (
+        COMPATIBLE,
+        GRAPH_MODE,
+        LAX,
+        PYNATIVE_MODE,
+        STRICT,
+        get_context,
+        get_current_device,
+        set_context,
+        set_deterministic,
+        set_device,
+        set_recursion_limit,
+    )
     from ascus.dtype import *
     from ascus.log import get_level, get_log_config
 else:

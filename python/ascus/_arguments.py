@@ -1,0 +1,45 @@
+"""Checks of the settings that layers, optimizers and initializers are built with."""
+
+from numbers import Integral, Real
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def of_type(owner: str, name: str, value: T, *types: type) -> T:
+    """`value`, if it has one of `types`. A bool is not a number here."""
+    if not isinstance(value, types) or (isinstance(value, bool) and bool not in types):
+        wanted = " or ".join({Integral: "int", Real: "a number"}.get(t, t.__name__) for t in types)
+        raise TypeError(f"{owner}: {name} must be {wanted}, but got {type(value).__name__}")
+    return value
+
+
+def flag(owner: str, name: str, value: bool) -> bool:
+    """`value`, if it is a bool."""
+    return of_type(owner, name, value, bool)
+
+
+def integer(owner: str, name: str, value: int, at_least: int | None = None) -> int:
+    """`value` as a Python int."""
+    of_type(owner, name, value, Integral)
+    if at_least is not None and value < at_least:
+        raise ValueError(f"{owner}: {name} must be at least {at_least}, but got {value}")
+    return int(value)
+
+
+def number(owner: str, name: str, value: float, interval: str = "(-inf, inf)") -> float:
+    """`value` as a Python float, if it lies in `interval`, which is written like "[0, 1)"."""
+    of_type(owner, name, value, Real)
+    low, high = map(float, interval[1:-1].split(","))
+    above = value >= low if interval[0] == "[" else value > low
+    below = value <= high if interval[-1] == "]" else value < high
+    if not (above and below):
+        raise ValueError(f"{owner}: {name} must be in {interval}, but got {value}")
+    return float(value)
+
+
+def one_of(owner: str, name: str, value: T, *choices: object) -> T:
+    """`value`, if it is among `choices`."""
+    if value not in choices:
+        raise ValueError(f"{owner}: {name} must be one of {', '.join(map(repr, choices))}, but got {value!r}")
+    return value

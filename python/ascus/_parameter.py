@@ -1,0 +1,180 @@
+"""The tensors that a network learns or keeps between calls."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from ascus import _arguments, _core
+from ascus._tensor import Tensor
+
+if TYPE_CHECKING:
+    from ascus.initializer import Init
+
+_UNNAMED = "Parameter#"
+_serials = itertools.count()
+
+
+def _note_change() -> None:
+    # The compiler imports this module.
+    from ascus._compile import note_change
+
+    note_change()
+
+
+class Parameter(Tensor):
+    """A named Tensor that compiled code reads anew, and may update, on every call.
+
+    It starts as a copy of `default_input`. Checkpoints and optimizers know it by `name`.
+    """
+
+    def __init__(
+        self,
+        default_input: Tensor | np.ndarray[Any, Any] | list[Any] | float,
+        name: str | None = None,
+        requires_grad: bool = True,
+        layerwise_parallel: bool = False,
+        parallel_optimizer: bool = True,
+        storage_format: str = "",
+        device: str | None = None,
+    ) -> None:
+        _arguments.of_type("Parameter", "default_input", default_input, Tensor, np.ndarray, list, int, float)
+        _arguments.one_of("Parameter", "storage_format", storage_format, "")
+        _arguments.one_of("Parameter", "device", device, None, "CPU")
+        if isinstance(default_input, Tensor) and not default_input.has_init:
+            # A Tensor made from another is a view of it, and state must stand alone.
+            super().__init__(shape=default_input.shape, dtype=default_input.dtype)
+            self._replace(_core.copy(_core.stop_gradient(default_input)))
+        else:
+            super().__init__(default_input)
+        self._mark_as_state()
+        self.name = name
+        self._trainable = _arguments.flag("Parameter", "requires_grad", requires_grad)
+        self.layerwise_parallel = _arguments.flag("Parameter", "layerwise_parallel", layerwise_parallel)
+        self.parallel_optimizer = _arguments.flag("Parameter", "parallel_optimizer", parallel_optimizer)
+
+    @property
+    def name(self) -> str:
+        """The key in checkpoints. A Cell sets it when the Parameter, or a Cell that holds it, is attached."""
+        return self._name
+
+    @name.setter
+    def name(self, name: str | None) -> None:
+        if name is not None and not isinstance(name, str):
+            raise ValueError(f"Parameter: name must be a string or None, but got {type(name).__name__}")
+        self._name = (name or "").strip() or f"{_UNNAMED}{next(_serials)}"
+
+    def _is_unnamed(self) -> bool:
+        return self._name.startswith(_UNNAMED)
+
+    @property
+    def requires_grad(self) -> bool:
+        """Whether `Cell.trainable_params` lists this Parameter."""
+        return self._trainable
+
+    @requires_grad.setter
+    def requires_grad(self, value: bool) -> None:
+        if _arguments.flag("Parameter", "requires_grad", value) != self._trainable:
+            self._trainable = value
+            _note_change()
+
+    @property
+    def data(self) -> Self:
+        """The Parameter itself."""
+        return self
+
+    def value(self) -> Tensor:
+        """The current value as a plain Tensor."""
+        return _core.identity(self)
+
+    def set_data(self, data: Tensor | float, slice_shape: bool = False) -> Self:
+        """Takes a copy of `data`, cast to this Parameter's dtype; a number fills it.
+
+        The shape must stay the same, unless `slice_shape` is set.
+        """
+        _arguments.of_type("Parameter.set_data", "data", data, Tensor, int, float)
+        if not isinstance(data, Tensor):
+            data = _core.full(self.shape, self.dtype, data)
+        reshaped = data.shape != self.shape
+        if reshaped and not slice_shape:
+            if data.size != 1 or self.size != 1:
+                raise ValueError(
+                    f"Parameter.set_data: {self.name!r} has shape {self.shape}, but the data has shape "
+                    f"{data.shape}. Pass slice_shape=True to change the shape."
+                )
+            data, reshaped = _core.reshape(data, self.shape), False
+        self._replace(_core.copy(_core.cast(_core.stop_gradient(data), self.dtype)))
+        if reshaped:
+            _note_change()
+        return self
+
+    def init_data(self, layout: None = None, set_sliced: bool = False) -> Self:
+        """Runs the initializer now rather than at the first read."""
+        if layout is not None or set_sliced:
+            raise NotImplementedError("Parameter.init_data: sharded Parameters are not supported")
+        super().init_data()
+        return self
+
+    def clone(self, init: Init = "same") -> Parameter:
+        """An independent Parameter with the same name and settings, and these values or those of `init`."""
+        from ascus.initializer import initializer
+
+        same = isinstance(init, str) and init == "same"
+        clone = Parameter(self if same else initializer(init, self.shape, self.dtype))
+        vars(clone).update(vars(self))
+        return clone
+
+    def copy(self) -> Parameter:
+        """The same as `clone()`."""
+        return self.clone()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (type(self), self.value()), vars(self)
+
+    def __repr__(self) -> str:
+        return (
+            f"Parameter (name={self.name}, shape={self.shape}, dtype={self.dtype}, "
+            f"requires_grad={self.requires_grad})"
+        )
+
+    __str__ = __repr__
+
+
+def _restore(cls: type[Parameter], value: Tensor) -> Parameter:
+    # A subclass's constructor may take other arguments.
+    parameter = cls.__new__(cls)
+    Parameter.__init__(parameter, value)
+    return parameter
+
+
+class ParameterTuple(tuple[Parameter, ...]):
+    """A tuple of Parameters with distinct names. A Cell that has one as an attribute owns its members."""
+
+    __slots__ = ()
+
+    def __new__(cls, iterable: Iterable[Parameter]) -> Self:
+        members = tuple(iterable)
+        named: dict[str, Parameter] = {}
+        for member in members:
+            _arguments.of_type("ParameterTuple", "each member", member, Parameter)
+            if named.setdefault(member.name, member) is not member:
+                raise ValueError(
+                    f"ParameterTuple: two Parameters are named {member.name!r}. Make their Cells attributes "
+                    "of one Cell, or call update_parameters_name(prefix) on one of them."
+                )
+        return super().__new__(cls, members)
+
+    def clone(self, prefix: str, init: Init = "same") -> ParameterTuple:
+        """Clones each member, under the name `prefix.name`."""
+        _arguments.of_type("ParameterTuple.clone", "prefix", prefix, str)
+        clones = [member.clone(init) for member in self]
+        for clone in clones:
+            clone.name = f"{prefix}.{clone.name}"
+        return ParameterTuple(clones)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Members may have been renamed alike since the check in `__new__`.
+        return tuple.__new__, (type(self), tuple(self))

@@ -1,0 +1,184 @@
+"""Process-wide settings: the execution mode, the device and their options."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ascus import _arguments, _core
+from ascus._compile import set_graph_mode
+
+__all__ = [
+    "COMPATIBLE",
+    "DEBUG",
+    "GRAPH_MODE",
+    "LAX",
+    "PYNATIVE_MODE",
+    "RELEASE",
+    "STRICT",
+    "get_context",
+    "get_current_device",
+    "set_context",
+    "set_deterministic",
+    "set_device",
+    "set_recursion_limit",
+]
+
+GRAPH_MODE, PYNATIVE_MODE = range(2)
+STRICT, COMPATIBLE, LAX = range(3)
+RELEASE, DEBUG = range(2)
+
+
+class _Setting:
+    """A key's current value and the values that it takes. Unless a subclass acts on it, it is only kept."""
+
+    def __init__(self, default: object, *types: type, choices: tuple[object, ...] = ()) -> None:
+        self.value = default
+        self.types = types or (type(default),)
+        self.choices = choices
+
+    def check(self, key: str, value: Any) -> None:
+        _arguments.of_type("set_context", key, value, *self.types)
+        if self.choices:
+            _arguments.one_of("set_context", key, value, *self.choices)
+
+    def set(self, value: Any) -> None:
+        self.value = value
+
+    def get(self) -> object:
+        return self.value
+
+
+class _Mode(_Setting):
+    def set(self, value: int) -> None:
+        super().set(value)
+        set_graph_mode(value == GRAPH_MODE)
+
+
+class _Device(_Setting):
+    def check(self, key: str, value: Any) -> None:
+        super().check(key, value)
+        if value != "CPU":
+            raise RuntimeError(f"device_target {value!r} is not available: Ascus runs on 'CPU' only")
+
+
+class _Count(_Setting):
+    def __init__(self, default: int, at_least: int) -> None:
+        super().__init__(default)
+        self.at_least = at_least
+
+    def check(self, key: str, value: Any) -> None:
+        _arguments.integer("set_context", key, value, self.at_least)
+
+
+class _Threads(_Count):
+    def set(self, value: int) -> None:
+        # Zero asks for no pool, which leaves the calling thread.
+        _core.set_thread_count(max(value, 1))
+
+    def get(self) -> int:
+        return _core.thread_count()
+
+
+class _AlwaysOff(_Setting):
+    """A switch that would change what a program computes, and that Ascus lacks."""
+
+    def check(self, key: str, value: Any) -> None:
+        super().check(key, value)
+        if value:
+            raise NotImplementedError(f"set_context: {key}=True is not supported")
+
+
+class _Unused(_Setting):
+    """An option whose effect the user would look for in vain, so that setting it earns a warning."""
+
+    def check(self, key: str, value: Any) -> None:
+        super().check(key, value)
+        if value and value != self.value:
+            from ascus import log
+
+            log.warning(f"set_context: {key} has no effect in Ascus")
+
+
+_SETTINGS = {
+    "mode": _Mode(PYNATIVE_MODE, choices=(GRAPH_MODE, PYNATIVE_MODE)),
+    "device_target": _Device("CPU", choices=("CPU", "GPU", "Ascend", "Davinci")),
+    "runtime_num_threads": _Threads(0, at_least=0),
+    "grad_for_scalar": _AlwaysOff(False),
+    "precompile_only": _AlwaysOff(False),
+    # Ascus meets these whatever their value: it is deterministic and synchronous, takes all of Python in a
+    # graph, always fuses and plans memory, and compiles faster than a cache would load.
+    "check_bprop": _Setting(False),
+    "compile_cache_path": _Setting(""),
+    "debug_level": _Setting(RELEASE, choices=(RELEASE, DEBUG)),
+    "deterministic": _Setting("OFF", choices=("ON", "OFF")),
+    "device_id": _Count(0, at_least=0),
+    "disable_format_transform": _Setting(False),
+    "enable_compile_cache": _Setting(None, bool),
+    "enable_graph_kernel": _Setting(False),
+    "enable_reduce_precision": _Setting(True),
+    "exec_order": _Setting("bfs", choices=("bfs", "dfs", "gpto")),
+    "graph_kernel_flags": _Setting(""),
+    "inter_op_parallel_num": _Count(0, at_least=0),
+    "jit_config": _Setting({}),
+    "jit_syntax_level": _Setting(LAX, choices=(STRICT, COMPATIBLE, LAX)),
+    "max_call_depth": _Count(1000, at_least=1),
+    "memory_optimize_level": _Setting("O0", choices=("O0", "O1")),
+    "pynative_synchronize": _Setting(False),
+    "reserve_class_name_in_scope": _Setting(True),
+    "save_graphs_path": _Setting("."),
+    # For MindSpore's own tools, or for other devices.
+    "aoe_config": _Unused({}),
+    "aoe_tune_mode": _Unused(""),
+    "ascend_config": _Unused({}),
+    "auto_tune_mode": _Unused(""),
+    "enable_auto_mixed_precision": _Unused(False),
+    "enable_sparse": _Unused(False),
+    "env_config_path": _Unused(""),
+    "gpu_config": _Unused({}),
+    "max_device_memory": _Unused("1024GB"),
+    "mempool_block_size": _Unused("1GB"),
+    "op_timeout": _Unused(900),
+    "print_file_path": _Unused(""),
+    "save_graphs": _Unused(0, bool, int, choices=(0, 1, 2, 3)),
+    "variable_memory_max_size": _Unused("0"),
+}
+
+
+def _setting(function: str, key: str) -> _Setting:
+    if key not in _SETTINGS:
+        raise ValueError(f"{function}: unknown key {key!r}. The keys are: {', '.join(sorted(_SETTINGS))}")
+    return _SETTINGS[key]
+
+
+def set_context(**kwargs: Any) -> None:
+    """Changes settings, such as `mode=GRAPH_MODE`. If one is refused, none changes."""
+    for key, value in kwargs.items():
+        _setting("set_context", key).check(key, value)
+    for key, value in kwargs.items():
+        _SETTINGS[key].set(value)
+
+
+def get_context(attr_key: str) -> Any:
+    """The current value of a key of `set_context`."""
+    return _setting("get_context", attr_key).get()
+
+
+def set_device(device_target: str, device_id: int | None = None) -> None:
+    """Chooses the device. Only `"CPU"` is available."""
+    set_context(device_target=device_target, device_id=0 if device_id is None else device_id)
+
+
+def get_current_device() -> tuple[str, int]:
+    """The device's kind and number."""
+    return get_context("device_target"), get_context("device_id")
+
+
+def set_deterministic(deterministic: bool) -> None:
+    """Asks for results that repeat from run to run, which in Ascus they always do."""
+    _arguments.flag("set_deterministic", "deterministic", deterministic)
+    set_context(deterministic="ON" if deterministic else "OFF")
+
+
+def set_recursion_limit(recursion_limit: int = 1000) -> None:
+    """Sets `max_call_depth`. Ascus captures graphs by running Python, so only Python's own limit binds."""
+    set_context(max_call_depth=recursion_limit)

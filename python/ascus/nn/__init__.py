@@ -1,0 +1,84 @@
+"""Networks: Cells, layers, losses and optimizers."""
+
+from ascus import compat
+from ascus.nn._activations import (
+    ELU,
+    GELU,
+    HSigmoid,
+    HSwish,
+    LeakyReLU,
+    LogSigmoid,
+    LogSoftmax,
+    PReLU,
+    ReLU,
+    ReLU6,
+    Sigmoid,
+    SiLU,
+    Softmax,
+    Tanh,
+    get_activation,
+)
+from ascus.nn._basic import Dense, Dropout, Embedding, Flatten, Identity
+from ascus.nn._cell import Cell
+from ascus.nn._containers import CellList, SequentialCell
+from ascus.nn._conv import Conv1d, Conv2d, Conv3d
+from ascus.nn._losses import CrossEntropyLoss, L1Loss, LossBase, MSELoss, SoftmaxCrossEntropyWithLogits
+from ascus.nn._normalization import BatchNorm1d, BatchNorm2d, BatchNorm3d, LayerNorm
+from ascus.nn._optimizer import Optimizer
+from ascus.nn._optimizers import SGD, Adam, AdamWeightDecay, Momentum
+from ascus.nn._pooling import AvgPool2d, MaxPool2d
+from ascus.nn._recurrent import LSTM
+from ascus.nn._schedules import LearningRateSchedule
+from ascus.nn._wrappers import TrainOneStepCell, WithEvalCell, WithLossCell
+
+__all__ = [
+    "ELU",
+    "GELU",
+    "LSTM",
+    "SGD",
+    "Adam",
+    "AdamWeightDecay",
+    "AvgPool2d",
+    "BatchNorm1d",
+    "BatchNorm2d",
+    "BatchNorm3d",
+    "Cell",
+    "CellList",
+    "Conv1d",
+    "Conv2d",
+    "Conv3d",
+    "CrossEntropyLoss",
+    "Dense",
+    "Dropout",
+    "Embedding",
+    "Flatten",
+    "HSigmoid",
+    "HSwish",
+    "Identity",
+    "L1Loss",
+    "LayerNorm",
+    "LeakyReLU",
+    "LearningRateSchedule",
+    "LogSigmoid",
+    "LogSoftmax",
+    "LossBase",
+    "MSELoss",
+    "MaxPool2d",
+    "Momentum",
+    "Optimizer",
+    "PReLU",
+    "ReLU",
+    "ReLU6",
+    "SequentialCell",
+    "SiLU",
+    "Sigmoid",
+    "Softmax",
+    "SoftmaxCrossEntropyWithLogits",
+    "Tanh",
+    "TrainOneStepCell",
+    "WithEvalCell",
+    "WithLossCell",
+    "get_activation",
+]
+
+compat.add_historical_names(__name__)

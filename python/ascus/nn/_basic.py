@@ -1,0 +1,138 @@
+"""Dense, Embedding and the layers that have no weights and no windows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ascus import _arguments, _core, ops
+from ascus import dtype as dtypes
+from ascus._parameter import Parameter
+from ascus._tensor import Tensor
+from ascus.initializer import Init
+from ascus.nn._activations import get_activation
+from ascus.nn._cell import Cell
+from ascus.nn._weights import make_parameter, or_uniform
+
+
+class Dense(Cell):
+    """`activation(x @ weight.T + bias)` over the last axis. `activation` is a name or a callable."""
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        weight_init: Init | None = None,
+        bias_init: Init | None = None,
+        has_bias: bool = True,
+        activation: str | Callable[[Tensor], Tensor] | None = None,
+        dtype: dtypes.Type = dtypes.float32,
+    ) -> None:
+        super().__init__()
+        self.in_channels = inputs = _arguments.integer("Dense", "in_channels", in_channels, at_least=1)
+        self.out_channels = outputs = _arguments.integer("Dense", "out_channels", out_channels, at_least=1)
+        self.has_bias = _arguments.flag("Dense", "has_bias", has_bias)
+        self.weight = make_parameter("weight", or_uniform(weight_init, inputs), (outputs, inputs), dtype)
+        self.bias = (
+            make_parameter("bias", or_uniform(bias_init, inputs), (outputs,), dtype) if has_bias else None
+        )
+        if not (activation is None or isinstance(activation, str) or callable(activation)):
+            raise TypeError(f"Dense: activation must be a name or a callable, but got {activation!r}")
+        self.activation = get_activation(activation) if isinstance(activation, str) else activation
+
+    def construct(self, x: Tensor) -> Tensor:
+        y = _core.dense(x, self._cast(self.weight), self._cast(self.bias))
+        return y if self.activation is None else self.activation(y)
+
+    def extend_repr(self) -> str:
+        text = f"input_channels={self.in_channels}, output_channels={self.out_channels}"
+        if self.has_bias:
+            text += ", has_bias=True"
+        return text if self.activation is None else f"{text}, activation={self.activation}"
+
+
+class Embedding(Cell):
+    """Looks up a row of `embedding_table` for each id. The row `padding_idx` starts as zeros, but learns.
+
+    With `use_one_hot` the lookup is a matrix product, and an id out of range gives zeros, not an error.
+    """
+
+    def __init__(
+        self,
+        vocab_size: int,
+        embedding_size: int,
+        use_one_hot: bool = False,
+        embedding_table: Init = "normal",
+        dtype: dtypes.Type = dtypes.float32,
+        padding_idx: int | None = None,
+    ) -> None:
+        super().__init__()
+        self.vocab_size = _arguments.integer("Embedding", "vocab_size", vocab_size, at_least=1)
+        self.embedding_size = _arguments.integer("Embedding", "embedding_size", embedding_size, at_least=1)
+        self.use_one_hot = _arguments.flag("Embedding", "use_one_hot", use_one_hot)
+        self.dtype, self.padding_idx = dtype, padding_idx
+        shape = self.vocab_size, self.embedding_size
+        self.embedding_table: Parameter = make_parameter("embedding_table", embedding_table, shape, dtype)
+        if padding_idx is not None:
+            row = _arguments.integer("Embedding", "padding_idx", padding_idx)
+            _arguments.number("Embedding", "padding_idx", row, f"[0, {vocab_size})")
+            self.embedding_table[row] = 0
+
+    def construct(self, ids: Tensor) -> Tensor:
+        if self.use_one_hot:
+            table = self._cast(self.embedding_table)
+            return _core.matmul(_core.cast(_core.one_hot(ids, len(table)), table.dtype), table)
+        return self._cast(_core.gather(self.embedding_table, ids, 0, 0))
+
+    def extend_repr(self) -> str:
+        return self._show(
+            "vocab_size", "embedding_size", "use_one_hot", "embedding_table", "dtype", "padding_idx"
+        )
+
+
+class Dropout(Cell):
+    """In training, zeroes elements at random and scales up the rest, so that the mean stays.
+
+    The first argument is the probability of *keeping* an element. `p`, that of dropping it, overrides it.
+    """
+
+    def __init__(
+        self, keep_prob: float = 0.5, p: float | None = None, dtype: dtypes.Type = dtypes.float32
+    ) -> None:
+        super().__init__()
+        if p is None:
+            # An int is refused: Dropout(1) reads as "drop all" to those who know other frameworks.
+            _arguments.of_type("Dropout", "keep_prob", keep_prob, float)
+            _arguments.number("Dropout", "keep_prob", keep_prob, "(0, 1]")
+        else:
+            _arguments.number("Dropout", "p", p, "[0, 1)")
+        self.keep_prob, self.p = keep_prob, p
+
+    def construct(self, x: Tensor) -> Tensor:
+        rate = 1 - self.keep_prob if self.p is None else self.p
+        return ops.dropout(x, rate) if self.training and rate else x
+
+    def extend_repr(self) -> str:
+        return self._show("keep_prob" if self.p is None else "p")
+
+
+class Flatten(Cell):
+    """Merges the axes from `start_dim` to `end_dim`; by default all but the batch axis."""
+
+    def __init__(self, start_dim: int = 1, end_dim: int = -1) -> None:
+        super().__init__()
+        self.start_dim = _arguments.integer("Flatten", "start_dim", start_dim)
+        self.end_dim = _arguments.integer("Flatten", "end_dim", end_dim)
+
+    def construct(self, x: Tensor) -> Tensor:
+        return ops.flatten(x, start_dim=self.start_dim, end_dim=self.end_dim)
+
+
+class Identity(Cell):
+    """Returns its input. It accepts any constructor arguments, so that it can stand in for any layer."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__()
+
+    def construct(self, input: Any) -> Any:
+        return input

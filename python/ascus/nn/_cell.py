@@ -1,0 +1,385 @@
+"""The base class of layers, networks, losses and optimizers."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator, Mapping, ValuesView
+from typing import Any, Self, TypeVar
+
+from ascus import _arguments, _core
+from ascus import dtype as dtypes
+from ascus._compile import call_cell, is_tracing, note_change
+from ascus._parameter import Parameter, ParameterTuple
+from ascus._tensor import Tensor
+from ascus.nn._hooks import Hook, HookHandle
+from ascus.nn._members import Members
+
+T = TypeVar("T")
+
+_FLOAT_FLAGS = {"fp16": dtypes.float16, "fp32": dtypes.float32, "bf16": dtypes.bfloat16}
+
+
+def cast_floats(value: Any, dtype: dtypes.Type) -> Any:
+    """`value` with the floating Tensors in it, at any depth of tuples, lists and dicts, cast to `dtype`."""
+    if isinstance(value, Tensor):
+        return _core.cast(value, dtype) if value.dtype is not dtype and value.is_floating_point() else value
+    if type(value) in (tuple, list):
+        return type(value)(cast_floats(item, dtype) for item in value)
+    if type(value) is dict:
+        return {key: cast_floats(item, dtype) for key, item in value.items()}
+    return value
+
+
+class Cell:
+    """A function with Parameters. Subclasses build their parts in `__init__` and define `construct`.
+
+    Attributes that are Cells, Parameters or ParameterTuples are the Cell's members. With `auto_prefix`,
+    attaching a child renames its Parameters to their paths from this Cell.
+    """
+
+    # Members are ordinary instance attributes, so reading one costs nothing extra, and the rest of a Cell's
+    # state stays in these class-level defaults until it changes.
+    training = False
+    requires_grad = False
+    phase = "train"
+    _auto_prefix = True
+    _version = 0
+    _names_checked = False
+    _compute_dtype: dtypes.Type | None = None
+    _children: Mapping[str, Cell] = {}
+    _tuple_names: Mapping[str, tuple[str, ...]] = {}
+    _flags: Mapping[str, Any] = {}
+    _forward_pre_hooks: tuple[Hook, ...] = ()
+    _forward_hooks: tuple[Hook, ...] = ()
+    _backward_pre_hooks: tuple[Hook, ...] = ()
+    _backward_hooks: tuple[Hook, ...] = ()
+
+    def __init__(self, auto_prefix: bool = True, flags: dict[str, Any] | None = None) -> None:
+        self._auto_prefix = auto_prefix
+        if flags:
+            self.add_flags(**flags)
+
+    # Calling
+
+    def construct(self, *args: Any, **kwargs: Any) -> Any:
+        """The computation. Call the Cell rather than this method, so that modes and hooks apply."""
+        raise AttributeError(f"{self.cls_name} does not define construct")
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return call_cell(self, args, kwargs)
+
+    def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if not self._names_checked:
+            self.check_names_and_refresh_name()
+        for hook in self._forward_pre_hooks:
+            args, kwargs = hook.before(self, args, kwargs)
+        if self._compute_dtype is not None:
+            args, kwargs = cast_floats((args, kwargs), self._compute_dtype)
+        output = self.construct(*args, **kwargs)
+        for hook in self._forward_hooks:
+            output = hook.after(self, args, kwargs, output)
+        return output
+
+    def _cast(self, value: T) -> T:
+        """A layer's own weights, in the dtype that `to_float` chose."""
+        return value if self._compute_dtype is None else cast_floats(value, self._compute_dtype)
+
+    def _fingerprint(self) -> Hashable:
+        """What a graph that ran this Cell depends on, children aside."""
+        trainable = tuple(parameter.requires_grad for _, parameter in self._own_parameters())
+        return self._version, self.training, self._compute_dtype, trainable
+
+    def _changed(self) -> None:
+        self._version += 1
+        note_change()
+
+    # Members
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        old = vars(self).get(name)
+        if isinstance(old, Parameter) and _is_written(name, old, value):
+            old._write(value if isinstance(value, Tensor) else _core.full((), old.dtype, value))
+        elif isinstance(old, Cell) and not (value is None or isinstance(value, Cell)):
+            raise TypeError(f"{name!r} is a Cell, and cannot become a {type(value).__name__}")
+        elif isinstance(value, _MEMBERS) or isinstance(old, _MEMBERS):
+            self._name_member(name, value)
+            self._attach(name, value)
+        else:
+            if name in ("training", "_compute_dtype") and value != getattr(self, name):
+                note_change()
+            object.__setattr__(self, name, value)
+
+    def __delattr__(self, name: str) -> None:
+        was_member = isinstance(vars(self).get(name), _MEMBERS)
+        object.__delattr__(self, name)
+        if was_member:
+            self._members_changed()
+
+    def _name_member(self, name: str, member: object) -> None:
+        if isinstance(member, Parameter) and member._is_unnamed():
+            member.name = name
+        elif isinstance(member, Cell) and self._auto_prefix:
+            member.update_parameters_name(f"{name}.")
+        elif isinstance(member, ParameterTuple):
+            taken = {parameter.name for _, parameter in self._own_parameters()}
+            free = (f"Parameter${n}" for n in range(1, len(taken) + len(member) + 1))
+            fresh = (candidate for candidate in free if candidate not in taken)
+            for parameter in member:
+                if parameter._is_unnamed():
+                    parameter.name = next(fresh)
+
+    def _attach(self, name: str, member: object) -> None:
+        attributes = vars(self)
+        if name in attributes and not isinstance(attributes[name], _MEMBERS):
+            # Members are listed in the order in which they became members.
+            del attributes[name]
+        if isinstance(member, ParameterTuple):
+            # The names that they have now are their paths from now on.
+            self._tuple_names = {**self._tuple_names, name: tuple(parameter.name for parameter in member)}
+        object.__setattr__(self, name, member)
+        self._members_changed()
+
+    def _members_changed(self) -> None:
+        self._children = {name: value for name, value in vars(self).items() if isinstance(value, Cell)}
+        self._changed()
+
+    def _own_parameters(self) -> Iterator[tuple[str, Parameter]]:
+        for name, value in tuple(vars(self).items()):
+            if isinstance(value, Parameter):
+                yield name, value
+            elif isinstance(value, ParameterTuple):
+                yield from zip(self._tuple_names[name], value, strict=True)
+
+    @property
+    def _cells(self) -> Members[Cell]:
+        return Members(self, Cell)
+
+    @property
+    def _params(self) -> Members[Parameter]:
+        return Members(self, Parameter)
+
+    def _check_new_member(self, name: str, member: object, kind: type) -> None:
+        owner = self.cls_name
+        _arguments.of_type(owner, "a member's name", name, str)
+        _arguments.of_type(owner, f"member {name!r}", member, kind, type(None))
+        if not name or "." in name:
+            raise KeyError(f"{owner}: a member's name cannot be empty or contain '.', but got {name!r}")
+        if not isinstance(getattr(self, name, None), kind | None):
+            raise KeyError(f"{owner}: {name!r} is already an attribute of another kind")
+
+    def insert_child_to_cell(self, child_name: str, child_cell: Cell | None) -> None:
+        """Attaches a child, and leaves its Parameters their names."""
+        self._check_new_member(child_name, child_cell, Cell)
+        self._attach(child_name, child_cell)
+
+    def insert_param_to_cell(
+        self, param_name: str, param: Parameter | None, check_name_contain_dot: bool = True
+    ) -> None:
+        """Attaches a Parameter."""
+        undotted = param_name if check_name_contain_dot else param_name.replace(".", "_")
+        self._check_new_member(undotted, param, Parameter)
+        self._name_member(param_name, param)
+        self._attach(param_name, param)
+
+    # Traversal
+
+    def name_cells(self) -> OrderedDict[str, Cell]:
+        """The children by attribute name; one that has several names appears under the first."""
+        first = {id(child): name for name, child in reversed(list(self._children.items()))}
+        return OrderedDict(item for item in self._children.items() if first[id(item[1])] == item[0])
+
+    def cells(self) -> ValuesView[Cell]:
+        """The children."""
+        return self.name_cells().values()
+
+    def cells_and_names(
+        self, cells: set[Cell] | None = None, name_prefix: str = ""
+    ) -> Iterator[tuple[str, Cell]]:
+        """This Cell and all below it, each once, with their paths. Those in `cells` are left out."""
+        seen = {id(cell) for cell in cells or ()}
+        pending = [(name_prefix, self)]
+        while pending:
+            path, cell = pending.pop()
+            if id(cell) not in seen:
+                seen.add(id(cell))
+                yield path, cell
+                pending += [(_join(path, name), child) for name, child in cell._children.items()][::-1]
+
+    def parameters_and_names(
+        self, name_prefix: str = "", expand: bool = True
+    ) -> Iterator[tuple[str, Parameter]]:
+        """Each Parameter once, with its path; with `expand`, those of the Cells below too."""
+        seen = set()
+        for path, cell in self.cells_and_names(name_prefix=name_prefix) if expand else [(name_prefix, self)]:
+            for name, parameter in cell._own_parameters():
+                if id(parameter) not in seen:
+                    seen.add(id(parameter))
+                    yield _join(path, name), parameter
+
+    def get_parameters(self, expand: bool = True) -> Iterator[Parameter]:
+        """Each Parameter once; with `expand`, those of the Cells below too."""
+        return (parameter for _, parameter in self.parameters_and_names(expand=expand))
+
+    def trainable_params(self, recurse: bool = True) -> list[Parameter]:
+        """The Parameters that require gradients."""
+        return [parameter for parameter in self.get_parameters(recurse) if parameter.requires_grad]
+
+    def untrainable_params(self, recurse: bool = True) -> list[Parameter]:
+        """The Parameters that do not require gradients."""
+        return [parameter for parameter in self.get_parameters(recurse) if not parameter.requires_grad]
+
+    def parameters_dict(self, recurse: bool = True) -> OrderedDict[str, Parameter]:
+        """The Parameters by their `name`."""
+        return OrderedDict((parameter.name, parameter) for parameter in self.get_parameters(recurse))
+
+    def init_parameters_data(self, auto_parallel_mode: bool = False) -> dict[Parameter, Parameter]:
+        """Runs every pending initializer. Each Parameter maps to its filled form, which is itself."""
+        return {parameter: parameter.init_data() for parameter in self.get_parameters()}
+
+    def apply(self, fn: Callable[[Cell], object]) -> Self:
+        """Calls `fn` on every Cell below this one and then on this one, children before parents."""
+        for child in self.cells():
+            child.apply(fn)
+        fn(self)
+        return self
+
+    # Names
+
+    def update_parameters_name(self, prefix: str = "", recurse: bool = True) -> None:
+        """Renames each Parameter to `prefix` followed by its path."""
+        _arguments.of_type(self.cls_name, "prefix", prefix, str)
+        for path, parameter in self.parameters_and_names(expand=recurse):
+            parameter.name = prefix + path
+
+    def _repeated_name(self) -> str | None:
+        names = set()
+        for parameter in self.get_parameters():
+            if parameter.name in names:
+                return parameter.name
+            names.add(parameter.name)
+        return None
+
+    def check_names(self) -> None:
+        """Raises ValueError if two Parameters have the same name."""
+        if name := self._repeated_name():
+            raise ValueError(f"{self.cls_name}: two Parameters are named {name!r}")
+
+    def check_names_and_refresh_name(self) -> None:
+        """Renames all Parameters to their paths if two have the same name. The first call does this."""
+        if self._repeated_name():
+            self.update_parameters_name()
+        self._names_checked = True
+
+    # Flags
+
+    def add_flags(self, **flags: Any) -> Self:
+        """Sets attributes that `get_flags` reports. `fp16`, `bf16` and `fp32` act as `to_float` does."""
+        self._flags = {**self._flags, **flags}
+        for name, value in flags.items():
+            setattr(self, name, value)
+        if flags.keys() & _FLOAT_FLAGS:
+            chosen = [name for name in (*flags, *self._flags) if name in _FLOAT_FLAGS and self._flags[name]]
+            self._compute_dtype = _FLOAT_FLAGS[chosen[0]] if chosen else None
+        return self
+
+    def add_flags_recursive(self, **flags: Any) -> Self:
+        """`add_flags` on this Cell and all below it."""
+        for _, cell in self.cells_and_names():
+            cell.add_flags(**flags)
+        return self
+
+    def get_flags(self) -> dict[str, Any]:
+        """The flags that have been set on this Cell."""
+        return dict(self._flags)
+
+    def set_train(self, mode: bool = True) -> Self:
+        """Switches this Cell and all below it to training or to inference, which is how Cells start."""
+        self.phase = "train" if mode else "predict"
+        # Training loops call this at every step, so it touches only the Cells that need it.
+        for _, cell in self.cells_and_names():
+            if cell.training != mode:
+                cell.add_flags(training=mode)
+        return self
+
+    def set_grad(self, requires_grad: bool = True) -> Self:
+        """Makes an eager call keep its forward pass for a gradient that follows it."""
+        self.requires_grad = requires_grad
+        return self
+
+    def to_float(self, dst_type: dtypes.Type) -> Self:
+        """Makes this Cell and all below it compute in `dst_type`. Stored weights keep their dtype."""
+        _arguments.one_of("to_float", "dst_type", dst_type, *_FLOAT_FLAGS.values())
+        return self.add_flags_recursive(**{flag: dtype == dst_type for flag, dtype in _FLOAT_FLAGS.items()})
+
+    # Hooks
+
+    def _set_hooks(self, kind: str, hooks: tuple[Hook, ...]) -> None:
+        setattr(self, kind, hooks)
+        self._changed()
+
+    def _register(self, kind: str, hook: Hook) -> HookHandle:
+        self._set_hooks(kind, (*getattr(self, kind), hook))
+        return HookHandle(self, kind, hook)
+
+    def register_forward_pre_hook(self, hook_fn: Callable[..., Any], with_kwargs: bool = False) -> HookHandle:
+        """Calls `hook_fn(cell, args[, kwargs])` before `construct`. A result replaces the arguments."""
+        return self._register("_forward_pre_hooks", Hook(hook_fn, with_kwargs))
+
+    def register_forward_hook(self, hook_fn: Callable[..., Any], with_kwargs: bool = False) -> HookHandle:
+        """Calls `hook_fn(cell, args[, kwargs], output)` after `construct`. A result replaces the output."""
+        return self._register("_forward_hooks", Hook(hook_fn, with_kwargs))
+
+    def register_backward_pre_hook(self, hook_fn: Callable[..., Any]) -> HookHandle:
+        """Calls `hook_fn(cell, grad_output)` before the backward pass. A result replaces `grad_output`."""
+        return self._register("_backward_pre_hooks", Hook(hook_fn))
+
+    def register_backward_hook(self, hook_fn: Callable[..., Any]) -> HookHandle:
+        """Calls `hook_fn(cell, grad_input, grad_output)` after it. A result replaces `grad_input`."""
+        return self._register("_backward_hooks", Hook(hook_fn))
+
+    # Printing and copying
+
+    @property
+    def cls_name(self) -> str:
+        """The name of the Cell's class."""
+        return type(self).__name__
+
+    def extend_repr(self) -> str:
+        """The settings that `repr` shows. Subclasses override it."""
+        return ""
+
+    def _show(self, *names: str) -> str:
+        return ", ".join(f"{name}={getattr(self, name)}" for name in names)
+
+    def __repr__(self) -> str:
+        settings = self.extend_repr()
+        if not self._children:
+            return f"{self.cls_name}({settings})"
+        lines = [settings] if settings else []
+        lines += [f"({name}): {child!r}" for name, child in self._children.items()]
+        return "\n".join([f"{self.cls_name}(", *lines]).replace("\n", "\n  ") + "\n)"
+
+    def __bool__(self) -> bool:
+        # Even an empty container is true.
+        return True
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_compiled")}
+
+
+_MEMBERS = (Cell, Parameter, ParameterTuple)
+
+
+def _join(path: str, name: str) -> str:
+    return f"{path}.{name}" if path else name
+
+
+def _is_written(name: str, parameter: Parameter, value: object) -> bool:
+    """Whether assigning `value` to a Parameter attribute writes into it, rather than replacing it."""
+    if value is None:
+        return False
+    if isinstance(value, Tensor):
+        return not isinstance(value, Parameter) or is_tracing()
+    if isinstance(value, int | float) and parameter.ndim == 0 and is_tracing():
+        return True
+    raise TypeError(f"{name!r} is a Parameter: assign it a Tensor, not a {type(value).__name__}")

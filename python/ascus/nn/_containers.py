@@ -1,0 +1,131 @@
+"""Cells that hold a sequence of Cells."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Self, overload
+
+from ascus import _arguments
+from ascus.nn._cell import Cell
+
+
+class _Sequence(Cell):
+    """Children in order. Each is named by its position, unless it was given a name."""
+
+    def __len__(self) -> int:
+        return len(self._children)
+
+    def __iter__(self) -> Iterator[Cell]:
+        return iter(self._children.values())
+
+    @overload
+    def __getitem__(self, index: int) -> Cell: ...
+    @overload
+    def __getitem__(self, index: slice) -> _Sequence: ...
+    def __getitem__(self, index: int | slice) -> Cell:
+        items = self._items()
+        if not isinstance(index, slice):
+            return items[self._position(index)][1]
+        # The part shares its Cells with the whole, so it must not rename their Parameters.
+        part = SequentialCell() if isinstance(self, SequentialCell) else CellList()
+        for position, (name, cell) in enumerate(items[index]):
+            part.insert_child_to_cell(name if isinstance(part, SequentialCell) else str(position), cell)
+        part.training = self.training
+        return part
+
+    def __setitem__(self, index: int, cell: Cell) -> None:
+        self._put(self._items()[self._position(index)][0], cell, self._prefix())
+
+    def __delitem__(self, index: int | slice) -> None:
+        items = self._items()
+        del items[index if isinstance(index, slice) else self._position(index)]
+        self._refill(items)
+
+    def append(self, cell: Cell) -> None:
+        """Adds `cell` at the end."""
+        position = len(self)
+        while str(position) in self._children:
+            position += 1
+        self._put(str(position), cell, self._prefix())
+
+    def _items(self) -> list[tuple[str, Cell]]:
+        return list(self._children.items())
+
+    def _position(self, index: int) -> int:
+        position = operator.index(index)
+        if not -len(self) <= position < len(self):
+            raise IndexError(f"{self.cls_name}: index {position} is out of range for {len(self)} Cells")
+        return position
+
+    def _prefix(self) -> str:
+        """What this container's parents have put before the paths of its Parameters."""
+        for path, parameter in self.parameters_and_names():
+            return parameter.name.removesuffix(path) if parameter.name.endswith(f".{path}") else ""
+        return ""
+
+    def _put(self, name: str, cell: Cell, prefix: str) -> None:
+        self.insert_child_to_cell(name, _arguments.of_type(self.cls_name, "each item", cell, Cell))
+        if self._auto_prefix:
+            cell.update_parameters_name(f"{prefix}{name}.")
+
+    def _refill(self, items: list[tuple[str, Cell]]) -> None:
+        """Holds just `items`, with those that are named by position renumbered."""
+        prefix = self._prefix()
+        for name in self._children:
+            delattr(self, name)
+        for position, (name, cell) in enumerate(items):
+            self._put(str(position) if name.isdigit() else name, cell, prefix)
+
+
+class SequentialCell(_Sequence):
+    """Applies Cells one after another. They are given one by one, as a list, or as a dict by name."""
+
+    def __init__(self, *args: Cell | list[Cell] | Mapping[str, Cell]) -> None:
+        super().__init__()
+        cells: Any = args[0] if len(args) == 1 and isinstance(args[0], list | tuple | Mapping) else args
+        for name, cell in cells.items() if isinstance(cells, Mapping) else enumerate(cells):
+            self._put(str(name), cell, prefix="")
+
+    @property
+    def cell_list(self) -> list[Cell]:
+        """The Cells, in order."""
+        return list(self)
+
+    @cell_list.setter
+    def cell_list(self, cells: Iterable[Cell]) -> None:
+        # Code that edits `_cells` refreshes this list afterwards, and then it already agrees.
+        if (cells := list(cells)) != self.cell_list:
+            self._refill([(str(position), cell) for position, cell in enumerate(cells)])
+
+    def construct(self, input_data: Any) -> Any:
+        for cell in self._children.values():
+            input_data = cell(input_data)
+        return input_data
+
+
+class CellList(_Sequence):
+    """A list whose Cells are members of its owner, which those of a plain list are not."""
+
+    def __init__(self, cells: Iterable[Cell] | None = None, *, auto_prefix: bool = True) -> None:
+        super().__init__(auto_prefix)
+        self.extend(() if cells is None else cells)
+
+    def extend(self, cells: Iterable[Cell]) -> Self:
+        """Adds `cells` at the end."""
+        for cell in list(cells):
+            self.append(cell)
+        return self
+
+    def __iadd__(self, cells: Iterable[Cell]) -> Self:
+        return self.extend(cells)
+
+    def insert(self, index: int, cell: Cell) -> None:
+        """Adds `cell` before position `index`."""
+        _arguments.of_type(self.cls_name, "each item", cell, Cell)
+        items = self._items()
+        items.insert(index, (str(len(items)), cell))
+        self._refill(items)
+
+    def construct(self, *inputs: Any) -> Any:
+        raise NotImplementedError("a CellList cannot be called: loop over it, or use SequentialCell")

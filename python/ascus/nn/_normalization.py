@@ -1,0 +1,148 @@
+"""Layers that bring activations to mean zero and variance one, then scale and shift them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from ascus import _arguments, _core, ops
+from ascus import dtype as dtypes
+from ascus._tensor import Tensor
+from ascus.initializer import Init
+from ascus.nn._cell import Cell
+from ascus.nn._weights import make_parameter
+from ascus.ops._adapt import checked_tensor
+
+
+def _require_rank(layer: Cell, x: Tensor, *ranks: int) -> None:
+    if checked_tensor(layer.cls_name, x).ndim not in ranks:
+        wanted = " or ".join(map(str, ranks))
+        raise ValueError(f"{layer.cls_name}: the input needs {wanted} axes, but has shape {x.shape}")
+
+
+class _BatchNorm(Cell):
+    _RANKS: ClassVar[tuple[int, ...]]
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float = 0.9,
+        affine: bool = True,
+        gamma_init: Init = "ones",
+        beta_init: Init = "zeros",
+        moving_mean_init: Init = "zeros",
+        moving_var_init: Init = "ones",
+        use_batch_statistics: bool | None = None,
+        data_format: str = "NCHW",
+        dtype: dtypes.Type = dtypes.float32,
+    ) -> None:
+        super().__init__()
+        owner = self.cls_name
+        self.num_features = _arguments.integer(owner, "num_features", num_features, at_least=1)
+        self.eps = _arguments.number(owner, "eps", eps, "[0, inf)")
+        # As in MindSpore, the attribute is the weight of the new value; the argument is that of the old.
+        self.momentum = 1 - _arguments.number(owner, "momentum", momentum, "[0, 1]")
+        self.use_batch_statistics = _arguments.of_type(
+            owner, "use_batch_statistics", use_batch_statistics, bool, type(None)
+        )
+        self.format = _arguments.one_of(owner, "data_format", data_format, "NCHW")
+        _arguments.flag(owner, "affine", affine)
+        shape = (self.num_features,)
+        self.moving_mean = make_parameter("mean", moving_mean_init, shape, dtype, trainable=False)
+        self.moving_variance = make_parameter("variance", moving_var_init, shape, dtype, trainable=False)
+        self.gamma = make_parameter("gamma", gamma_init, shape, dtype, trainable=affine)
+        self.beta = make_parameter("beta", beta_init, shape, dtype, trainable=affine)
+
+    def construct(self, x: Tensor) -> Tensor:
+        _require_rank(self, x, *self._RANKS)
+        training = self.training if self.use_batch_statistics is None else self.use_batch_statistics
+        statistics = self.moving_mean, self.moving_variance
+        return ops.batch_norm(x, *statistics, self.gamma, self.beta, training, self.momentum, self.eps)
+
+    def extend_repr(self) -> str:
+        parameters = self._show("gamma", "beta", "moving_mean", "moving_variance")
+        return f"{self._show('num_features', 'eps')}, momentum={1 - self.momentum:.12g}, {parameters}"
+
+
+class BatchNorm1d(_BatchNorm):
+    """`BatchNorm2d` for inputs [batch, channels] or [batch, channels, length]."""
+
+    _RANKS = (2, 3)
+
+
+class BatchNorm2d(_BatchNorm):
+    """Normalises each channel of [batch, channels, height, width].
+
+    Training uses the batch's statistics and updates their moving averages, in which `momentum` weights the
+    old value; inference uses the averages. A bool `use_batch_statistics` forces one or the other.
+    """
+
+    _RANKS = (4,)
+
+
+class BatchNorm3d(Cell):
+    """`BatchNorm2d` for inputs [batch, channels, depth, height, width]."""
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float = 0.9,
+        affine: bool = True,
+        gamma_init: Init = "ones",
+        beta_init: Init = "zeros",
+        moving_mean_init: Init = "zeros",
+        moving_var_init: Init = "ones",
+        use_batch_statistics: bool | None = None,
+        dtype: dtypes.Type = dtypes.float32,
+    ) -> None:
+        super().__init__()
+        inits = gamma_init, beta_init, moving_mean_init, moving_var_init
+        # Checkpoints have this child in the names of the Parameters.
+        self.bn2d = BatchNorm2d(
+            num_features, eps, momentum, affine, *inits, use_batch_statistics, dtype=dtype
+        )
+
+    def construct(self, x: Tensor) -> Tensor:
+        _require_rank(self, x, 5)
+        batch, channels, depth, height, width = x.shape
+        return _core.reshape(self.bn2d(_core.reshape(x, (batch, channels, depth * height, width))), x.shape)
+
+
+class LayerNorm(Cell):
+    """Normalises each sample over the axes from `begin_norm_axis` on.
+
+    `gamma` and `beta` have `normalized_shape`, which is that of the axes from `begin_params_axis` on.
+    """
+
+    def __init__(
+        self,
+        normalized_shape: Sequence[int],
+        begin_norm_axis: int = -1,
+        begin_params_axis: int = -1,
+        gamma_init: Init = "ones",
+        beta_init: Init = "zeros",
+        epsilon: float = 1e-7,
+        dtype: dtypes.Type = dtypes.float32,
+    ) -> None:
+        super().__init__()
+        self.normalized_shape = _arguments.of_type(
+            "LayerNorm", "normalized_shape", normalized_shape, tuple, list
+        )
+        self.begin_norm_axis = _arguments.integer("LayerNorm", "begin_norm_axis", begin_norm_axis)
+        self.begin_params_axis = _arguments.integer("LayerNorm", "begin_params_axis", begin_params_axis)
+        self.epsilon = _arguments.number("LayerNorm", "epsilon", epsilon, "[0, inf)")
+        self.gamma = make_parameter("gamma", gamma_init, tuple(normalized_shape), dtype)
+        self.beta = make_parameter("beta", beta_init, tuple(normalized_shape), dtype)
+
+    def construct(self, input_x: Tensor) -> Tensor:
+        if checked_tensor("LayerNorm", input_x).shape[self.begin_params_axis :] != self.gamma.shape:
+            raise ValueError(
+                f"LayerNorm: an input of shape {input_x.shape} must have normalized_shape {self.gamma.shape} "
+                f"from axis {self.begin_params_axis} (begin_params_axis) on"
+            )
+        return _core.layer_norm(input_x, self.gamma, self.beta, self.begin_norm_axis, self.epsilon)
+
+    def extend_repr(self) -> str:
+        return self._show("normalized_shape", "begin_norm_axis", "begin_params_axis", "gamma", "beta")

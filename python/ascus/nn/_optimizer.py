@@ -1,0 +1,169 @@
+"""What optimizers share: groups, learning rates, weight decay and loss scaling."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+from ascus import _arguments, _core, ops
+from ascus import dtype as dtypes
+from ascus._parameter import Parameter, ParameterTuple
+from ascus._tensor import Tensor
+from ascus.nn import _groups
+from ascus.nn._cell import Cell
+from ascus.nn._containers import CellList
+from ascus.nn._groups import Params
+from ascus.nn._schedules import FixedRate, LearningRate, ListedRate, rate_source
+
+T = TypeVar("T")
+Tensors = tuple[Tensor, ...]
+
+
+def once_each(function: Callable[[T], Tensor], items: Sequence[T]) -> Tensors:
+    """`function` of each item. Many Parameters share a rate, and so share what is computed from it."""
+    distinct = {id(item): item for item in items}
+    results = {key: function(item) for key, item in distinct.items()}
+    return tuple(results[id(item)] for item in items)
+
+
+class Optimizer(Cell):
+    """The base of optimizers: Cells that take one gradient for each of `parameters`, and update them.
+
+    `parameters` is a list of Parameters, or of groups: dicts of `params` and, optionally, `lr`,
+    `weight_decay` and `grad_centralization`. A learning rate is a number, a list with one rate for each
+    step, or a LearningRateSchedule. Gradients are divided by `loss_scale`.
+    """
+
+    # Optimizers written for MindSpore expect these of their base.
+    assignadd = ops.AssignAdd()
+    global_step_increase_tensor = 1
+    hyper_map = ops.HyperMap()
+    map_ = ops.Map()
+
+    def __init__(
+        self,
+        learning_rate: LearningRate,
+        parameters: Params,
+        weight_decay: float | Cell = 0.0,
+        loss_scale: float = 1.0,
+    ) -> None:
+        super().__init__(auto_prefix=False)
+        owner = self.cls_name
+        self.loss_scale = _arguments.number(owner, "loss_scale", loss_scale, "(0, inf)")
+        self.global_step = Parameter(Tensor([0], dtypes.int32), "global_step")
+        rate = rate_source(owner, learning_rate, "learning_rate")
+        decay = _groups.checked_decay(owner, weight_decay)
+
+        if not isinstance(parameters, Iterable) or isinstance(parameters, Tensor | dict):
+            raise TypeError(f"{owner}: params must be a list, but got {type(parameters).__name__}")
+        items: list[Any] = list(parameters)
+        self.is_group = bool(items) and isinstance(items[0], dict)
+        for item in items:
+            _arguments.of_type(owner, "each of params", item, dict if self.is_group else Parameter)
+        treatments = (
+            _groups.of_groups(owner, items, rate, decay)
+            if self.is_group
+            else _groups.of_list(items, rate, decay)
+        )
+        if not treatments:
+            raise ValueError(f"{owner}: params is empty")
+        self.is_group_lr = self.is_group and any("lr" in group for group in items)
+        self._treatments = tuple(treatments)
+        self._attach_rates([treatment.rate for treatment in treatments])
+        self.parameters = ParameterTuple(treatment.parameter for treatment in treatments)
+        if len({id(parameter) for parameter in self.parameters}) < len(self.parameters):
+            raise ValueError(f"{owner}: a Parameter appears twice in params, and would be updated twice")
+        self.decay_flags = tuple(isinstance(t.decay, Cell) or t.decay > 0 for t in treatments)
+        self.weight_decay = tuple(t.decay for t in treatments) if self.is_group else decay
+
+    def _attach_rates(self, rates: list[Parameter | Cell]) -> None:
+        """Makes the rates members, so that checkpoints hold them."""
+        self.dynamic_lr = any(isinstance(rate, Cell) for rate in rates)
+        self.learning_rate: Parameter | ParameterTuple | Cell
+        if not self.is_group_lr:
+            self.learning_rate = rates[0]
+        elif self.dynamic_lr:
+            schedules = (rate if isinstance(rate, Cell) else FixedRate(rate) for rate in rates)
+            self.learning_rate = CellList(schedules, auto_prefix=False)
+        else:
+            self.learning_rate = ParameterTuple(rate for rate in rates if isinstance(rate, Parameter))
+
+    def get_lr(self) -> Tensor | Tensors:
+        """This step's learning rate; one for each Parameter if groups have their own."""
+        rates = self._rates()
+        return rates if self.is_group_lr else rates[0]
+
+    def get_lr_parameter(self, param: Parameter | Sequence[Parameter]) -> Any:
+        """The Parameter or schedule that holds the learning rate of `param`, or a list for a list."""
+        if isinstance(param, list | tuple):
+            return [self.get_lr_parameter(item) for item in param]
+        _arguments.of_type(self.cls_name, "param", param, Parameter)
+        for treatment in self._treatments:
+            if treatment.parameter is param:
+                rate = treatment.rate
+                return rate.learning_rate if isinstance(rate, ListedRate) else rate
+        raise ValueError(f"{self.cls_name}: {param} is not among this optimizer's parameters")
+
+    def get_weight_decay(self) -> Tensor | Tensors:
+        """This step's weight decay; one for each Parameter if there are groups."""
+        decay = self.weight_decay
+        return once_each(self._now, decay) if isinstance(decay, tuple) else self._now(decay)
+
+    def decay_weight(self, gradients: Sequence[Tensor]) -> Tensors:
+        """Adds each weight's decay to its gradient, scaled as the gradient is until `scale_grad`."""
+        decays = once_each(lambda decay: decay * self.loss_scale, self._decays())
+        return tuple(
+            _core.cast(gradient + weight * decay, gradient.dtype) if decaying else gradient
+            for gradient, weight, decay, decaying in zip(
+                gradients, self.parameters, decays, self.decay_flags, strict=True
+            )
+        )
+
+    def gradients_centralization(self, gradients: Sequence[Tensor]) -> Tensors:
+        """Gives mean zero to the gradient of each output channel, in the groups that ask for it."""
+        return tuple(
+            gradient - _core.mean(gradient, tuple(range(1, gradient.ndim)), True)
+            if treatment.centralized and gradient.ndim > 1
+            else gradient
+            for gradient, treatment in zip(gradients, self._treatments, strict=True)
+        )
+
+    def scale_grad(self, gradients: Sequence[Tensor]) -> Tensors:
+        """Divides the gradients by `loss_scale`."""
+        return tuple(
+            gradient if self.loss_scale == 1 else gradient / self.loss_scale for gradient in gradients
+        )
+
+    def _now(self, source: float | Tensor | Cell) -> Tensor:
+        """The scalar that a constant or a schedule gives at this step."""
+        if isinstance(source, Cell):
+            return _core.reshape(self._now(source(_core.reshape(self.global_step, ()))), ())
+        return _core.cast(source, dtypes.float32) if isinstance(source, Tensor) else Tensor(float(source))
+
+    def _rates(self) -> Tensors:
+        # Read from the attribute, since users may put another Parameter or schedule there.
+        rate: Any = self.learning_rate
+        return once_each(self._now, list(rate) if self.is_group_lr else [rate] * len(self.parameters))
+
+    def _decays(self) -> Tensors:
+        decay = self.get_weight_decay()
+        return decay if isinstance(decay, tuple) else (decay,) * len(self.parameters)
+
+    def _checked(self, gradients: Sequence[Tensor]) -> Sequence[Tensor]:
+        """`gradients`, if they match the Parameters."""
+        owner = self.cls_name
+        _arguments.of_type(owner, "gradients", gradients, tuple, list)
+        if len(gradients) != len(self.parameters):
+            raise ValueError(f"{owner}: got {len(gradients)} gradients for {len(self.parameters)} parameters")
+        for gradient, weight in zip(gradients, self.parameters, strict=True):
+            _arguments.of_type(owner, f"the gradient of {weight.name!r}", gradient, Tensor)
+            if gradient.shape != weight.shape:
+                raise ValueError(
+                    f"{owner}: {weight.name!r} has shape {weight.shape}, but its gradient has shape "
+                    f"{gradient.shape}. Gradients must be in the order of the optimizer's parameters."
+                )
+        return [_core.cast(g, weight.dtype) for g, weight in zip(gradients, self.parameters, strict=True)]
+
+    def _finish_step(self) -> bool:
+        self.global_step._write(self.global_step + 1)
+        return True

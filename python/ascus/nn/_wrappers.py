@@ -1,0 +1,89 @@
+"""Cells that join a network to its loss and its optimizer. They leave Parameters their names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ascus import _arguments, _core
+from ascus import dtype as dtypes
+from ascus._autodiff import GradOperation, value_and_grad
+from ascus._tensor import Tensor
+from ascus.nn._basic import Identity
+from ascus.nn._cell import Cell, cast_floats
+from ascus.nn._optimizer import Optimizer
+
+
+class WithLossCell(Cell):
+    """`loss_fn(backbone(data), label)`."""
+
+    def __init__(self, backbone: Cell, loss_fn: Callable[..., Any]) -> None:
+        super().__init__(auto_prefix=False)
+        self._backbone = backbone
+        self._loss_fn = loss_fn
+
+    @property
+    def backbone_network(self) -> Cell:
+        """The network without its loss."""
+        return self._backbone
+
+    def construct(self, data: Any, label: Any) -> Any:
+        return self._loss_fn(self._backbone(data), label)
+
+
+class WithEvalCell(Cell):
+    """Returns `(loss, outputs, label)`. With `add_cast_fp32`, the loss sees floats as float32."""
+
+    def __init__(self, network: Cell, loss_fn: Callable[..., Any], add_cast_fp32: bool = False) -> None:
+        super().__init__(auto_prefix=False)
+        self._network = network
+        self._loss_fn = loss_fn
+        self.add_cast_fp32 = _arguments.flag(self.cls_name, "add_cast_fp32", add_cast_fp32)
+
+    def construct(self, data: Any, label: Any) -> tuple[Any, Any, Any]:
+        outputs = self._network(data)
+        if self.add_cast_fp32:
+            outputs, label = cast_floats((outputs, label), dtypes.float32)
+        return self._loss_fn(outputs, label), outputs, label
+
+
+class TrainOneStepCell(Cell):
+    """One step of training `network`, which returns its loss. It returns the loss from before the update.
+
+    `sens` multiplies the gradients. With `return_grad`, a dict of them by Parameter name follows the loss.
+    """
+
+    def __init__(
+        self, network: Cell, optimizer: Optimizer, sens: float | None = None, return_grad: bool = False
+    ) -> None:
+        super().__init__(auto_prefix=False)
+        owner = self.cls_name
+        self.network = _arguments.of_type(owner, "network", network, Cell)
+        self.optimizer = _arguments.of_type(owner, "optimizer", optimizer, Cell)
+        self.weights = optimizer.parameters
+        self.sens = 1.0 if sens is None else _arguments.number(owner, "sens", sens)
+        self.return_grad = _arguments.flag(owner, "return_grad", return_grad)
+        self.grad_reducer: Callable[..., Any] = Identity()
+        # Subclasses write the step as `network(*inputs)` and then `grad(network, weights)(*inputs, sens)`.
+        self.grad = GradOperation(get_by_list=True, sens_param=True)
+        self.reducer_flag = False
+        network.set_grad()
+
+    def construct(self, *inputs: Any) -> Any:
+        (_, loss), grads = value_and_grad(self._objective, None, self.weights, has_aux=True)(*inputs)
+        grads = self.grad_reducer(grads)
+        self.optimizer(grads)
+        if self.return_grad:
+            return loss, {weight.name: grad for weight, grad in zip(self.weights, grads, strict=True)}
+        return loss
+
+    def _objective(self, *inputs: Any) -> tuple[Tensor, Any]:
+        loss = self.network(*inputs)
+        first, *rest = loss if isinstance(loss, tuple | list) else (loss,)
+        # Every output is differentiated, with a cotangent of ones.
+        total = sum((_total(part) for part in rest), _total(first)) if rest else first
+        return (total if self.sens == 1 else total * self.sens), loss
+
+
+def _total(x: Tensor) -> Tensor:
+    return _core.sum(x, tuple(range(x.ndim)), False)

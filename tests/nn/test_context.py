@@ -1,0 +1,69 @@
+import pytest
+
+import ascus
+from ascus import Tensor, context, get_context, nn, set_context
+
+
+def test_graph_mode_runs_construct_once(mode):
+    calls = []
+
+    class Counted(nn.Cell):
+        def construct(self, x):
+            calls.append(x)
+            return x + 1
+
+    net = Counted()
+    assert [float(net(Tensor(x))) for x in (1.0, 2.0)] == [2, 3]
+    assert len(calls) == (1 if mode == ascus.GRAPH_MODE else 2)
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("max_call_depth", 50),
+        ("jit_syntax_level", context.STRICT),
+        ("runtime_num_threads", 1),
+        ("device_id", 1),
+    ],
+)
+def test_keeps_what_was_set(key, value):
+    before = get_context(key)
+    set_context(**{key: value})
+    after = get_context(key)
+    set_context(**{key: before})
+    assert after == value
+
+
+def test_newer_spellings():
+    ascus.set_device("CPU")
+    assert ascus.get_current_device() == ("CPU", 0)
+    ascus.set_deterministic(True)
+    assert get_context("deterministic") == "ON"
+    ascus.set_deterministic(False)
+
+
+def test_an_unused_option_warns(monkeypatch):
+    warnings = []
+    monkeypatch.setattr(ascus.log, "warning", warnings.append)
+    set_context(save_graphs=False)
+    set_context(save_graphs=True)
+    set_context(save_graphs=False)
+    assert warnings == ["set_context: save_graphs has no effect in Ascus"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "error", "message"),
+    [
+        ({"memory_offload": "ON"}, ValueError, "unknown key 'memory_offload'"),
+        ({"device_target": "GPU"}, RuntimeError, "'GPU' is not available"),
+        ({"device_target": "cpu"}, ValueError, "'CPU'"),
+        ({"device_id": "0"}, TypeError, "device_id"),
+        ({"max_call_depth": 0}, ValueError, "at least 1"),
+        ({"save_graphs": 5}, ValueError, "save_graphs"),
+        ({"grad_for_scalar": True}, NotImplementedError, "grad_for_scalar"),
+    ],
+)
+def test_a_refused_call_changes_nothing(settings, error, message):
+    with pytest.raises(error, match=message):
+        set_context(mode=ascus.GRAPH_MODE, **settings)
+    assert get_context("mode") == ascus.PYNATIVE_MODE
