@@ -1,0 +1,1 @@
+ascus_add_module(_data ascus_data)

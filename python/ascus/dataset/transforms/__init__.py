@@ -1,0 +1,8 @@
+"""Transforms for any kind of column."""
+
+from ascus import compat
+from ascus.dataset.transforms._general import Compose, TypeCast
+
+__all__ = ["Compose", "TypeCast"]
+
+compat.add_historical_names(__name__)

@@ -1,0 +1,27 @@
+"""The base of the image transforms."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from ascus.dataset._transform import BuiltIn
+
+
+def is_pil(image: object) -> bool:
+    """Whether it is a Pillow image. Pillow is not imported for the answer."""
+    pillow = sys.modules.get("PIL.Image")
+    return pillow is not None and isinstance(image, pillow.Image)
+
+
+class ImageTransform(BuiltIn):
+    """A transform that can be called on an array or a Pillow image."""
+
+    def _apply(self, columns: tuple[Any, ...]) -> tuple[Any, ...]:
+        for image in columns:
+            if not (isinstance(image, np.ndarray) or is_pil(image)):
+                raise TypeError(
+                    f"{type(self).__name__}: expected a NumPy array or a Pillow image, "
+                    f"but got {type(image).__name__}"
+                )
+        return super()._apply(columns)

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <Python.h>
+
+#include <exception>
+#include <memory>
+#include <optional>
+
+#include "data/row.h"
+
+namespace ascus::python {
+
+/// A `_planner.Callback`, as any thread can call it.
+///
+/// The reference is weak: the Python iterator owns its callbacks and their exceptions, so the garbage
+/// collector sees every cycle through them, and no thread of ours keeps a pipeline alive.
+class Callback {
+ public:
+  explicit Callback(PyObject* callable);
+
+  /// Passes the columns as NumPy arrays. The callable returns a tuple of arrays, None, or a `Failure`, which
+  /// is thrown. Throws `data::Stopped` if the callable is gone.
+  std::optional<data::Row> operator()(const data::Row& arguments) const;
+
+ private:
+  std::shared_ptr<PyObject> weak_;
+};
+
+/// An exception from a callback, on its way to the consumer's thread.
+struct CallbackFailed : std::exception {
+  explicit CallbackFailed(PyObject* failure) : raise(failure) {}
+  const char* what() const noexcept override { return "a Python callback of the dataset pipeline failed"; }
+
+  /// Throws PythonError, with the user's exception pending on the calling thread.
+  Callback raise;
+};
+
+/// Copies of the arrays in a tuple: a source may reuse its buffers, and a transform may write to its input.
+data::Row row_from_arrays(PyObject* arrays);
+/// A new reference to a tuple of arrays over the row's memory.
+PyObject* arrays_from_row(const data::Row& row);
+
+}  // namespace ascus::python

@@ -1,0 +1,212 @@
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <chrono>
+
+#include "common/errors.h"
+#include "core/error.h"
+#include "data/batch.h"
+#include "data/callback.h"
+#include "data/gil.h"
+#include "data/map.h"
+#include "data/mnist.h"
+#include "data/operations.h"
+#include "data/prefetcher.h"
+#include "data/vision.h"
+
+namespace nb = nanobind;
+using namespace std::chrono_literals;
+
+namespace ascus::python {
+namespace {
+
+using data::Names;
+using data::Row;
+using data::Sampler;
+using data::Table;
+using data::Transform;
+using std::int64_t;
+using std::uint64_t;
+
+/// A dataset of the engine. Python's `Dataset` builds one for each iterator and query.
+struct Plan {
+  data::DatasetPtr dataset;
+};
+
+/// Binds `operation(DatasetPtr, arguments...)` as a method.
+template <class... Args>
+auto chained(data::DatasetPtr (*operation)(data::DatasetPtr, Args...)) {
+  return [operation](const Plan& plan, Args... arguments) {
+    return Plan{operation(plan.dataset, std::move(arguments)...)};
+  };
+}
+
+/// Calls a callback that takes integers, and returns one array of them.
+template <class... Integers>
+Tensor ask(const Callback& callback, Integers... arguments) {
+  return callback({Tensor::scalar(static_cast<int64_t>(arguments), DType::Int64)...}).value().front();
+}
+
+int64_t as_integer(const Tensor& answer) { return *answer.data<int64_t>(); }
+
+void bind_transforms(nb::module_& module) {
+  nb::class_<Transform>(module, "Transform")
+      .def("__call__", [](const Transform& transform, nb::tuple arrays) {
+        Row row = row_from_arrays(arrays.ptr());
+        {
+          const WithoutGil released;
+          row = transform.apply(std::move(row));
+        }
+        return nb::steal(arrays_from_row(row));
+      });
+  nb::enum_<data::Interpolation>(module, "Interpolation")
+      .value("NEAREST", data::Interpolation::Nearest)
+      .value("BILINEAR", data::Interpolation::Linear)
+      .value("BICUBIC", data::Interpolation::Cubic)
+      .value("AREA", data::Interpolation::Area);
+
+  module.def("callback_transform", [](nb::handle function) {
+    return Transform{[callback = Callback(function.ptr())](const Row& row) { return callback(row).value(); },
+                     true};
+  });
+  module.def("type_cast", [](const std::string& name) {
+    const std::optional<DType> dtype = dtype_named(name);
+    if (!dtype) throw TypeError("TypeCast: a column cannot have the type {}", name);
+    return data::on_one_column("TypeCast", [=](const Tensor& column) { return data::cast(column, *dtype); });
+  });
+  module.def("resize", [](const std::vector<Dim>& size, data::Interpolation interpolation) {
+    return data::on_one_column("Resize",
+                               [=](const Tensor& image) { return data::resize(image, size, interpolation); });
+  });
+  module.def("resized_shape", [](Dim height, Dim width, const std::vector<Dim>& size) {
+    const Shape shape = data::resized_shape(height, width, size);
+    return std::pair(shape[0], shape[1]);
+  });
+  module.def("rescale", [](float scale, float shift) {
+    return data::on_one_column("Rescale",
+                               [=](const Tensor& image) { return data::rescale(image, scale, shift); });
+  });
+  module.def("normalize",
+             [](const std::vector<float>& mean, const std::vector<float>& deviation, bool is_hwc) {
+               return data::on_one_column("Normalize", [=](const Tensor& image) {
+                 return data::normalize(image, mean, deviation, is_hwc);
+               });
+             });
+  module.def("hwc_to_chw", [] { return data::on_one_column("HWC2CHW", data::channels_first); });
+}
+
+void bind_samplers(nb::module_& module) {
+  nb::class_<Sampler>(module, "Sampler").def("limited", data::limited);
+  module.def("sequential_sampler", data::sequential_sampler);
+  module.def("random_sampler", data::random_sampler);
+  module.def("distributed_sampler",
+             [](int64_t shard, int64_t shards, int64_t offset, bool shuffle, uint64_t seed) {
+               return data::distributed_sampler({shard, shards, offset}, shuffle, seed);
+             });
+  module.def("callback_sampler", [](nb::handle order, nb::handle count) {
+    return Sampler{[order = Callback(order.ptr())](int64_t rows, uint64_t) {
+                     const Tensor indices = ask(order, rows);
+                     return data::Indices(indices.data<int64_t>(), indices.data<int64_t>() + indices.size());
+                   },
+                   [count = Callback(count.ptr())](int64_t rows) { return as_integer(ask(count, rows)); }};
+  });
+}
+
+void bind_sources(nb::module_& module) {
+  nb::class_<Table>(module, "Table")
+      .def(nb::init<Names, int64_t, Transform>())
+      .def("sampled", [](const Table& table, const Sampler& sampler, int workers) {
+        return Plan{data::sampled(table, sampler, workers)};
+      });
+  module.def("load_mnist", [](nb::bytes folder, const Names& splits) {
+    const std::string path(folder.c_str(), folder.size());
+    const WithoutGil released;
+    return data::load_mnist(path, splits);
+  });
+  module.def("streamed", [](const Names& columns, nb::handle begin, nb::handle next, nb::handle count) {
+    const auto open = [begin = Callback(begin.ptr()), next = Callback(next.ptr())]() -> data::Stream {
+      begin({});
+      return [next] { return next({}); };
+    };
+    return Plan{
+        data::streamed(columns, open, [count = Callback(count.ptr())] { return as_integer(ask(count)); })};
+  });
+}
+
+void bind_plan(nb::module_& module) {
+  nb::class_<Plan>(module, "Plan")
+      .def("columns", [](const Plan& plan) { return plan.dataset->columns(); })
+      .def("rows", [](const Plan& plan) { return plan.dataset->length().rows; })
+      .def("map", chained(data::map))
+      .def("shuffle", chained(data::shuffle))
+      .def("repeat", chained(data::repeat), nb::arg("count").none())
+      .def("take", chained(data::take))
+      .def("skip", chained(data::skip))
+      .def("project", chained(data::project))
+      .def("rename", chained(data::rename))
+      .def("batch", chained<int64_t, bool>(data::batch))
+      .def("batch_by_callback", [](const Plan& plan, nb::handle size, bool drop_remainder) {
+        const auto asked = [size = Callback(size.ptr())](int64_t epoch, int64_t batch) {
+          return as_integer(ask(size, epoch, batch));
+        };
+        return Plan{data::batch(plan.dataset, asked, drop_remainder)};
+      });
+}
+
+/// Waits with the GIL released, but takes it now and then to run signal handlers.
+nb::object next_row(data::Prefetcher& prefetcher) {
+  const auto wait_a_while = [&] {
+    const WithoutGil released;
+    return prefetcher.wait(50ms);
+  };
+  // Another Python thread may take the row between the wait and the GIL, so the last look holds it.
+  while (!prefetcher.wait(0ms)) {
+    if (!wait_a_while() && PyErr_CheckSignals() != 0) throw PythonError();
+  }
+  const std::optional<Row> row = prefetcher.next();
+  return row ? nb::steal(arrays_from_row(*row)) : nb::none();
+}
+
+void bind_prefetcher(nb::module_& module) {
+  nb::class_<data::Prefetcher>(module, "Prefetcher")
+      .def("__init__", [](data::Prefetcher* self, const Plan& plan, int64_t epoch,
+                          int64_t capacity) { new (self) data::Prefetcher(plan.dataset, epoch, capacity); })
+      .def("next", next_row)
+      .def("stop", [](data::Prefetcher& prefetcher) {
+        // Long enough for a usual callback to return, so that it does not overlap the source's next reader.
+        const WithoutGil released;
+        prefetcher.stop(250ms);
+      });
+}
+
+void translate(const std::exception_ptr& error, void* /*payload*/) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const CallbackFailed& failed) {
+    try {
+      failed.raise({});
+    } catch (...) {
+      translate_error(std::current_exception());
+    }
+  } catch (...) {
+    translate_error(error);
+  }
+}
+
+}  // namespace
+}  // namespace ascus::python
+
+NB_MODULE(_data, module) {
+  using namespace ascus::python;
+  // An iterator that is still running at exit is no leak.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(translate);
+  bind_transforms(module);
+  bind_samplers(module);
+  bind_plan(module);
+  bind_sources(module);
+  bind_prefetcher(module);
+}

@@ -1,0 +1,93 @@
+#include "data/map.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "data/parallel.h"
+
+namespace ascus::data {
+namespace {
+
+/// What one call of `map` does to a row.
+struct Step {
+  std::vector<Transform> transforms;
+  Ints inputs;
+  Names outputs;
+
+  /// Puts `results` into `row`, which is tensors or their names.
+  template <class Columns>
+  void place(Columns results, Columns& row) const {
+    if (results.size() == inputs.size()) {
+      for (std::size_t i = 0; i < inputs.size(); ++i) row[inputs[i]] = std::move(results[i]);
+      return;
+    }
+    for (std::int64_t i = 0; i < std::ssize(row); ++i) {
+      if (!inputs.contains(i)) results.push_back(std::move(row[i]));
+    }
+    row = std::move(results);
+  }
+
+  void apply(Row& row) const {
+    Row values;
+    for (const std::int64_t position : inputs) values.push_back(std::move(row[position]));
+    for (const Transform& transform : transforms) values = transform.apply(std::move(values));
+    if (values.size() != outputs.size()) {
+      throw RuntimeError(
+          "map: the operations gave {} columns, but there are names for {} ({}). Name each in "
+          "output_columns",
+          values.size(), outputs.size(), quoted(outputs));
+    }
+    place(std::move(values), row);
+  }
+};
+
+struct Map : Operation {
+  Map(DatasetPtr input, Names columns, std::vector<Step> steps, int workers)
+      : Operation(std::move(input), std::move(columns)), steps(std::move(steps)), workers(workers) {}
+
+  Stream open(const Pass& pass) const override {
+    const auto apply_steps = [this, pass](Row& row) {
+      pass.check_running();
+      for (const Step& step : steps) step.apply(row);
+    };
+    if (workers > 1) return in_parallel(input()->open(pass), apply_steps, workers, longest_chunk());
+    return [apply_steps, rows = input()->open(pass)] {
+      std::optional<Row> row = rows();
+      if (row) apply_steps(*row);
+      return row;
+    };
+  }
+
+  /// A callback is too slow to gain from chunks, and they would leave workers idle on a small dataset.
+  std::int64_t longest_chunk() const {
+    const auto calls_back = [](const Step& step) {
+      return std::ranges::any_of(step.transforms, &Transform::is_callback);
+    };
+    return std::ranges::any_of(steps, calls_back) ? 1 : 128;
+  }
+
+  std::vector<Step> steps;
+  int workers;
+};
+
+}  // namespace
+
+DatasetPtr map(DatasetPtr input, std::vector<Transform> transforms, Names inputs, Names outputs,
+               int workers) {
+  if (inputs.empty()) inputs = {input->columns().front()};
+  if (outputs.empty()) outputs = inputs;
+  Step step{std::move(transforms), input->positions_of(inputs, "map"), std::move(outputs)};
+  Names columns = input->columns();
+  step.place(step.outputs, columns);
+
+  std::vector<Step> steps;
+  if (const auto earlier = std::dynamic_pointer_cast<const Map>(input);
+      earlier && earlier->workers == workers) {
+    steps = earlier->steps;
+    input = earlier->input();
+  }
+  steps.push_back(std::move(step));
+  return std::make_shared<Map>(std::move(input), std::move(columns), std::move(steps), workers);
+}
+
+}  // namespace ascus::data

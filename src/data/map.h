@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "data/dataset.h"
+#include "data/transform.h"
+
+namespace ascus::data {
+
+/// Passes the columns `inputs` of each row through a chain of transforms, and names the results `outputs`.
+/// No `inputs` means the first column, and no `outputs` the inputs' names. As many outputs as inputs take
+/// their places; any other number comes first in the row.
+///
+/// One worker is the thread that reads the stream. Consecutive maps with as many workers share them, so a
+/// row changes thread once, however long the pipeline.
+DatasetPtr map(DatasetPtr input, std::vector<Transform> transforms, Names inputs, Names outputs, int workers);
+
+}  // namespace ascus::data

@@ -1,0 +1,40 @@
+#include "data/transform.h"
+
+#include <utility>
+
+#include "core/element.h"
+#include "core/error.h"
+
+namespace ascus::data {
+
+Transform on_one_column(std::string name, std::function<Tensor(const Tensor&)> function) {
+  return {[name = std::move(name), function = std::move(function)](Row row) {
+    if (row.size() != 1) throw RuntimeError("{}: expected one column, but got {}", name, row.size());
+    try {
+      row[0] = function(row[0]);
+    } catch (const Error& error) {
+      // MindSpore documents RuntimeError for whatever a transform finds wrong with its input.
+      throw RuntimeError("{}: {}", name, error.what());
+    }
+    return row;
+  }};
+}
+
+Tensor cast(const Tensor& tensor, DType dtype) {
+  if (tensor.dtype() == dtype) return tensor;
+  if (tensor.dtype() == DType::String || dtype == DType::String) {
+    throw TypeError("cannot convert {} to {}", tensor.dtype(), dtype);
+  }
+  Tensor result = Tensor::empty({dtype, tensor.shape()});
+  const std::int64_t count = tensor.size();
+  visit_numeric(tensor.dtype(), [&]<class From>() {
+    const From* from = tensor.data<From>();
+    visit_numeric(dtype, [&]<class To>() {
+      To* to = result.data<To>();
+      for (std::int64_t i = 0; i < count; ++i) to[i] = convert_element<To>(from[i]);
+    });
+  });
+  return result;
+}
+
+}  // namespace ascus::data
