@@ -10,6 +10,10 @@ ascus_sources(sources ops transforms graph kernel runtime backends/cpu api)
 add_library(ascus_engine STATIC ${sources})
 target_link_libraries(ascus_engine PUBLIC ascus_core system::Highway PRIVATE system::oneDNN system::OpenBLAS)
 set_target_properties(ascus_engine PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+# Kernels take a vector to hold at most 64 bytes, which rules out SVE. The x86 targets left out differ
+# from those kept in nothing that we use, and would only lengthen the build.
+target_compile_definitions(ascus_engine PUBLIC
+  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 ascus_sources(kernels backends/cpu)
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 

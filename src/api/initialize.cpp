@@ -1,7 +1,14 @@
 #include "api/initialize.h"
 
+#include "backends/cpu/cpu_backend.h"
+#include "core/interpreter.h"
+#include "runtime/evaluator.h"
+
 namespace ascus {
 
-void initialize() {}
+void initialize() {
+  set_backend(cpu::cpu_backend());
+  set_evaluator(evaluate);
+}
 
 }  // namespace ascus

@@ -20,6 +20,10 @@ class TypeInterpreter final : public Interpreter {
 
 }  // namespace
 
+Tensors Source::batch(const Batch& /*batch*/) const {
+  throw ValueError("vmap: the operands of {} cannot be mapped", name());
+}
+
 Types Composite::infer(Inputs inputs) const {
   TypeInterpreter interpreter;
   const Interpreter::Scope scope(interpreter);
@@ -48,6 +52,8 @@ void Signature::add(const Primitive& primitive) {
         [&]<class T>(const T& value) {
           if constexpr (std::is_same_v<T, Ints>) {
             add(value);
+          } else if constexpr (std::is_same_v<T, std::string>) {
+            add(Ints(value.begin(), value.end()));
           } else if constexpr (std::is_same_v<T, double>) {
             add(std::bit_cast<std::int64_t>(value));
           } else {

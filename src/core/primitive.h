@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <variant>
 
@@ -17,7 +19,7 @@ using Mask = SmallVector<bool, 16>;
 /// A typed setting of a primitive. Printing and equality both come from these.
 struct Attribute {
   std::string_view name;
-  std::variant<bool, std::int64_t, double, DType, Ints> value;
+  std::variant<bool, std::int64_t, double, DType, Ints, std::string> value;
 };
 using Attributes = SmallVector<Attribute, 2>;
 
@@ -42,6 +44,7 @@ struct Batch {
 };
 
 class Primitive;
+class View;
 using PrimitivePtr = std::shared_ptr<const Primitive>;
 
 /// An operation with all its rules. Instances are immutable, and shared by tapes and graphs.
@@ -65,6 +68,17 @@ class Primitive : public std::enable_shared_from_this<Primitive> {
 
   /// The results for a batch of operands, each with the mapped axis first.
   virtual Tensors batch(const Batch& batch) const = 0;
+
+  /// Every eager op asks this, and `dynamic_cast` is slow to say no.
+  virtual const View* as_view() const { return nullptr; }
+};
+
+/// A primitive that makes data from its settings: nothing is differentiated or mapped through it.
+class Source : public Primitive {
+ public:
+  bool is_differentiable() const final { return false; }
+  Tensors vjp(const Backward& backward) const final { return Tensors(backward.inputs.size()); }
+  Tensors batch(const Batch& batch) const final;
 };
 
 /// Where a view's elements lie, relative to its operand's first element.
@@ -77,6 +91,7 @@ struct Placement {
 class View : public Primitive {
  public:
   Saves saves() const override { return Saves::Nothing; }
+  const View* as_view() const final { return this; }
 
   /// Places result `index`; nothing if the operand must first be made row-major.
   virtual std::optional<Placement> place(const Shape& shape, const Strides& strides,
@@ -87,12 +102,13 @@ class View : public Primitive {
 /// its own, or declines and gets the decomposition. Every rule follows from `decompose`.
 class Composite : public Primitive {
  public:
-  /// A forward pass that also returns residuals, and the backward pass that reads them.
-  /// `backward` takes the inputs, all results of `forward` and a cotangent for each true output.
-  /// It returns the wanted gradients.
+  /// A forward pass that returns residuals after its `output_count` results, and the backward pass
+  /// that reads them. That one depends on which cotangents are present. It takes the inputs, all
+  /// that `forward` returned and those cotangents, and returns the wanted gradients.
   struct Passes {
     PrimitivePtr forward;
-    PrimitivePtr backward;
+    std::size_t output_count;
+    std::function<PrimitivePtr(const Mask& present)> backward;
   };
 
   virtual Tensors decompose(Inputs inputs) const = 0;

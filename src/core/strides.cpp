@@ -47,6 +47,13 @@ bool is_dense(const Shape& shape, const Strides& strides) {
   return same_strides(shape, strides, dense_strides(shape, memory_order(strides)));
 }
 
+bool repeats_elements(const Shape& shape, const Strides& strides) {
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (strides[axis] == 0 && shape[axis] > 1) return true;
+  }
+  return false;
+}
+
 Strides broadcast_strides(const Shape& shape, const Strides& strides, const Shape& target) {
   Strides result(target.size(), 0);
   const std::size_t lead = target.size() - shape.size();

@@ -23,6 +23,9 @@ bool is_contiguous(const Shape& shape, const Strides& strides);
 /// Whether the elements fill one block of memory, each once, in some order of the axes.
 bool is_dense(const Shape& shape, const Strides& strides);
 
+/// Whether several indices address one element, as in a broadcast.
+bool repeats_elements(const Shape& shape, const Strides& strides);
+
 /// The strides that read a tensor as though broadcast to `target`.
 Strides broadcast_strides(const Shape& shape, const Strides& strides, const Shape& target);
 /// The strides that read a tensor as though reshaped to `target`; nothing where that takes a copy.

@@ -58,13 +58,17 @@ struct Map : Operation {
     };
   }
 
-  /// A callback is too slow to gain from chunks, and they would leave workers idle on a small dataset.
-  std::int64_t longest_chunk() const {
-    const auto calls_back = [](const Step& step) {
+  bool calls_back() const {
+    return std::ranges::any_of(steps, [](const Step& step) {
       return std::ranges::any_of(step.transforms, &Transform::is_callback);
-    };
-    return std::ranges::any_of(steps, calls_back) ? 1 : 128;
+    });
   }
+
+  /// A callback is too slow to gain from chunks, and they would leave workers idle on a small dataset.
+  std::int64_t longest_chunk() const { return calls_back() ? 1 : 128; }
+
+  /// Our own transforms are safe on more threads than were asked for; a callback need not be.
+  bool can_run_on(int count) const { return count == workers || (count > workers && !calls_back()); }
 
   std::vector<Step> steps;
   int workers;
@@ -82,7 +86,7 @@ DatasetPtr map(DatasetPtr input, std::vector<Transform> transforms, Names inputs
 
   std::vector<Step> steps;
   if (const auto earlier = std::dynamic_pointer_cast<const Map>(input);
-      earlier && earlier->workers == workers) {
+      earlier && earlier->can_run_on(workers)) {
     steps = earlier->steps;
     input = earlier->input();
   }

@@ -11,7 +11,7 @@ namespace ascus::data {
 /// No `inputs` means the first column, and no `outputs` the inputs' names. As many outputs as inputs take
 /// their places; any other number comes first in the row.
 ///
-/// One worker is the thread that reads the stream. Consecutive maps with as many workers share them, so a
+/// One worker is the thread that reads the stream. Consecutive maps share workers where they can, so a
 /// row changes thread once, however long the pipeline.
 DatasetPtr map(DatasetPtr input, std::vector<Transform> transforms, Names inputs, Names outputs, int workers);
 

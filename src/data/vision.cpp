@@ -119,7 +119,7 @@ Tensor resize(const Tensor& image, const std::vector<Dim>& size, Interpolation i
 Tensor rescale(const Tensor& image, float scale, float shift) {
   check_real(image);
   const Tensor source = opencv_depth(image.dtype()) ? image : cast(image, DType::Float64);
-  Tensor result = Tensor::empty({DType::Float32, image.shape()});
+  Tensor result = image.dtype() == DType::Float32 ? image : Tensor::empty({DType::Float32, image.shape()});
   const int count = as_int(image.size());
   cv::Mat to(1, count, CV_32F, result.bytes());
   cv::Mat(1, count, *opencv_depth(source.dtype()), source.bytes()).convertTo(to, CV_32F, scale, shift);

@@ -5,7 +5,8 @@
 
 #include "core/tensor.h"
 
-// Functions of row-major images: `(height, width)`, or `(..., height, width, channels)`.
+// Functions of row-major images: `(height, width)`, or `(..., height, width, channels)`. An image is a
+// column of a Row, so the result may be written over it.
 
 namespace ascus::data {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/tensor.h"
+#include "core/primitive.h"
 
 namespace ascus {
 
@@ -16,5 +16,15 @@ Tensor iota(Dim count, DType dtype = DType::Int64);
 
 /// Bool, with a new last axis of size `depth` that is true at each index; all false for one out of range.
 Tensor one_hot(const Tensor& indices, Dim depth);
+
+/// Counts in Int64.
+struct Iota final : Source {
+  explicit Iota(Dim size) : count(size) {}
+  std::string_view name() const override { return "iota"; }
+  Attributes attributes() const override { return {{"count", count}}; }
+  Types infer(Inputs /*inputs*/) const override { return {{DType::Int64, {count}}}; }
+
+  Dim count;
+};
 
 }  // namespace ascus

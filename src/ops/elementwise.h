@@ -9,6 +9,8 @@ namespace ascus {
 
 /// `x` itself when it already has the dtype.
 Tensor cast(const Tensor& x, DType dtype);
+/// `x` in the dtype in which it computes.
+inline Tensor widen(const Tensor& x) { return cast(x, compute_type(x.dtype())); }
 /// The same elements in new storage.
 Tensor copy(const Tensor& x);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/tensor.h"
+#include "core/primitive.h"
 
 // Functions whose results share their operand's storage. Axes may be negative throughout.
 
@@ -27,6 +27,14 @@ struct Box {
 
   /// All of a tensor of this shape.
   static Box whole(const Shape& shape);
+
+  /// Throws IndexError, in the name of `op`, unless the box lies inside `shape`.
+  void check(const Shape& shape, std::string_view op) const;
+  /// The same box of every item of a batch.
+  Box batched(Dim count) const;
+  Attributes attributes() const { return {{"starts", starts}, {"sizes", sizes}, {"steps", steps}}; }
+  /// Where the box lies in a tensor with these strides.
+  Placement place(const Strides& strides) const;
 };
 Tensor slice(const Tensor& x, const Box& box);
 Tensor narrow(const Tensor& x, std::int64_t axis, Dim start, Dim length);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/tensor.h"
+#include "core/primitive.h"
 
 // Sliding windows over tensors laid out as [batch, channels, 1 to 3 spatial axes].
 
@@ -12,6 +12,12 @@ struct Sliding {
   Ints dilations;
   Ints pad_before;
   Ints pad_after;
+
+  /// How many windows fit along each spatial axis of `input`. Throws, in the name of `op`, if none does.
+  Shape positions(const Type& input, const Shape& window, std::string_view op) const;
+  Attributes attributes() const {
+    return {{"strides", strides}, {"dilations", dilations}, {"pad_before", pad_before}, {"pad_after", pad_after}};
+  }
 };
 
 /// Cross-correlation with a weight of shape [out, in / groups, window...]. The dtypes must be equal.

@@ -202,10 +202,7 @@ class Tensor(_core.TensorBase):
 
     def squeeze(self, *axes: Any, axis: Any = None) -> Tensor:
         """Without those of the given axes that have size one; by default, without all such axes."""
-        chosen = _listed(axes if axis is None else (axis,))
-        if any(not -self.ndim <= i < self.ndim for i in chosen):
-            raise ValueError(f"Tensor.squeeze: a tensor of shape {self.shape} has no axes {chosen}")
-        return _core.squeeze(self, [i for i in chosen or range(self.ndim) if self.shape[i] == 1])
+        return ascus.ops.squeeze(self, _listed(axes) if axis is None else axis)
 
     def broadcast_to(self, *shape: Any) -> Tensor:
         """A view that repeats the elements to fill `shape`, where -1 keeps a size."""

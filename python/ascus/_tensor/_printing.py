@@ -23,7 +23,7 @@ def describe(values: NDArray[Any], dtype: dtypes.Type) -> str:
 def _short(item: Any) -> str:
     if isinstance(item, complex):
         return f"{item.real:g}{item.imag:+g}j"
-    return f"{item:g}" if isinstance(item, float) else str(item)
+    return f"{item:g}" if isinstance(item, float) else repr(item)
 
 
 def _formatter(shown: list[Any], dtype: dtypes.Type) -> Callable[[Any], str]:

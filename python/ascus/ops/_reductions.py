@@ -119,12 +119,12 @@ def argmax(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tens
 
 
 def argmin(input: Tensor, axis: int | None = None, keepdims: bool = False) -> Tensor:
-    """The position of the first minimum along an axis, or among all elements in row-major order."""
-    return _position(_core.argmin, input, axis, keepdims)
+    """The Int32 position of the first minimum along an axis, or among all elements in row-major order."""
+    return _core.cast(_position(_core.argmin, input, axis, keepdims), dtypes.int32)
 
 
 def _with_position(op: str, x: Tensor, axis: int | None, keepdims: bool) -> tuple[Tensor, Tensor]:
-    extreme, find = (amax, argmax) if op == "max" else (amin, argmin)
+    extreme, find = (amax, _core.argmax) if op == "max" else (amin, _core.argmin)
     if axis is None or checked_tensor(op, x).ndim == 0:
         return extreme(x, axis, keepdims), _core.full((), dtypes.int64, 0)
     positions = find(x, axis, True)
@@ -340,7 +340,7 @@ class Argmin(Primitive):
         super().__init__("Argmin", axis=axis, output_type=output_type)
 
     def __call__(self, x: Tensor) -> Tensor:
-        return _core.cast(argmin(x, self.axis), self.output_type)
+        return _core.cast(_position(_core.argmin, x, self.axis, False), self.output_type)
 
 
 class ArgMaxWithValue(Primitive):

@@ -10,7 +10,7 @@ from typing import Any
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
-from ascus.ops._adapt import Axes, Ints, as_ints, checked_tensor, positive_axis
+from ascus.ops._adapt import Axes, Ints, as_axes, as_ints, checked_tensor, positive_axis
 from ascus.ops._primitive import Primitive, class_of
 
 __all__ = [
@@ -90,9 +90,9 @@ def unsqueeze(input: Tensor, dim: int) -> Tensor:
 
 
 def squeeze(input: Tensor, axis: Axes = None) -> Tensor:
-    """Without the given axes, which must have size one; by default, without all such axes."""
-    axes = () if axis is None else as_ints(axis)
-    return _core.squeeze(input, axes or [i for i, length in enumerate(shape(input)) if length == 1])
+    """Without those of the given axes that have size one; by default, without all such axes."""
+    axes = [positive_axis("squeeze", input, i) for i in as_axes("squeeze", input, axis)]
+    return _core.squeeze(input, [i for i in axes if input.shape[i] == 1])
 
 
 def transpose(input: Tensor, dims: Ints) -> Tensor:

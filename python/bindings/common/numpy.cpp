@@ -8,6 +8,7 @@
 
 #include "common/errors.h"
 #include "core/error.h"
+#include "core/strides.h"
 
 namespace ascus::python {
 namespace {
@@ -75,13 +76,6 @@ PyObject* strings_to_numpy(const Tensor& tensor) {
   return checked(PyArray_Newshape(as_array(flat), &dims, NPY_CORDER)).release();
 }
 
-bool repeats_elements(const Tensor& tensor) {
-  for (std::int64_t axis = 0; axis < tensor.rank(); ++axis) {
-    if (tensor.strides()[axis] == 0 && tensor.dim(axis) > 1) return true;
-  }
-  return false;
-}
-
 void release_under_gil(void* object) {
   if (Py_IsInitialized() == 0) return;
   const PyGILState_STATE state = PyGILState_Ensure();
@@ -134,7 +128,7 @@ Tensor share_from_numpy(PyObject* object) {
 PyObject* to_numpy(const Tensor& tensor) {
   load_numpy();
   if (tensor.dtype() == DType::String) return strings_to_numpy(tensor.packed());
-  const Tensor lent = repeats_elements(tensor) ? tensor.packed() : tensor;
+  const Tensor lent = repeats_elements(tensor.shape(), tensor.strides()) ? tensor.packed() : tensor;
   lent.storage()->pin();
   Strides byte_strides = lent.strides();
   for (std::int64_t& stride : byte_strides) stride *= itemsize(lent.dtype());

@@ -1,5 +1,6 @@
 #include "bindings.h"
 #include "common/numpy.h"
+#include "ops/check.h"
 #include "ops/creation.h"
 #include "ops/dot.h"
 #include "ops/gather.h"
@@ -150,6 +151,12 @@ void bind_optimizers(nb::module_& module) {
 }  // namespace
 
 void bind_ops(nb::module_& module) {
+  module.def(
+      "checked",
+      [](const Tensor& value, const Tensor& condition, const char* message) {
+        return ascus::checked(value, condition, message);
+      },
+      "value"_a, "condition"_a, "message"_a);
   bind_creation(module);
   bind_random(module);
   bind_reductions(module);

@@ -85,8 +85,6 @@ PyObject* unary(PyObject* self) {
 
 PyObject* positive(PyObject* self) { return Py_NewRef(self); }
 
-Tensor invert(const Tensor& x) { return is_integer(x.dtype()) ? bitwise_not(x) : logical_not(x); }
-
 PyObject* raise_to(PyObject* base, PyObject* exponent, PyObject* modulus) {
   return guarded([&] {
     if (!is_ours(base) || !is_ours(exponent) || modulus != Py_None) return Py_NewRef(Py_NotImplemented);
@@ -160,7 +158,8 @@ Slots operator_slots() {
       slot(Py_nb_negative, unary<negative>),
       slot(Py_nb_positive, positive),
       slot(Py_nb_absolute, unary<abs>),
-      slot(Py_nb_invert, unary<invert>),
+      // In MindSpore `~` is logical for integers too.
+      slot(Py_nb_invert, unary<logical_not>),
       slot(Py_tp_richcompare, compare),
   };
 }

@@ -1,0 +1,60 @@
+#include "backends/cpu/cpu_backend.h"
+
+#include "backends/cpu/kernels.h"
+#include "core/error.h"
+#include "core/threads.h"
+
+namespace ascus::cpu {
+namespace {
+
+template <class... Primitives>
+KernelPtr lower_one_of(const Primitive& primitive, Lowering& lowering) {
+  KernelPtr kernel;
+  const auto attempt = [&](const auto* known) { return known != nullptr && (kernel = lower(*known, lowering)) != nullptr; };
+  if (!(attempt(dynamic_cast<const Primitives*>(&primitive)) || ...)) {
+    internal_error(text("the CPU has no kernel for {}", primitive.name()));
+  }
+  return kernel;
+}
+
+class CpuBackend final : public Backend {
+ public:
+  bool accepts(const Composite& /*composite*/, Inputs /*inputs*/) const override { return false; }
+
+  KernelPtr lower(const Primitive& primitive, Lowering& lowering) const override {
+    use_thread_pool();
+    if (const auto fused = Fused::of(primitive, lowering.inputs, lowering.outputs[0].type)) return cpu::lower(*fused, lowering);
+    return lower_one_of<Fused, Dot, Conv, MaxPool, Unpool, Gather, Scatter, UpdateSlice, Concatenate, Random, Iota, Check>(primitive, lowering);
+  }
+
+  KernelPtr copier(const Operand& from, const Operand& to) const override { return cpu::copier(from, to); }
+};
+
+}  // namespace
+
+const Backend& cpu_backend() {
+  static const CpuBackend backend;
+  return backend;
+}
+
+void require_layout(Lowering& lowering, Strides (*layout)(const Shape&)) {
+  for (Operands* group : {&lowering.inputs, &lowering.outputs}) {
+    for (Operand& operand : *group) operand.strides = layout(operand.type.shape);
+  }
+}
+
+KernelPtr lower(const Iota& primitive, Lowering& lowering) {
+  lowering.outputs[0].strides = {1};
+  return make_kernel([count = primitive.count](std::byte* const* operands, std::byte* /*scratch*/) {
+    for (std::int64_t i = 0; i < count; ++i) elements<std::int64_t>(operands[0])[i] = i;
+  });
+}
+
+KernelPtr lower(const Check& primitive, Lowering& /*lowering*/) {
+  return make_kernel([message = primitive.message](std::byte* const* operands, std::byte* /*scratch*/) {
+    if (!*elements<bool>(operands[0])) throw RuntimeError("{}", message);
+    *elements<bool>(operands[1]) = true;
+  });
+}
+
+}  // namespace ascus::cpu

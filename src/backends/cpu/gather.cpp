@@ -1,0 +1,171 @@
+#include "backends/cpu/instructions.h"
+#include "backends/cpu/kernels.h"
+#include "core/strides.h"
+#include "core/threads.h"
+
+namespace ascus::cpu {
+namespace {
+
+/// The indexed tensor seen as [planes, length, run], and what is picked as [planes, picks, run].
+struct Geometry {
+  Geometry(const Indexing& how, const Shape& shape, const Shape& indices)
+      : indexing(how),
+        planes(element_count(shape.slice(0, how.axis))),
+        planes_per_batch(element_count(shape.slice(how.batch_dims, how.axis))),
+        length(shape[how.axis]),
+        run(element_count(shape.slice(how.axis + 1, shape.size()))),
+        picks(element_count(indices.slice(how.batch_dims, indices.size()))) {}
+
+  /// Calls `visit` with the offsets of one run in the indexed tensor and in the picked one, for picks [first, last).
+  template <class Visit>
+  void for_each_run(const std::int64_t* indices, std::int64_t first, std::int64_t last, const Visit& visit) const {
+    for (std::int64_t item = first; item < last;) {
+      const std::int64_t plane = item / picks;
+      const std::int64_t* index = indices + plane / planes_per_batch * picks + item % picks;
+      for (const std::int64_t end = std::min(last, (plane + 1) * picks); item < end; ++item, ++index) {
+        if (*index >= length || *index < (indexing.allows_negative ? -length : 0)) {
+          throw IndexError("index {} is out of range for axis {}, which has size {}", *index, indexing.axis, length);
+        }
+        visit((plane * length + *index + (*index < 0 ? length : 0)) * run, item * run);
+      }
+    }
+  }
+
+  Indexing indexing;
+  std::int64_t planes;
+  std::int64_t planes_per_batch;
+  std::int64_t length;
+  std::int64_t run;
+  std::int64_t picks;
+};
+
+using RunFunction = void (*)(std::byte* to, const std::byte* from, std::int64_t count);
+
+template <class T, ScatterMode Mode>
+void move_run(std::byte* to, const std::byte* from, std::int64_t count) {
+  T* const target = elements<T>(to);
+  const T* const source = reinterpret_cast<const T*>(from);
+  for (std::int64_t i = 0; i < count; ++i) {
+    if constexpr (Mode == ScatterMode::Replace) {
+      target[i] = source[i];
+    } else {
+      target[i] = convert_element<T>(combine<Opcode::Add>(convert_element<LaneOf<T>>(target[i]), convert_element<LaneOf<T>>(source[i])));
+    }
+  }
+}
+
+RunFunction mover(DType dtype, ScatterMode mode) {
+  return visit_numeric(dtype, [&]<class T>() -> RunFunction {
+    return mode == ScatterMode::Add ? move_run<T, ScatterMode::Add> : move_run<T, ScatterMode::Replace>;
+  });
+}
+
+/// Copies its first input to its output, unless they are one buffer, and then patches that.
+class Patch final : public Kernel {
+ public:
+  using Edit = std::function<void(std::byte* const* operands)>;
+
+  Patch(const Lowering& lowering, Edit edit)
+      : output_(lowering.inputs.size()),
+        has_same_layout_(same_strides(lowering.outputs[0].type.shape, lowering.inputs[0].strides, lowering.outputs[0].strides)),
+        copy_(copier(lowering.inputs[0], lowering.outputs[0])),
+        edit_(std::move(edit)) {}
+
+  void run(std::byte* const* operands, std::byte* /*scratch*/) const override {
+    const std::array ends{operands[0], operands[output_]};
+    if (ends[0] != ends[1]) copy_->run(ends.data(), nullptr);
+    edit_(operands);
+  }
+  bool may_overwrite(std::size_t input, std::size_t /*output*/) const override { return input == 0 && has_same_layout_; }
+
+ private:
+  std::size_t output_;
+  bool has_same_layout_;
+  KernelPtr copy_;
+  Edit edit_;
+};
+
+/// Copies one operand into a box of another.
+struct BoxCopy {
+  BoxCopy(const Operand& part, const Operand& whole, const Box& box) {
+    if (element_count(part.type.shape) == 0) return;
+    const Placement placement = box.place(whole.strides);
+    offset = placement.offset * itemsize(whole.type.dtype);
+    kernel = copier(part, {part.type, placement.strides});
+  }
+
+  void operator()(std::byte* part, std::byte* whole) const {
+    const std::array ends{part, whole + offset};
+    if (kernel) kernel->run(ends.data(), nullptr);
+  }
+
+  KernelPtr kernel;
+  std::int64_t offset = 0;
+};
+
+/// The layout of `model`, if it has one to copy.
+Strides laid_out_like(const Shape& shape, const Operand& model) {
+  if (repeats_elements(model.type.shape, model.strides) || is_contiguous(model.type.shape, model.strides)) {
+    return contiguous_strides(shape);
+  }
+  return dense_strides(shape, memory_order(model.strides));
+}
+
+}  // namespace
+
+KernelPtr lower(const Gather& primitive, Lowering& lowering) {
+  require_layout(lowering, contiguous_strides);
+  const Geometry geometry(primitive.indexing, lowering.inputs[0].type.shape, lowering.inputs[1].type.shape);
+  const DType dtype = lowering.outputs[0].type.dtype;
+  return make_kernel([geometry, move = mover(dtype, ScatterMode::Replace), item = itemsize(dtype)](
+                         std::byte* const* operands, std::byte* /*scratch*/) {
+    parallel_for(geometry.planes * geometry.picks, grain_for(geometry.run + 4), [&](std::int64_t first, std::int64_t last) {
+      geometry.for_each_run(elements<std::int64_t>(operands[1]), first, last, [&](std::int64_t indexed, std::int64_t picked) {
+        move(operands[2] + picked * item, operands[0] + indexed * item, geometry.run);
+      });
+    });
+  });
+}
+
+KernelPtr lower(const Scatter& primitive, Lowering& lowering) {
+  Strides any_strides = lowering.inputs[0].strides;
+  require_layout(lowering, contiguous_strides);
+  lowering.inputs[0].strides = std::move(any_strides);
+  const Geometry geometry(primitive.indexing, lowering.inputs[0].type.shape, lowering.inputs[1].type.shape);
+  const DType dtype = lowering.outputs[0].type.dtype;
+  return std::make_shared<Patch>(lowering, [geometry, move = mover(dtype, primitive.mode), item = itemsize(dtype)](std::byte* const* operands) {
+    // Indices may repeat, so one plane is never shared between threads.
+    parallel_for(geometry.planes, grain_for(geometry.picks * (geometry.run + 4)), [&](std::int64_t first, std::int64_t last) {
+      geometry.for_each_run(elements<std::int64_t>(operands[1]), first * geometry.picks, last * geometry.picks,
+                            [&](std::int64_t indexed, std::int64_t picked) {
+                              move(operands[3] + indexed * item, operands[2] + picked * item, geometry.run);
+                            });
+    });
+  });
+}
+
+KernelPtr lower(const UpdateSlice& primitive, Lowering& lowering) {
+  Operand& output = lowering.outputs[0];
+  const bool has_own_layout = !repeats_elements(output.type.shape, lowering.inputs[0].strides);
+  output.strides = laid_out_like(output.type.shape, lowering.inputs[has_own_layout ? 0 : 1]);
+  return std::make_shared<Patch>(lowering, [copy = BoxCopy(lowering.inputs[1], output, primitive.box)](std::byte* const* operands) {
+    copy(operands[1], operands[2]);
+  });
+}
+
+KernelPtr lower(const Concatenate& primitive, Lowering& lowering) {
+  Operand& output = lowering.outputs[0];
+  output.strides = laid_out_like(output.type.shape, lowering.inputs[0]);
+  std::vector<BoxCopy> copies;
+  Dim start = 0;
+  for (const Operand& part : lowering.inputs) {
+    Box box = Box::whole(part.type.shape);
+    box.starts[primitive.axis] = std::exchange(start, start + box.sizes[primitive.axis]);
+    copies.emplace_back(part, output, box);
+  }
+  return make_kernel([copies = std::move(copies)](std::byte* const* operands, std::byte* /*scratch*/) {
+    for (std::size_t i = 0; i < copies.size(); ++i) copies[i](operands[i], operands[copies.size()]);
+  });
+}
+
+}  // namespace ascus::cpu

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/shape.h"
+
+namespace ascus::cpu {
+
+/// Elements in a tile: a dozen registers of floats then fit in the first-level cache.
+inline constexpr std::int64_t kTileSize = 512;
+
+/// A loop nest cut into tiles of rows and columns, and those arranged in a grid.
+struct Tiling {
+  /// How one operand moves, in elements.
+  struct Walk {
+    std::int64_t row_stride = 0;
+    std::int64_t column_stride = 0;
+    Ints grid_strides;
+
+    bool operator==(const Walk&) const = default;
+  };
+
+  /// `order` nests the axes of `domain`, outermost first; each operand has a stride for every axis.
+  /// If the kernel folds, `folding` is an operand whose strides are zero along the folded axes.
+  Tiling(const Shape& domain, const Axes& order, const std::vector<Strides>& operands, const Strides* folding);
+
+  /// Folded axes come last, so the tiles of each accumulator are consecutive.
+  Ints grid;
+  std::int64_t tiles_per_fold = 1;
+
+  std::size_t row_axis = 0;  ///< In `grid`.
+  std::size_t column_axis = 0;
+  std::int64_t rows = 1;  ///< In the loop nest.
+  std::int64_t columns = 1;
+  std::int64_t tile_rows = 1;
+  std::int64_t tile_columns = 1;
+
+  std::vector<Walk> walks;
+};
+
+}  // namespace ascus::cpu

@@ -1,0 +1,74 @@
+#include "graph/rewriter.h"
+
+#include "core/debug.h"
+#include "core/error.h"
+
+namespace ascus {
+namespace {
+
+/// Rules that keep feeding each other stop here. Sound rules never come close.
+constexpr int kDeepestRewrite = 64;
+
+class Rewriter final : public Tracer {
+ public:
+  explicit Rewriter(const Rewrite& how) : how_(how) {}
+
+  void credit(SourceLine source) { source_ = source; }
+
+  Tensors process(const Primitive& primitive, Inputs inputs) override {
+    Tensors outputs = replacement(primitive, inputs);
+    if (outputs.empty()) return Tracer::process(primitive, inputs);
+    // A tape may be running above, inside a decomposition, and a replacement can be an existing tensor.
+    for (Tensor& output : outputs) output = output.renamed();
+    return outputs;
+  }
+
+ private:
+  Tensors replacement(const Primitive& primitive, Inputs inputs) {
+    const Scope scope(*this);
+    if (const auto* const composite = dynamic_cast<const Composite*>(&primitive)) {
+      return !how_.keeps || how_.keeps(*composite, inputs) ? Tensors() : composite->decompose(inputs);
+    }
+    if (depth_ >= kDeepestRewrite) return {};
+    const Match match(*this, primitive, inputs);
+    for (const Rule& rule : how_.rules) {
+      ++depth_;
+      const Tensor result = rule.apply(match);
+      --depth_;
+      if (!result) continue;
+      if (debug_options().rules) debug_print(text("rewrite {}: {}", rule.name, result.type()));
+      if (primitive.infer(inputs) != Types{result.type()}) internal_error(text("rule {} changed a type", rule.name));
+      return {result};
+    }
+    return {};
+  }
+
+  SourceLine source_line() const override { return source_; }
+
+  std::int32_t record(Node node) override {
+    Signature key;
+    key.add(*node.primitive);
+    for (const Value input : node.inputs) key.add(input.key());
+    const auto [entry, is_new] = recorded_.try_emplace(std::move(key));
+    if (is_new) entry->second = Tracer::record(std::move(node));
+    return entry->second;
+  }
+
+  const Rewrite& how_;
+  std::unordered_map<Signature, std::int32_t, Signature::Hash> recorded_;
+  SourceLine source_;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+Graph rewrite(const Graph& graph, const Rewrite& how) {
+  Rewriter rewriter(how);
+  const Interpreter::Suspend suspend;
+  const Interpreter::Scope scope(rewriter);
+  Tensors inputs;
+  for (const Value input : graph.inputs) inputs.push_back(rewriter.add_input(graph.type(input)));
+  return rewriter.finish(replay(graph, inputs, [&](const Node& node) { rewriter.credit(node.source); }));
+}
+
+}  // namespace ascus

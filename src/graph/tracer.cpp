@@ -1,0 +1,132 @@
+#include "graph/tracer.h"
+
+#include <array>
+#include <cstring>
+
+#include "core/error.h"
+#include "core/strides.h"
+
+namespace ascus {
+namespace {
+
+/// A constant of up to this many elements is always worth folding.
+constexpr Dim kSmallConstant = 4096;
+
+bool is_worth_folding(const Primitive& primitive, Inputs inputs, const Types& results) {
+  if (primitive.as_view() != nullptr) return true;
+  Dim limit = kSmallConstant;
+  for (const Tensor& input : inputs) {
+    if (!repeats_elements(input.shape(), input.strides())) limit = std::max(limit, input.size());
+  }
+  return std::ranges::all_of(results, [&](const Type& type) { return element_count(type.shape) <= limit; });
+}
+
+/// Scalars are the same constant when their bits are; larger tensors, when they are the same tensor.
+Signature constant_key(const Tensor& tensor) {
+  Signature key;
+  key.add(tensor.type());
+  std::array<std::int64_t, 2> words{static_cast<std::int64_t>(tensor.id()), 0};
+  if (tensor.size() == 1 && tensor.dtype() != DType::String) {
+    words = {};
+    std::memcpy(words.data(), tensor.bytes(), itemsize(tensor.dtype()));
+  }
+  for (const std::int64_t word : words) key.add(word);
+  return key;
+}
+
+}  // namespace
+
+Tensor Tracer::add_input(Type type) {
+  graph_.inputs.push_back(graph_.append({.types = {std::move(type)}}));
+  return tensor_of(graph_.inputs.back());
+}
+
+Graph Tracer::finish(Inputs outputs) {
+  for (const Tensor& output : outputs) graph_.outputs.push_back(value_of(output));
+  return eliminate_dead_code(std::move(graph_));
+}
+
+Value Tracer::value_of(const Tensor& tensor) {
+  if (owns(tensor)) return Value::from_key(tensor.symbol().index);
+  require_concrete(tensor, "jit");
+  const auto [entry, is_new] = constants_.try_emplace(constant_key(tensor));
+  if (is_new) entry->second = graph_.append({.constant = tensor.frozen(), .types = {tensor.type()}});
+  return entry->second;
+}
+
+Tensor Tracer::tensor_of(Value value) const {
+  const Tensor& constant = graph_.producer(value).constant;
+  return constant ? constant : Tensor::abstract(graph_.type(value), {serial(), value.key()});
+}
+
+Tensors Tracer::process(const Primitive& primitive, Inputs inputs) {
+  Node node{.types = primitive.infer(inputs)};
+  if (std::ranges::all_of(inputs, &Tensor::is_concrete) && is_worth_folding(primitive, inputs, node.types)) {
+    return ascus::bind(primitive, inputs);
+  }
+  for (const Tensor& input : inputs) node.inputs.push_back(value_of(input));
+  node.primitive = primitive.shared_from_this();
+  node.source = source_line();
+  const auto count = static_cast<std::int32_t>(node.types.size());
+  const std::int32_t index = record(std::move(node));
+  Tensors outputs;
+  for (std::int32_t i = 0; i < count; ++i) outputs.push_back(tensor_of({index, i}));
+  return outputs;
+}
+
+Graph trace(const std::function<Tensors(Inputs)>& function, Inputs examples) {
+  Tracer tracer;
+  const Interpreter::Suspend suspend;
+  const Interpreter::Scope scope(tracer);
+  Tensors inputs;
+  for (const Tensor& example : examples) inputs.push_back(tracer.add_input(example.type()));
+  return tracer.finish(function(inputs));
+}
+
+Tensors replay(const Graph& graph, Inputs inputs, const std::function<void(const Node&)>& before) {
+  ensure(inputs.size() == graph.inputs.size(), "a graph was given the wrong number of inputs");
+  ValueMap<Tensor> tensors(graph);
+  for (std::size_t i = 0; i < inputs.size(); ++i) tensors[graph.inputs[i]] = inputs[i];
+  const auto look_up = [&](const auto& values) {
+    Tensors found;
+    for (const Value value : values) found.push_back(tensors[value]);
+    return found;
+  };
+  for (std::int32_t index = 0; index < std::ssize(graph.nodes); ++index) {
+    const Node& node = graph.nodes[index];
+    if (node.constant) tensors[{index, 0}] = node.constant;
+    if (!node.primitive) continue;
+    if (before) before(node);
+    std::int32_t result = 0;
+    for (Tensor& output : ascus::bind(*node.primitive, look_up(node.inputs))) tensors[{index, result++}] = std::move(output);
+  }
+  return look_up(graph.outputs);
+}
+
+Graph eliminate_dead_code(Graph graph) {
+  std::vector<bool> live(graph.nodes.size());
+  for (const Value value : graph.inputs) live[value.node] = true;
+  for (const Value value : graph.outputs) live[value.node] = true;
+  for (std::size_t index = graph.nodes.size(); index-- > 0;) {
+    if (!live[index]) continue;
+    for (const Value input : graph.nodes[index].inputs) live[input.node] = true;
+  }
+
+  std::vector<std::int32_t> moved_to(graph.nodes.size());
+  std::int32_t kept = 0;
+  const auto renumber = [&](auto& values) {
+    for (Value& value : values) value.node = moved_to[value.node];
+  };
+  for (std::int32_t index = 0; index < std::ssize(graph.nodes); ++index) {
+    if (!live[index]) continue;
+    renumber(graph.nodes[index].inputs);
+    if (kept != index) graph.nodes[kept] = std::move(graph.nodes[index]);
+    moved_to[index] = kept++;
+  }
+  graph.nodes.resize(kept);
+  renumber(graph.inputs);
+  renumber(graph.outputs);
+  return graph;
+}
+
+}  // namespace ascus

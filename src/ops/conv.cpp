@@ -1,0 +1,93 @@
+#include <array>
+
+#include "core/error.h"
+#include "core/interpreter.h"
+#include "ops/batching.h"
+#include "ops/creation.h"
+#include "ops/elementwise.h"
+#include "ops/window_family.h"
+
+namespace ascus {
+namespace {
+
+using Role = Conv::Role;
+constexpr std::array kRoles{Role::Input, Role::Weight, Role::Output};
+
+/// Input, weight and output.
+using Triple = std::array<Tensor, 3>;
+
+Tensor solve_for(Role role, const Shape& shape, const Triple& known, const Sliding& sliding, Dim groups) {
+  const Tensor& first = known[role == Role::Input ? 1 : 0];
+  const Tensor& second = known[role == Role::Output ? 1 : 2];
+  if (first.size() == 0 || second.size() == 0) return full({first.dtype(), shape}, false);
+  return apply<Conv>({first, second}, role, shape, sliding, groups);
+}
+
+}  // namespace
+
+std::string_view Conv::name() const {
+  if (role == Role::Output) return "conv";
+  return role == Role::Input ? "conv_input_gradient" : "conv_weight_gradient";
+}
+
+Attributes Conv::attributes() const {
+  Attributes all = sliding.attributes();
+  all.append(Attributes{{"groups", groups}, {"shape", shape}});
+  return all;
+}
+
+Tensors Conv::vjp(const Backward& backward) const {
+  const std::array<Tensor, 3> by_position{backward.inputs[0], backward.inputs[1], backward.cotangent()};
+  const Triple known{by_position[position(Role::Input)], by_position[position(Role::Weight)],
+                     by_position[position(Role::Output)]};
+  Tensors gradients(2);
+  for (const Role other : kRoles) {
+    const std::size_t i = position(other);
+    if (other != role && backward.wanted[i]) {
+      gradients[i] = solve_for(other, backward.inputs[i].shape(), known, sliding, groups);
+    }
+  }
+  return gradients;
+}
+
+Tensors Conv::batch(const Batch& batch) const {
+  // Items that share a weight are just more images. Otherwise each item is a set of groups.
+  const bool shares_weight = role != Role::Weight && !batch.mapped[position(Role::Weight)];
+  const auto joined_axis = [&](Role of) -> std::size_t { return shares_weight || of == Role::Weight ? 0 : 1; };
+  const Tensors operands = all_mapped(batch);
+  Triple known;
+  for (const Role other : kRoles) {
+    if (other == role) continue;
+    const std::size_t axis = joined_axis(other);
+    known[static_cast<std::size_t>(other)] =
+        shares_weight && other == Role::Weight
+            ? batch.inputs[position(other)]
+            : merge_axes(moveaxis(operands[position(other)], 0, static_cast<std::int64_t>(axis)), axis);
+  }
+  const std::size_t axis = joined_axis(role);
+  Shape joined = shape;
+  joined[axis] *= batch.size;
+  const Tensor result = solve_for(role, joined, known, sliding, shares_weight ? groups : groups * batch.size);
+  return {moveaxis(unmerge_axis(result, axis, batch.size, shape[axis]), static_cast<std::int64_t>(axis), 0)};
+}
+
+Tensor conv(const Tensor& x, const Tensor& weight, const Sliding& sliding, Dim groups) {
+  if (x.dtype() != weight.dtype() || !is_floating(x.dtype())) {
+    throw TypeError("conv: the input {} and the weight {} must have the same floating dtype. Convert one with astype().",
+                    x.type(), weight.type());
+  }
+  if (weight.rank() < 3) throw ValueError("conv: the weight must be [out, in, window...], but is {}", weight.type());
+  const Shape positions = sliding.positions(x.type(), spatial_axes(weight.shape()), "conv");
+  if (groups < 1 || weight.dim(0) % groups != 0) {
+    throw ValueError("conv: {} output channels cannot be split into {} groups", weight.dim(0), groups);
+  }
+  if (x.dim(1) != weight.dim(1) * groups) {
+    throw ValueError("conv: the weight {} in {} group(s) takes {} input channels, but the input {} has {}", weight.type(),
+                     groups, weight.dim(1) * groups, x.type(), x.dim(1));
+  }
+  const DType computed = compute_type(x.dtype());
+  const Shape shape = image_shape(x.dim(0), weight.dim(0), positions);
+  return cast(solve_for(Role::Output, shape, {cast(x, computed), cast(weight, computed)}, sliding, groups), x.dtype());
+}
+
+}  // namespace ascus

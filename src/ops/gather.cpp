@@ -1,0 +1,181 @@
+#include "ops/gather.h"
+
+#include "core/error.h"
+#include "core/interpreter.h"
+#include "ops/batching.h"
+#include "ops/creation.h"
+#include "ops/elementwise.h"
+#include "ops/gather_family.h"
+
+namespace ascus {
+namespace {
+
+void require_numbers(const Tensor& x, std::string_view op) {
+  if (x.dtype() == DType::String) throw TypeError("{}: is not defined for String tensors", op);
+}
+
+Indexing checked_indexing(const Tensor& x, const Tensor& indices, std::int64_t axis, std::int64_t batch_dims,
+                          std::string_view op) {
+  require_numbers(x, op);
+  if (!is_integer(indices.dtype())) throw TypeError("{}: indices must be integers, but are {}", op, indices.type());
+  const std::int64_t along = normalize_axis(axis, x.rank(), op);
+  if (batch_dims < 0 || batch_dims > along || batch_dims > indices.rank() ||
+      x.shape().slice(0, batch_dims) != indices.shape().slice(0, batch_dims)) {
+    throw ValueError("{}: {} and the indices {} do not share {} batch axes before axis {}", op, x.type(),
+                     indices.type(), batch_dims, along);
+  }
+  if (x.dim(along) == 0 && indices.size() > 0) {
+    throw IndexError("{}: axis {} of {} has no elements to index", op, along, x.type());
+  }
+  return {along, batch_dims};
+}
+
+}  // namespace
+
+Shape Indexing::picked(const Shape& shape, const Shape& indices) const {
+  Shape result = shape.slice(0, axis);
+  result.append(indices.begin() + batch_dims, indices.end());
+  result.append(shape.begin() + axis + 1, shape.end());
+  return result;
+}
+
+Types Gather::infer(Inputs inputs) const {
+  return {{inputs[0].dtype(), indexing.picked(inputs[0].shape(), inputs[1].shape())}};
+}
+
+Tensors Gather::vjp(const Backward& backward) const {
+  if (!backward.wanted[0]) return Tensors(2);
+  const Tensor zeros = zeros_like(backward.inputs[0]);
+  return {apply<Scatter>({zeros, backward.inputs[1], backward.cotangent()}, indexing, ScatterMode::Add), {}};
+}
+
+Tensors Gather::batch(const Batch& batch) const {
+  if (!batch.mapped[0] && indexing.batch_dims == 0) {
+    // One table serves every item, so it need not be repeated.
+    return {moveaxis(ascus::bind(*this, batch.inputs)[0], indexing.axis, 0)};
+  }
+  return ascus::bind(*std::make_shared<Gather>(indexing.batched()), all_mapped(batch));
+}
+
+Tensors Scatter::vjp(const Backward& backward) const {
+  const Tensor& g = backward.cotangent();
+  const Tensor& indices = backward.inputs[1];
+  const Tensor& updates = backward.inputs[2];
+  const bool replaces = mode == ScatterMode::Replace;
+  const auto replace = [&](const Tensor& x, const Tensor& with) { return apply<Scatter>({x, indices, with}, indexing, mode); };
+  Tensors gradients(3);
+  if (backward.wanted[0]) gradients[0] = replaces ? replace(g, zeros_like(updates)) : g;
+  if (!backward.wanted[2]) return gradients;
+  gradients[2] = apply<Gather>({g, indices}, indexing);
+  if (replaces) {
+    // Of several updates to one element, only the one that stood reached the result.
+    const Tensor numbers = reshape(iota(updates.size()), updates.shape());
+    const Tensor standing = apply<Gather>({replace(constant({DType::Int64, g.shape()}, false), numbers), indices}, indexing);
+    gradients[2] = where(equal(standing, numbers), gradients[2], scalar_like(g, 0));
+  }
+  return gradients;
+}
+
+Tensors Scatter::batch(const Batch& batch) const {
+  return ascus::bind(*std::make_shared<Scatter>(indexing.batched(), mode), all_mapped(batch));
+}
+
+Tensors UpdateSlice::vjp(const Backward& backward) const {
+  const Tensor& g = backward.cotangent();
+  return {backward.wanted[0] ? update_slice(g, box, scalar_like(g, 0)) : Tensor(),
+          backward.wanted[1] ? slice(g, box) : Tensor()};
+}
+
+Tensors UpdateSlice::batch(const Batch& batch) const {
+  const Tensors operands = all_mapped(batch);
+  return {update_slice(operands[0], box.batched(batch.size), operands[1])};
+}
+
+Types Concatenate::infer(Inputs inputs) const {
+  Type type = inputs[0].type();
+  for (const Tensor& part : inputs.subspan(1)) {
+    Shape expected = type.shape;
+    if (part.rank() == type.rank()) expected[axis] = part.dim(axis);
+    if (part.shape() != expected) {
+      throw ValueError("concatenate: {} and {} must have the same shape, except along axis {}", inputs[0].type(),
+                       part.type(), axis);
+    }
+    type.shape[axis] += part.dim(axis);
+  }
+  return {type};
+}
+
+Tensors Concatenate::vjp(const Backward& backward) const {
+  Shape sizes;
+  for (const Tensor& part : backward.inputs) sizes.push_back(part.dim(axis));
+  return split(backward.cotangent(), sizes, axis);
+}
+
+Tensors Concatenate::batch(const Batch& batch) const { return {concatenate(all_mapped(batch), axis + 1)}; }
+
+Tensor gather(const Tensor& x, const Tensor& indices, std::int64_t axis, std::int64_t batch_dims) {
+  const Indexing indexing = checked_indexing(x, indices, axis, batch_dims, "gather");
+  return apply<Gather>({x, cast(indices, DType::Int64)}, indexing);
+}
+
+Tensor take_along_axis(const Tensor& x, const Tensor& indices, std::int64_t axis) {
+  const std::int64_t along = normalize_axis(axis, x.rank(), "take_along_axis");
+  if (indices.rank() != x.rank()) {
+    throw ValueError("take_along_axis: {} and the indices {} must have as many axes", x.type(), indices.type());
+  }
+  return moveaxis(gather(moveaxis(x, along, -1), moveaxis(indices, along, -1), -1, x.rank() - 1), -1, along);
+}
+
+Tensor scatter(const Tensor& x, const Tensor& indices, const Tensor& updates, ScatterMode mode, std::int64_t axis,
+               std::int64_t batch_dims) {
+  const Indexing indexing = checked_indexing(x, indices, axis, batch_dims, "scatter");
+  const Tensor spread = broadcast_to(cast(updates, x.dtype()), indexing.picked(x.shape(), indices.shape()));
+  return apply<Scatter>({x, cast(indices, DType::Int64), spread}, indexing, mode);
+}
+
+Tensor update_slice(const Tensor& x, const Box& box, const Tensor& update) {
+  require_numbers(x, "update_slice");
+  box.check(x.shape(), "update_slice");
+  return apply<UpdateSlice>({x, broadcast_to(cast(update, x.dtype()), box.sizes)}, box);
+}
+
+Tensor pad(const Tensor& x, const Ints& before, const Ints& after, const Number& value) {
+  const auto is_valid = [&](const Ints& widths) {
+    return widths.size() == x.shape().size() &&
+           std::ranges::all_of(widths, [](Dim width) { return width >= 0 && width < (Dim{1} << 60); });
+  };
+  if (!is_valid(before) || !is_valid(after)) {
+    throw ValueError("pad: {} needs {} non-negative widths on each side, but got {} and {}", x.type(), x.rank(), before,
+                     after);
+  }
+  Type padded = x.type();
+  for (std::size_t axis = 0; axis < before.size(); ++axis) padded.shape[axis] += before[axis] + after[axis];
+  Box box = Box::whole(x.shape());
+  box.starts = before;
+  return update_slice(constant(padded, value), box, x);
+}
+
+Tensor concatenate(Inputs parts, std::int64_t axis) {
+  if (parts.empty()) throw ValueError("concatenate: needs at least one tensor");
+  require_numbers(parts[0], "concatenate");
+  DType dtype = parts[0].dtype();
+  for (const Tensor& part : parts) dtype = promote(dtype, part.dtype(), "concatenate");
+  Tensors promoted;
+  for (const Tensor& part : parts) promoted.push_back(cast(part, dtype));
+  return ascus::bind(*std::make_shared<Concatenate>(normalize_axis(axis, parts[0].rank(), "concatenate")), promoted)[0];
+}
+
+Tensor stack(Inputs parts, std::int64_t axis) {
+  if (parts.empty()) throw ValueError("stack: needs at least one tensor");
+  const std::int64_t along = normalize_axis(axis, parts[0].rank() + 1, "stack");
+  Tensors raised;
+  for (const Tensor& part : parts) {
+    if (part.shape() != parts[0].shape()) {
+      throw ValueError("stack: {} and {} must have the same shape", parts[0].type(), part.type());
+    }
+    raised.push_back(expand_dims(part, along));
+  }
+  return concatenate(raised, along);
+}
+
+}  // namespace ascus

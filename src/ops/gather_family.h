@@ -1,0 +1,74 @@
+#pragma once
+
+#include "core/primitive.h"
+#include "ops/gather.h"
+
+// The primitives that move elements. The functions in gather.h validate their operands.
+
+namespace ascus {
+
+/// How Int64 indices address a tensor.
+struct Indexing {
+  std::int64_t axis = 0;
+  std::int64_t batch_dims = 0;
+  bool allows_negative = true;
+
+  /// The shape of what `indices` pick from a tensor of `shape`.
+  Shape picked(const Shape& shape, const Shape& indices) const;
+  Indexing batched() const { return {axis + 1, batch_dims + 1, allows_negative}; }
+  Attributes attributes() const {
+    return {{"axis", axis}, {"batch_dims", batch_dims}, {"allows_negative", allows_negative}};
+  }
+};
+
+/// (x, indices)
+struct Gather final : Primitive {
+  explicit Gather(Indexing how) : indexing(how) {}
+  std::string_view name() const override { return "gather"; }
+  Attributes attributes() const override { return indexing.attributes(); }
+  Types infer(Inputs inputs) const override;
+  Tensors vjp(const Backward& backward) const override;
+  Tensors batch(const Batch& batch) const override;
+
+  Indexing indexing;
+};
+
+/// (x, indices, updates)
+struct Scatter final : Primitive {
+  Scatter(Indexing how, ScatterMode combine) : indexing(how), mode(combine) {}
+  std::string_view name() const override { return mode == ScatterMode::Add ? "scatter_add" : "scatter"; }
+  Attributes attributes() const override { return indexing.attributes(); }
+  Types infer(Inputs inputs) const override { return {inputs[0].type()}; }
+  Tensors vjp(const Backward& backward) const override;
+  Tensors batch(const Batch& batch) const override;
+
+  Indexing indexing;
+  ScatterMode mode;
+};
+
+/// (x, update)
+struct UpdateSlice final : Primitive {
+  explicit UpdateSlice(Box region) : box(std::move(region)) {}
+  std::string_view name() const override { return "update_slice"; }
+  Attributes attributes() const override { return box.attributes(); }
+  Types infer(Inputs inputs) const override { return {inputs[0].type()}; }
+  Saves saves() const override { return Saves::Nothing; }
+  Tensors vjp(const Backward& backward) const override;
+  Tensors batch(const Batch& batch) const override;
+
+  Box box;
+};
+
+struct Concatenate final : Primitive {
+  explicit Concatenate(std::int64_t along) : axis(along) {}
+  std::string_view name() const override { return "concatenate"; }
+  Attributes attributes() const override { return {{"axis", axis}}; }
+  Types infer(Inputs inputs) const override;
+  Saves saves() const override { return Saves::Nothing; }
+  Tensors vjp(const Backward& backward) const override;
+  Tensors batch(const Batch& batch) const override;
+
+  std::int64_t axis;
+};
+
+}  // namespace ascus

@@ -1,0 +1,105 @@
+#include "core/error.h"
+#include "ops/composite.h"
+#include "ops/elementwise.h"
+#include "ops/neural.h"
+#include "ops/reduce.h"
+#include "ops/view.h"
+
+namespace ascus {
+namespace {
+
+/// Every axis but the channels.
+Axes sample_axes(const Tensor& x) {
+  Axes axes = all_axes(x.shape().size());
+  axes.erase_at(1);
+  return axes;
+}
+
+/// A vector with one entry per channel, shaped and cast to combine with `x`.
+Tensor per_channel(const Tensor& vector, const Tensor& x) {
+  Shape shape(x.shape().size(), 1);
+  shape[1] = x.dim(1);
+  return reshape(cast(vector, x.dtype()), shape);
+}
+
+Tensor as_vector(const Tensor& channels, DType dtype) { return cast(reshape(channels, {channels.size()}), dtype); }
+
+void check_channels(Inputs operands) {
+  const Tensor& x = operands[0];
+  require_floating(x, "batch_norm");
+  if (x.rank() < 2) throw ValueError("batch_norm: the input must be [batch, channels, ...], but is {}", x.type());
+  for (const Tensor& vector : operands.subspan(1)) {
+    require_floating(vector, "batch_norm");
+    if (vector.shape() != Shape{x.dim(1)}) {
+      throw ValueError("batch_norm: the input {} has {} channels, but a parameter is {}", x.type(), x.dim(1), vector.type());
+    }
+  }
+}
+
+/// (x, gamma, beta, mean, variance)
+Tensor normalize_channels(Inputs in, double epsilon) {
+  const Tensor x = widen(in[0]);
+  const Tensor scale = per_channel(in[1], x) * rsqrt(per_channel(in[4], x) + epsilon);
+  return cast((x - per_channel(in[3], x)) * scale + per_channel(in[2], x), in[0].dtype());
+}
+
+/// (x, gamma, beta, mean, variance, cotangent). Two passes over the data, where the derivative of
+/// the decomposition takes three.
+Tensors batch_norm_gradients(Inputs in, double epsilon) {
+  const Tensor x = widen(in[0]);
+  const Tensor g = widen(in[5]);
+  const Axes axes = sample_axes(x);
+  const auto count = static_cast<double>(element_count(select(x.shape(), axes)));
+  const Tensor centered = x - per_channel(in[3], x);
+  const Tensor inverse_deviation = rsqrt(per_channel(in[4], x) + epsilon);
+  const Tensor total = sum(g, axes, true);
+  const Tensor correlation = sum(g * centered, axes, true) * inverse_deviation;
+  const Tensor residual = g - total / count - centered * (correlation * inverse_deviation / count);
+  return {cast(residual * (per_channel(in[1], x) * inverse_deviation), in[0].dtype()),
+          as_vector(correlation, in[1].dtype()), as_vector(total, in[2].dtype())};
+}
+
+}  // namespace
+
+Tensor layer_norm(const Tensor& x, const Tensor& gamma, const Tensor& beta, std::int64_t begin_axis, double epsilon) {
+  require_floating(x, "layer_norm");
+  for (const Tensor& parameter : {gamma, beta}) {
+    if (broadcast_shapes(parameter.shape(), x.shape()) != x.shape()) {
+      throw ValueError("layer_norm: the parameter {} does not match the last axes of the input {}", parameter.type(), x.type());
+    }
+  }
+  const std::int64_t begin = normalize_axis(begin_axis, x.rank(), "layer_norm");
+  const Axes axes = all_axes(x.shape().size()).slice(begin, x.shape().size());
+  return composite("layer_norm", {{"axes", axes}, {"epsilon", epsilon}}, Tensors{x, gamma, beta}, [=](Inputs in) -> Tensors {
+    const Tensor centered = widen(in[0]) - mean(widen(in[0]), axes, true);
+    const Tensor normalized = centered * rsqrt(mean(square(centered), axes, true) + epsilon);
+    return {cast(normalized * cast(in[1], centered.dtype()) + cast(in[2], centered.dtype()), in[0].dtype())};
+  })[0];
+}
+
+Tensors batch_norm_training(const Tensor& x, const Tensor& gamma, const Tensor& beta, double epsilon) {
+  const Tensors operands{x, gamma, beta};
+  check_channels(operands);
+  const auto forward = [epsilon](Inputs in) -> Tensors {
+    const Tensor wide = widen(in[0]);
+    const Tensor average = mean(wide, sample_axes(wide));
+    const Tensor variance = mean(square(wide - per_channel(average, wide)), sample_axes(wide));
+    return {normalize_channels(Tensors{in[0], in[1], in[2], average, variance}, epsilon), average, variance};
+  };
+  return composite("batch_norm", {{"epsilon", epsilon}}, operands, forward, [epsilon](const Backward& b) -> Tensors {
+    if (b.cotangents[1] || b.cotangents[2]) return {};
+    const Tensors saved{b.inputs[0], b.inputs[1], b.inputs[2], b.outputs[1], b.outputs[2], b.cotangent()};
+    return composite("batch_norm_gradient", {{"epsilon", epsilon}}, saved,
+                     [epsilon](Inputs in) { return batch_norm_gradients(in, epsilon); });
+  });
+}
+
+Tensor batch_norm_inference(const Tensor& x, const Tensor& gamma, const Tensor& beta, const Tensor& mean,
+                            const Tensor& variance, double epsilon) {
+  const Tensors operands{x, gamma, beta, mean, variance};
+  check_channels(operands);
+  return composite("batch_norm_inference", {{"epsilon", epsilon}}, operands,
+                   [epsilon](Inputs in) -> Tensors { return {normalize_channels(in, epsilon)}; })[0];
+}
+
+}  // namespace ascus

@@ -1,0 +1,140 @@
+#include "ops/reduce.h"
+
+#include "core/error.h"
+#include "core/interpreter.h"
+#include "ops/batching.h"
+#include "ops/creation.h"
+#include "ops/elementwise.h"
+#include "ops/view.h"
+
+namespace ascus {
+namespace {
+
+/// `of_nothing` is the result for an empty axis, if there is one.
+Tensor reduce(std::string_view op, Opcode fold, const Tensor& x, const Axes& axes, bool keepdims,
+              std::optional<bool> of_nothing) {
+  const bool orders = fold == Opcode::Max || fold == Opcode::Min;
+  if (x.dtype() == DType::String || (orders && is_complex(x.dtype()))) {
+    throw TypeError("{}: is not defined for {} tensors", op, x.dtype());
+  }
+  Axes listed = normalize_axes(axes, x.rank(), op);
+  std::ranges::sort(listed);
+  Axes folded;
+  Type kept = x.type();
+  for (const std::int64_t axis : listed) {
+    if (std::exchange(kept.shape[axis], 1) != 1) folded.push_back(axis);
+  }
+  Tensor result;
+  if (element_count(select(x.shape(), folded)) == 0) {
+    if (!of_nothing) throw ValueError("{}: axes {} of {} have no elements to choose from", op, listed, x.type());
+    result = full(kept, *of_nothing);
+  } else {
+    result = folded.empty() ? copy(x) : apply<Reduce>({x}, fold, std::move(folded));
+  }
+  return keepdims ? result : squeeze(result, listed);
+}
+
+Tensor countable(const Tensor& x) { return x.dtype() == DType::Bool ? cast(x, DType::Int64) : x; }
+
+Tensor first_position(const Tensor& x, const Tensor& extreme, std::int64_t axis, bool keepdims) {
+  Shape along(x.shape().size(), 1);
+  along[axis] = x.dim(axis);
+  const Tensor hit = logical_or(equal(x, extreme), isnan(x));
+  const Tensor positions = where(hit, reshape(iota(x.dim(axis)), along), Tensor::scalar(x.dim(axis), DType::Int64));
+  return amin(positions, {axis}, keepdims);
+}
+
+/// At each element, the product of the others. Zeros are kept out of the division, and a lone
+/// other zero stays in the formula as a factor, so that second derivatives are right too.
+Tensor product_of_others(const Tensor& x, const Axes& axes) {
+  const Tensor zero = scalar_like(x, 0);
+  const Tensor one = scalar_like(x, 1);
+  const Tensor is_zero = equal(x, zero);
+  const Tensor nonzeros = where(is_zero, one, x);
+  const Tensor zeros = where(is_zero, x, zero);
+  const Tensor other_zeros = sum(is_zero, axes, true) - is_zero;
+  const auto are = [&](double count) { return equal(other_zeros, scalar_like(other_zeros, count)); };
+  const Tensor factor = where(are(0), one, where(are(1), sum(zeros, axes, true) - zeros, zero));
+  return prod(nonzeros, axes, true) / nonzeros * factor;
+}
+
+}  // namespace
+
+std::string_view Reduce::name() const {
+  if (fold == Opcode::Add) return "sum";
+  if (fold == Opcode::Multiply) return "prod";
+  return fold == Opcode::Max ? "amax" : "amin";
+}
+
+Types Reduce::infer(Inputs inputs) const {
+  Type type = inputs[0].type();
+  for (const std::int64_t axis : axes) type.shape[axis] = 1;
+  return {type};
+}
+
+Tensors Reduce::vjp(const Backward& backward) const {
+  const Tensor& g = backward.cotangent();
+  const Tensor& x = backward.inputs[0];
+  if (fold == Opcode::Add) return {broadcast_to(g, x.shape())};
+  if (fold == Opcode::Multiply) return {cast(g * conj(product_of_others(x, axes)), x.dtype())};
+  const Tensor hit = logical_or(equal(x, backward.outputs[0]), isnan(x));
+  const Tensor ties = sum(cast(hit, is_floating(x.dtype()) ? compute_type(x.dtype()) : x.dtype()), axes, true);
+  return {where(hit, cast(g / ties, x.dtype()), scalar_like(x, 0))};
+}
+
+Tensors Reduce::batch(const Batch& batch) const { return {apply<Reduce>({batch.inputs[0]}, fold, shifted(axes))}; }
+
+Tensor sum(const Tensor& x, const Axes& axes, bool keepdims) {
+  return reduce("sum", Opcode::Add, countable(x), axes, keepdims, false);
+}
+
+Tensor prod(const Tensor& x, const Axes& axes, bool keepdims) {
+  return reduce("prod", Opcode::Multiply, countable(x), axes, keepdims, true);
+}
+
+Tensor mean(const Tensor& x, const Axes& axes, bool keepdims) {
+  const DType dtype = is_inexact(x.dtype()) ? x.dtype() : DType::Float32;
+  const Dim count = element_count(select(x.shape(), normalize_axes(axes, x.rank(), "mean")));
+  return cast(sum(cast(x, compute_type(dtype)), axes, keepdims) / static_cast<double>(count), dtype);
+}
+
+Tensor amax(const Tensor& x, const Axes& axes, bool keepdims) {
+  return reduce("max", Opcode::Max, x, axes, keepdims, std::nullopt);
+}
+
+Tensor amin(const Tensor& x, const Axes& axes, bool keepdims) {
+  return reduce("min", Opcode::Min, x, axes, keepdims, std::nullopt);
+}
+
+Tensor all(const Tensor& x, const Axes& axes, bool keepdims) {
+  return reduce("all", Opcode::Min, cast(x, DType::Bool), axes, keepdims, true);
+}
+
+Tensor any(const Tensor& x, const Axes& axes, bool keepdims) {
+  return reduce("any", Opcode::Max, cast(x, DType::Bool), axes, keepdims, false);
+}
+
+Tensor argmax(const Tensor& x, std::int64_t axis, bool keepdims) {
+  const std::int64_t along = normalize_axis(axis, x.rank(), "argmax");
+  return first_position(x, reduce("argmax", Opcode::Max, x, {along}, true, std::nullopt), along, keepdims);
+}
+
+Tensor argmin(const Tensor& x, std::int64_t axis, bool keepdims) {
+  const std::int64_t along = normalize_axis(axis, x.rank(), "argmin");
+  return first_position(x, reduce("argmin", Opcode::Min, x, {along}, true, std::nullopt), along, keepdims);
+}
+
+Tensor sum_to(const Tensor& x, const Shape& shape) {
+  if (x.shape() == shape) return x;
+  if (broadcast_shapes(shape, x.shape()) != x.shape()) {
+    throw ValueError("sum_to: the shape {} does not broadcast to {}", shape, x.type());
+  }
+  const std::int64_t lead = x.rank() - std::ssize(shape);
+  Axes axes;
+  for (std::int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (x.dim(axis) != (axis < lead ? 1 : shape[axis - lead])) axes.push_back(axis);
+  }
+  return reshape(axes.empty() ? x : cast(sum(x, axes, true), x.dtype()), shape);
+}
+
+}  // namespace ascus

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/primitive.h"
+#include "ops/window.h"
+
+// The primitives that slide windows. They take Float32 or Float64; the functions in window.h validate and cast.
+
+namespace ascus {
+
+/// A convolution ties three tensors together, and is linear in each. This computes any one of them
+/// from the other two, so it is its own derivative.
+struct Conv final : Primitive {
+  /// The tensor that is computed. The operands are the other two, in this order.
+  enum class Role : std::uint8_t { Input, Weight, Output };
+
+  Conv(Role computed, Shape result, Sliding how, Dim group_count)
+      : role(computed), shape(std::move(result)), sliding(std::move(how)), groups(group_count) {}
+  std::string_view name() const override;
+  Attributes attributes() const override;
+  Types infer(Inputs inputs) const override { return {{inputs[0].dtype(), shape}}; }
+  Tensors vjp(const Backward& backward) const override;
+  Tensors batch(const Batch& batch) const override;
+
+  /// The position of a tensor among (operand, operand, result).
+  std::size_t position(Role of) const {
+    if (of == role) return 2;
+    return static_cast<std::size_t>(of) - (of > role ? 1 : 0);
+  }
+
+  Role role;
+  Shape shape;
+  Sliding sliding;
+  Dim groups;
+};
+
+/// Gives each window's maximum, and its Int32 position in the flattened spatial axes (-1 if the window
+/// holds only padding).
+struct MaxPool final : Primitive {
+  MaxPool(Shape size, Sliding how) : window(std::move(size)), sliding(std::move(how)) {}
+  std::string_view name() const override { return "max_pool"; }
+  Attributes attributes() const override;
+  Types infer(Inputs inputs) const override;
+  Saves saves() const override { return Saves::Results; }
+  Tensors vjp(const Backward& backward) const override;
+  Tensors batch(const Batch& batch) const override;
+
+  Shape window;
+  Sliding sliding;
+};
+
+/// (values, positions): adds each value, at its position, into zeros with the given spatial axes.
+struct Unpool final : Primitive {
+  explicit Unpool(Shape size) : spatial(std::move(size)) {}
+  std::string_view name() const override { return "unpool"; }
+  Attributes attributes() const override { return {{"spatial", spatial}}; }
+  Types infer(Inputs inputs) const override;
+  Tensors vjp(const Backward& backward) const override;
+  Tensors batch(const Batch& batch) const override;
+
+  Shape spatial;
+};
+
+inline Shape spatial_axes(const Shape& shape) { return shape.slice(2, shape.size()); }
+
+inline Shape image_shape(Dim batch, Dim channels, const Shape& spatial) {
+  Shape shape{batch, channels};
+  shape.append(spatial);
+  return shape;
+}
+
+}  // namespace ascus

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <unordered_set>
+#include <vector>
+
+#include "graph/tracer.h"
+#include "ops/variable.h"
+#include "runtime/compiled_function.h"
+
+namespace ascus {
+
+/// Traces a user's function. The state that it touches becomes hidden inputs and outputs: such a
+/// variable holds a traced value meanwhile, and has its own back when the capture ends, however it ends.
+class Capture final : public Tracer, public Variable::Observer {
+ public:
+  using Locator = SourceLine (*)();
+
+  /// Hides the interpreters that are active, and records until finished or destroyed.
+  /// Arguments must be added before any variable is read.
+  explicit Capture(Locator locator = nullptr);
+  ~Capture() override;
+
+  /// Null if the function wrote to a variable that it had read as a constant. That variable is now
+  /// state, and the function must be captured again.
+  std::shared_ptr<CompiledFunction> compile(Inputs results);
+
+  void before_read(Variable& variable) override;
+  void before_write(Variable& variable) override;
+
+ private:
+  struct Hidden {
+    VariablePtr variable;
+    Tensor original;
+    Value input;
+  };
+
+  SourceLine source_line() const override { return locator_ != nullptr ? locator_() : SourceLine(); }
+  bool is_followed_outside(const Tensor& tensor) const;
+  void make_hidden_input(Variable& variable);
+
+  Locator locator_;
+  const Interpreter* outside_ = Interpreter::top();
+  Suspend suspend_;
+  Scope scope_{*this};
+  std::vector<Hidden> hidden_;
+  std::unordered_set<std::uint64_t> hidden_serials_;
+  std::unordered_set<std::uint64_t> constant_serials_;
+  bool is_stale_ = false;
+};
+
+}  // namespace ascus

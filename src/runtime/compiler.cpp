@@ -1,0 +1,32 @@
+#include "runtime/compiler.h"
+
+#include "core/debug.h"
+#include "core/error.h"
+#include "graph/printer.h"
+#include "graph/simplify.h"
+#include "graph/verifier.h"
+#include "kernel/fusion.h"
+#include "runtime/placement.h"
+
+namespace ascus {
+
+Graph optimize(const Graph& graph, const PassObserver& observer) {
+  const auto report = [&](std::string_view pass, const Graph& result) {
+    if (debug_options().ir) debug_print(text("after {}: {}", pass, result));
+    if (debug_options().verify) verify(result);
+    if (observer) observer(pass, result);
+  };
+  report("capture", graph);
+  const auto has_kernel = [](const Composite& composite, Inputs inputs) { return backend().accepts(composite, inputs); };
+  const Graph simplified = rewrite(graph, {simplification_rules(), has_kernel});
+  report("simplify", simplified);
+  Graph fused = fuse(simplified);
+  report("fuse", fused);
+  return fused;
+}
+
+Executable lower(const Graph& optimized, const Operands& inputs, std::span<const std::int32_t> updated) {
+  return place_buffers(schedule(optimized, inputs, updated));
+}
+
+}  // namespace ascus

@@ -1,0 +1,91 @@
+#include "runtime/evaluator.h"
+
+#include "core/error.h"
+#include "core/lru_cache.h"
+#include "core/strides.h"
+#include "graph/tracer.h"
+#include "runtime/compiler.h"
+
+namespace ascus {
+namespace {
+
+/// How to run one primitive on operands of one signature.
+struct Plan {
+  Lowering lowering;
+  KernelPtr kernel;
+  bool copies_inputs = false;
+  std::optional<Executable> decomposition;
+};
+
+std::shared_ptr<const Plan> make_plan(const Primitive& primitive, Inputs inputs) {
+  auto plan = std::make_shared<Plan>();
+  Lowering& lowering = plan->lowering;
+  for (const Tensor& input : inputs) lowering.inputs.push_back(Operand::of(input));
+  const auto* const composite = dynamic_cast<const Composite*>(&primitive);
+  if (composite != nullptr && !backend().accepts(*composite, inputs)) {
+    const Graph graph = trace([&](Inputs operands) { return composite->decompose(operands); }, inputs);
+    plan->decomposition = lower(optimize(graph), lowering.inputs);
+    return plan;
+  }
+  for (Type& type : primitive.infer(inputs)) {
+    byte_count(type);
+    lowering.outputs.push_back({std::move(type), {}});
+  }
+  plan->kernel = lower_unless_empty(primitive, lowering);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    plan->copies_inputs |= !same_strides(inputs[i].shape(), inputs[i].strides(), lowering.inputs[i].strides);
+  }
+  return plan;
+}
+
+Tensors run(const Plan& plan, Inputs inputs) {
+  Tensors copies;
+  SmallVector<std::byte*, 8> addresses;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const Strides& wanted = plan.lowering.inputs[i].strides;
+    const bool copies_it = plan.copies_inputs && !same_strides(inputs[i].shape(), inputs[i].strides(), wanted);
+    if (copies_it) copies.push_back(with_strides(inputs[i], wanted));
+    addresses.push_back((copies_it ? copies.back() : inputs[i]).bytes());
+  }
+  Tensors outputs;
+  for (const Operand& output : plan.lowering.outputs) {
+    outputs.push_back(Tensor::empty(output.type, output.strides));
+    addresses.push_back(outputs.back().bytes());
+  }
+  if (plan.kernel) {
+    const Block scratch(plan.kernel->scratch_bytes());
+    plan.kernel->run(addresses.data(), scratch.data());
+  }
+  return outputs;
+}
+
+Tensors take_view(const View& view, const Tensor& x) {
+  Tensors outputs;
+  for (Type& type : view.infer({&x, 1})) {
+    std::optional<Placement> placed = view.place(x.shape(), x.strides(), outputs.size());
+    if (!placed) return take_view(view, with_strides(x, contiguous_strides(x.shape())));
+    outputs.push_back(Tensor::over(x.storage(), std::move(type), std::move(placed->strides), x.offset() + placed->offset));
+  }
+  return outputs;
+}
+
+}  // namespace
+
+Tensors evaluate(const Primitive& primitive, Inputs inputs) {
+  for (const Tensor& input : inputs) {
+    if (!input.is_concrete()) require_concrete(input, primitive.name());
+  }
+  if (const View* const view = primitive.as_view()) return take_view(*view, inputs[0]);
+
+  Signature key;
+  key.add(primitive);
+  for (const Tensor& input : inputs) {
+    key.add(input.type());
+    key.add(input.strides());
+  }
+  thread_local LruCache<std::shared_ptr<const Plan>> plans(2048);
+  const auto plan = plans.get(key, [&] { return make_plan(primitive, inputs); });
+  return plan->decomposition ? plan->decomposition->run(inputs) : run(*plan, inputs);
+}
+
+}  // namespace ascus

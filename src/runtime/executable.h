@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/backend.h"
+
+namespace ascus {
+
+/// A list of kernels over one planned arena, for inputs of fixed types and strides.
+struct Executable {
+  /// A place in one of the run's regions: its inputs, then the constants, the results and the arena.
+  struct Address {
+    std::int32_t region;
+    std::int64_t offset;
+  };
+
+  struct Step {
+    KernelPtr kernel;
+    SmallVector<Address, 4> operands;
+    std::int64_t scratch_offset = 0;
+    std::string label;  ///< Only when kernels are being timed.
+  };
+
+  /// Allocates the results and nothing else. Inputs that are updated in place must be ready for writing.
+  Tensors run(Inputs inputs) const;
+
+  std::vector<Step> steps;
+  std::vector<Tensor> constants;
+  std::vector<Operand> results;
+  std::int64_t arena_bytes = 0;
+};
+
+}  // namespace ascus

@@ -1,0 +1,57 @@
+#include "transforms/mapper.h"
+
+#include "core/error.h"
+#include "ops/batching.h"
+
+namespace ascus {
+
+Tensor Mapper::item_of(const Tensor& batch) const {
+  if (batch.rank() == 0 || batch.dim(0) != size_) {
+    throw ValueError("vmap: every mapped axis must have size {}, but one leads {}", size_, batch.type());
+  }
+  return Tensor::abstract({batch.dtype(), batch.shape().slice(1, batch.shape().size())}, {serial()}, batch);
+}
+
+Tensor Mapper::batch_of(const Tensor& item) const {
+  return owns(item) ? item.inner() : broadcast_to(item, prepend(size_, item.shape()));
+}
+
+Tensors Mapper::process(const Primitive& primitive, Inputs inputs) {
+  Mask mapped;
+  Tensors batches;
+  for (const Tensor& input : inputs) {
+    mapped.push_back(owns(input));
+    batches.push_back(mapped.back() ? input.inner() : input);
+  }
+  if (!mapped.contains(true)) return ascus::bind(primitive, inputs);
+
+  Tensors outputs;
+  if (const auto* const composite = dynamic_cast<const Composite*>(&primitive)) {
+    const Scope scope(*this);
+    // A decomposition may return an operand as it is, but every result needs an id of its own.
+    for (const Tensor& output : composite->decompose(inputs)) outputs.push_back(identity(output));
+    return outputs;
+  }
+  // Errors should speak of the shapes that the user sees.
+  primitive.infer(inputs);
+  for (const Tensor& output : primitive.batch({batches, mapped, size_})) outputs.push_back(item_of(output));
+  return outputs;
+}
+
+void Mapper::before_write(Variable& variable) {
+  if (variable.serial() < serial() && !owns(variable.peek())) {
+    written_.emplace_back(variable.shared_from_this(), variable.peek());
+  }
+}
+
+void Mapper::check_writes() {
+  bool escaped = false;
+  for (auto entry = written_.rbegin(); entry != written_.rend(); ++entry) {
+    if (!owns(entry->first->peek())) continue;
+    entry->first->rebind(entry->second);
+    escaped = true;
+  }
+  if (escaped) throw ValueError("vmap: a mapped value was assigned to a tensor or Parameter that is not mapped");
+}
+
+}  // namespace ascus

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "core/interpreter.h"
+#include "ops/variable.h"
+
+namespace ascus {
+
+/// vmap. Its tensors each stand for one item of a batch, and primitives applied to them run once
+/// for the whole batch, by their batching rules.
+class Mapper final : public Interpreter, public Variable::Observer {
+ public:
+  explicit Mapper(Dim size) : size_(size) {}
+
+  /// One item of `batch`, whose first axis is the mapped one.
+  Tensor item_of(const Tensor& batch) const;
+  /// The batch that `item` stands for; a tensor that was never mapped is repeated.
+  Tensor batch_of(const Tensor& item) const;
+
+  /// Throws if a variable from outside was left holding an item, after putting its old value back.
+  void check_writes();
+
+  Tensors process(const Primitive& primitive, Inputs inputs) override;
+  bool follows(const Tensor& tensor) const override { return owns(tensor); }
+  void before_read(Variable& /*variable*/) override {}
+  void before_write(Variable& variable) override;
+
+ private:
+  Dim size_;
+  std::vector<std::pair<VariablePtr, Tensor>> written_;
+};
+
+}  // namespace ascus

@@ -1,0 +1,184 @@
+#include "transforms/tape.h"
+
+#include <unordered_map>
+
+#include "core/error.h"
+#include "ops/creation.h"
+#include "ops/elementwise.h"
+#include "ops/view.h"
+
+namespace ascus {
+namespace {
+
+/// The derivative of a composite that has none of its own: (inputs, present cotangents) to wanted
+/// gradients. Being a composite too, it is fused when run eagerly and differentiates again. It repeats
+/// the forward pass, but in a graph CSE finds that already done.
+class Pullback final : public Composite {
+ public:
+  Pullback(std::shared_ptr<const Composite> forward, Mask wanted, Mask present)
+      : forward_(std::move(forward)), wanted_(std::move(wanted)), present_(std::move(present)) {}
+
+  std::string_view name() const override { return "pullback"; }
+
+  Attributes attributes() const override {
+    Attributes all{{"of", std::string(forward_->name())},
+                   {"wanted", Ints(wanted_.begin(), wanted_.end())},
+                   {"present", Ints(present_.begin(), present_.end())}};
+    all.append(forward_->attributes());
+    return all;
+  }
+
+  Types infer(Inputs inputs) const override {
+    Types types;
+    for (const Tensor& input : flagged(inputs.first(wanted_.size()), wanted_)) types.push_back(input.type());
+    return types;
+  }
+
+  Tensors decompose(Inputs inputs) const override {
+    return pull_back([&](Inputs operands) { return forward_->decompose(operands); }, inputs.first(wanted_.size()), wanted_,
+                     [&](Inputs /*results*/) { return spread(inputs.subspan(wanted_.size()), present_); });
+  }
+
+ private:
+  std::shared_ptr<const Composite> forward_;
+  Mask wanted_;
+  Mask present_;
+};
+
+Tensors saved(Inputs tensors, bool is_read) {
+  Tensors kept;
+  for (const Tensor& tensor : tensors) kept.push_back(is_read ? tensor.frozen() : Tensor::placeholder(tensor.type()));
+  return kept;
+}
+
+}  // namespace
+
+Tensor Tape::watch(const Tensor& x) {
+  Tensor stand_in = identity(x);
+  followed_.insert(stand_in.id());
+  return stand_in;
+}
+
+Tensors Tape::process(const Primitive& primitive, Inputs inputs) {
+  Mask wanted;
+  for (const Tensor& input : inputs) wanted.push_back(follows(input));
+  if (!wanted.contains(true) || !primitive.is_differentiable()) return ascus::bind(primitive, inputs);
+
+  const auto* const composite = dynamic_cast<const Composite*>(&primitive);
+  std::optional<Composite::Passes> passes = composite != nullptr ? composite->split(inputs, wanted) : std::nullopt;
+  Tensors outputs = ascus::bind(passes ? *passes->forward : primitive, inputs);
+  const Saves saves = passes ? Saves::Both : primitive.saves();
+  Record record{.primitive = primitive.shared_from_this(),
+                .inputs = saved(inputs, saves == Saves::Operands || saves == Saves::Both),
+                .outputs = saved(outputs, saves == Saves::Results || saves == Saves::Both),
+                .wanted = std::move(wanted)};
+  if (passes) {
+    record.backward_pass = std::move(passes->backward);
+    outputs.resize(passes->output_count);
+  }
+  for (const Tensor& input : inputs) record.input_ids.push_back(input.id());
+  for (const Tensor& output : outputs) {
+    record.output_ids.push_back(output.id());
+    if (output.dtype() != DType::Bool) followed_.insert(output.id());
+  }
+  records_.push_back(std::move(record));
+  return outputs;
+}
+
+Tensors Tape::differentiate(const Record& record, Inputs cotangents) {
+  Tensors operands;
+  PrimitivePtr backward_pass;
+  if (record.backward_pass) {
+    backward_pass = record.backward_pass(presence(cotangents));
+    operands = record.inputs;
+    operands.append(record.outputs);
+  } else {
+    Tensors gradients = record.primitive->vjp({record.inputs, record.outputs, cotangents, record.wanted});
+    if (!gradients.empty()) return gradients;
+    const auto composite = std::dynamic_pointer_cast<const Composite>(record.primitive);
+    ensure(composite != nullptr, "a primitive returned no gradients");
+    backward_pass = std::make_shared<Pullback>(composite, record.wanted, presence(cotangents));
+    operands = record.inputs;
+  }
+  operands.append(flagged(cotangents, presence(cotangents)));
+  return spread(ascus::bind(*backward_pass, operands), record.wanted);
+}
+
+Tensors Tape::gradients(Inputs outputs, Inputs cotangents, Inputs sources, Afterwards afterwards) {
+  std::unordered_map<std::uint64_t, Tensor> pending;
+  const auto accumulate = [&](std::uint64_t id, const Tensor& gradient) {
+    Tensor& total = pending[id];
+    total = total ? total + gradient : gradient;
+  };
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (!cotangents[i]) continue;
+    if (cotangents[i].shape() != outputs[i].shape()) {
+      throw ValueError("the gradient given for the output {} must have its shape, but is {}", outputs[i].type(),
+                       cotangents[i].type());
+    }
+    if (follows(outputs[i])) accumulate(outputs[i].id(), cast(cotangents[i], outputs[i].dtype()));
+  }
+
+  for (std::size_t position = records_.size(); position-- > 0;) {
+    const Record& record = records_[position];
+    Tensors arrived;
+    for (const std::uint64_t id : record.output_ids) {
+      auto entry = pending.extract(id);
+      arrived.push_back(entry ? std::move(entry.mapped()) : Tensor());
+    }
+    if (presence(arrived).contains(true)) {
+      const Tensors gradients = differentiate(record, arrived);
+      for (std::size_t i = 0; i < gradients.size(); ++i) {
+        if (!gradients[i] || !record.wanted[i]) continue;
+        ensure(gradients[i].type() == record.inputs[i].type(), "a gradient does not have its operand's type");
+        accumulate(record.input_ids[i], gradients[i]);
+      }
+    }
+    if (afterwards == Afterwards::Release) records_.pop_back();
+  }
+
+  Tensors result;
+  for (const Tensor& source : sources) {
+    const auto found = pending.find(source.id());
+    result.push_back(found != pending.end() ? found->second : zeros_like(source));
+  }
+  return result;
+}
+
+Tensors flagged(Inputs operands, const Mask& mask) {
+  Tensors kept;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (mask[i]) kept.push_back(operands[i]);
+  }
+  return kept;
+}
+
+Tensors spread(Inputs operands, const Mask& mask) {
+  Tensors all;
+  std::size_t next = 0;
+  for (const bool flag : mask) all.push_back(flag ? operands[next++] : Tensor());
+  return all;
+}
+
+Mask presence(Inputs operands) {
+  Mask present;
+  for (const Tensor& operand : operands) present.push_back(static_cast<bool>(operand));
+  return present;
+}
+
+Tensors pull_back(const std::function<Tensors(Inputs)>& function, Inputs inputs, const Mask& wanted,
+                  const std::function<Tensors(Inputs)>& cotangents_for) {
+  Tape tape;
+  Tensors operands(inputs.begin(), inputs.end());
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (wanted[i]) operands[i] = tape.watch(operands[i]);
+  }
+  Tensors results;
+  {
+    const Interpreter::Scope scope(tape);
+    results = function(operands);
+  }
+  return tape.gradients(results, cotangents_for(results), flagged(operands, wanted), Tape::Afterwards::Release);
+}
+
+}  // namespace ascus
