@@ -18,7 +18,8 @@ void copy_elements(const Tensor& to, const Tensor& from) {
   key.add(to.type());
   key.add(to.strides());
   key.add(from.strides());
-  const KernelPtr kernel = copiers.get(key, [&] { return backend().copier(Operand::of(from), Operand::of(to)); });
+  const KernelPtr kernel =
+      copiers.get(key, [&] { return backend().copier(Operand::of(from), Operand::of(to)); });
   const std::array addresses{from.bytes(), to.bytes()};
   kernel->run(addresses.data(), nullptr);
 }

@@ -11,8 +11,11 @@ const DebugOptions& debug_options() {
   static const DebugOptions options = [] {
     const char* const variable = std::getenv("ASCUS_DEBUG");
     const std::string words = text(",{},", variable != nullptr ? variable : "");
-    const auto has = [&](std::string_view word) { return words.find(text(",{},", word)) != std::string::npos; };
-    return DebugOptions{.ir = has("ir"), .rules = has("rules"), .kernels = has("kernels"), .verify = has("verify")};
+    const auto has = [&](std::string_view word) {
+      return words.find(text(",{},", word)) != std::string::npos;
+    };
+    return DebugOptions{
+        .ir = has("ir"), .rules = has("rules"), .kernels = has("kernels"), .verify = has("verify")};
   }();
   return options;
 }

@@ -7,9 +7,11 @@ namespace ascus {
 
 std::string to_string(Opcode opcode) {
   constexpr std::array<std::string_view, static_cast<std::size_t>(Opcode::Select) + 1> kNames{
-      "input", "constant", "convert", "negate", "abs", "sqrt", "exp", "expm1", "log", "log1p", "sin", "cos", "tan",
-      "tanh", "erf", "floor", "ceil", "trunc", "round", "conj", "imag", "add", "subtract", "multiply", "divide",
-      "remainder", "power", "max", "min", "and", "or", "xor", "equal", "not_equal", "less", "less_equal", "select"};
+      "input",  "constant",  "convert", "negate",     "abs",   "sqrt", "exp",      "expm1",
+      "log",    "log1p",     "sin",     "cos",        "tan",   "tanh", "erf",      "floor",
+      "ceil",   "trunc",     "round",   "conj",       "imag",  "add",  "subtract", "multiply",
+      "divide", "remainder", "power",   "max",        "min",   "and",  "or",       "xor",
+      "equal",  "not_equal", "less",    "less_equal", "select"};
   return std::string(kNames[static_cast<std::size_t>(opcode)]);
 }
 
@@ -25,18 +27,22 @@ DType Scalar::dtype() const { return program->instructions()[index].dtype; }
 Scalar Scalar::like(double value) const { return program->constant(value, dtype()); }
 
 Scalar ScalarProgram::constant(double value, DType dtype) {
-  return integer(is_inexact(dtype) ? std::bit_cast<std::int64_t>(value) : static_cast<std::int64_t>(value), dtype);
+  return integer(is_inexact(dtype) ? std::bit_cast<std::int64_t>(value) : static_cast<std::int64_t>(value),
+                 dtype);
 }
 
 Scalar ScalarProgram::append(const Instruction& instruction) {
-  const auto [entry, is_new] = known_.try_emplace(instruction, static_cast<std::int32_t>(instructions_.size()));
+  const auto [entry, is_new] =
+      known_.try_emplace(instruction, static_cast<std::int32_t>(instructions_.size()));
   if (is_new) instructions_.push_back(instruction);
   return {this, entry->second};
 }
 
 std::size_t ScalarProgram::Hash::operator()(const Instruction& instruction) const {
-  std::size_t hash = static_cast<std::size_t>(instruction.immediate) * 41 + static_cast<std::size_t>(instruction.opcode);
-  for (const std::int32_t operand : instruction.operands) hash = hash * 1000003 + static_cast<std::size_t>(operand);
+  std::size_t hash =
+      static_cast<std::size_t>(instruction.immediate) * 41 + static_cast<std::size_t>(instruction.opcode);
+  for (const std::int32_t operand : instruction.operands)
+    hash = hash * 1000003 + static_cast<std::size_t>(operand);
   return hash;
 }
 

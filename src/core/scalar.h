@@ -11,7 +11,8 @@
 
 namespace ascus {
 
-/// The base instructions. Every elementwise op is a formula over these, and a back end implements nothing else.
+/// The base instructions. Every elementwise op is a formula over these, and a back end implements nothing
+/// else.
 enum class Opcode : std::uint8_t {
   Input,
   Constant,
@@ -88,15 +89,20 @@ struct Scalar {
 /// Straight-line SSA code for one element. Equal instructions are emitted once.
 class ScalarProgram {
  public:
-  Scalar input(std::int64_t number, DType dtype) { return append({Opcode::Input, dtype, kNoOperands, number}); }
+  Scalar input(std::int64_t number, DType dtype) {
+    return append({Opcode::Input, dtype, kNoOperands, number});
+  }
   Scalar constant(double value, DType dtype);
-  Scalar integer(std::int64_t value, DType dtype) { return append({Opcode::Constant, dtype, kNoOperands, value}); }
+  Scalar integer(std::int64_t value, DType dtype) {
+    return append({Opcode::Constant, dtype, kNoOperands, value});
+  }
   Scalar append(const Instruction& instruction);
 
   const std::vector<Instruction>& instructions() const { return instructions_; }
 
  private:
-  static constexpr std::array<std::int32_t, 3> kNoOperands{Instruction::kNone, Instruction::kNone, Instruction::kNone};
+  static constexpr std::array<std::int32_t, 3> kNoOperands{Instruction::kNone, Instruction::kNone,
+                                                           Instruction::kNone};
 
   struct Hash {
     std::size_t operator()(const Instruction& instruction) const;

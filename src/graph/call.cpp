@@ -37,7 +37,8 @@ Joint trace_both_passes(const Graph& primal, const Mask& wanted, const Mask& pre
     return cotangents;
   };
   std::vector<Value> gradients;
-  for (const Tensor& gradient : pull_back([&](Inputs x) { return replay(primal, x); }, inputs, wanted, cotangents_for)) {
+  for (const Tensor& gradient :
+       pull_back([&](Inputs x) { return replay(primal, x); }, inputs, wanted, cotangents_for)) {
     gradients.push_back(tracer.value_of(gradient));
   }
   joint.graph = tracer.graph();
@@ -90,7 +91,8 @@ Graph backward_graph(const Joint& joint, std::size_t input_count, const std::vec
     graph.append(std::move(node));
   }
   graph.inputs = renumbered(joint.graph.inputs);
-  graph.inputs.insert(graph.inputs.begin() + static_cast<std::ptrdiff_t>(input_count), residuals.begin(), residuals.end());
+  graph.inputs.insert(graph.inputs.begin() + static_cast<std::ptrdiff_t>(input_count), residuals.begin(),
+                      residuals.end());
   graph.outputs = renumbered(joint.graph.outputs);
   return eliminate_dead_code(std::move(graph));
 }
@@ -104,8 +106,10 @@ struct BackwardPasses {
 
   PrimitivePtr for_cotangents(const Mask& present) {
     const std::lock_guard lock(splitting);
-    PrimitivePtr& pass = made[{present.begin(), present.end()}];
-    if (!pass) pass = std::make_shared<Call>(backward_graph(trace_both_passes(primal, wanted, present), wanted.size(), saved));
+    PrimitivePtr& pass = made[std::vector<bool>(present.begin(), present.end())];
+    if (!pass)
+      pass = std::make_shared<Call>(
+          backward_graph(trace_both_passes(primal, wanted, present), wanted.size(), saved));
     return pass;
   }
 };
@@ -122,11 +126,13 @@ Tensors Call::decompose(Inputs inputs) const { return replay(graph_, inputs); }
 
 std::optional<Composite::Passes> Call::split(Inputs /*inputs*/, const Mask& wanted) const {
   const std::lock_guard lock(splitting);
-  Passes& passes = passes_[{wanted.begin(), wanted.end()}];
+  Passes& passes = passes_[std::vector<bool>(wanted.begin(), wanted.end())];
   if (passes.forward) return passes;
   Joint joint = trace_both_passes(graph_, wanted, Mask(graph_.outputs.size(), true));
-  const auto backward = std::make_shared<BackwardPasses>(BackwardPasses{graph_, wanted, results_and_residuals(joint)});
-  passes = {std::make_shared<Call>(forward_graph(std::move(joint), wanted.size(), backward->saved)), graph_.outputs.size(),
+  const auto backward =
+      std::make_shared<BackwardPasses>(BackwardPasses{graph_, wanted, results_and_residuals(joint)});
+  passes = {std::make_shared<Call>(forward_graph(std::move(joint), wanted.size(), backward->saved)),
+            graph_.outputs.size(),
             [backward](const Mask& present) { return backward->for_cotangents(present); }};
   return passes;
 }

@@ -15,29 +15,34 @@ std::string join(const Range& items, const Show& show) {
 
 std::string show_constant(const Tensor& constant) {
   if (constant.size() != 1 || constant.dtype() > DType::Float64) return "constant";
-  return visit_numeric(constant.dtype(),
-                       [&]<class T>() { return text("constant {:.9g}", convert_element<double>(*constant.data<T>())); });
+  return visit_numeric(constant.dtype(), [&]<class T>() {
+    return text("constant {:.9g}", convert_element<double>(*constant.data<T>()));
+  });
 }
 
 }  // namespace
 
 std::string describe(const Primitive& primitive) {
   const std::string settings = join(primitive.attributes(), [](const Attribute& attribute) {
-    return std::visit([&](const auto& value) { return text("{}={}", attribute.name, value); }, attribute.value);
+    return std::visit([&](const auto& value) { return text("{}={}", attribute.name, value); },
+                      attribute.value);
   });
   return settings.empty() ? std::string(primitive.name()) : text("{}{{{}}}", primitive.name(), settings);
 }
 
 std::string to_string(const Graph& graph) {
   const auto name = [&](Value value) {
-    return graph.producer(value).types.size() == 1 ? text("%{}", value.node) : text("%{}.{}", value.node, value.index);
+    return graph.producer(value).types.size() == 1 ? text("%{}", value.node)
+                                                   : text("%{}.{}", value.node, value.index);
   };
-  std::string lines = text("graph({}):\n", join(graph.inputs, [&](Value v) { return text("{}: {}", name(v), graph.type(v)); }));
+  std::string lines = text(
+      "graph({}):\n", join(graph.inputs, [&](Value v) { return text("{}: {}", name(v), graph.type(v)); }));
   for (std::size_t index = 0; index < graph.nodes.size(); ++index) {
     const Node& node = graph.nodes[index];
     if (node.is_input()) continue;
     lines += text("  %{}: {} = ", index, join(node.types, [](const Type& type) { return to_string(type); }));
-    lines += node.constant ? show_constant(node.constant) : text("{}({})", describe(*node.primitive), join(node.inputs, name));
+    lines += node.constant ? show_constant(node.constant)
+                           : text("{}({})", describe(*node.primitive), join(node.inputs, name));
     lines += node.source.file != nullptr ? text("  # {}:{}\n", node.source.file, node.source.line) : "\n";
   }
   return lines + text("  return {}\n", join(graph.outputs, name));

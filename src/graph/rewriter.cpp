@@ -37,7 +37,8 @@ class Rewriter final : public Tracer {
       --depth_;
       if (!result) continue;
       if (debug_options().rules) debug_print(text("rewrite {}: {}", rule.name, result.type()));
-      if (primitive.infer(inputs) != Types{result.type()}) internal_error(text("rule {} changed a type", rule.name));
+      if (primitive.infer(inputs) != Types{result.type()})
+        internal_error(text("rule {} changed a type", rule.name));
       return {result};
     }
     return {};

@@ -63,7 +63,8 @@ Tensor compute_before_broadcast(const Match& m) {
     operands.push_back(unbroadcast(m, input));
     shrank = shrank || operands.back().shape() != input.shape();
   }
-  return shrank ? broadcast_to(ascus::bind(m.primitive, operands)[0], m.primitive.infer(m.inputs)[0].shape) : Tensor();
+  return shrank ? broadcast_to(ascus::bind(m.primitive, operands)[0], m.primitive.infer(m.inputs)[0].shape)
+                : Tensor();
 }
 
 bool is_real_one(const Tensor& x) {
@@ -88,8 +89,8 @@ bool affords(const Match& m, const Tensor& x, int& budget) {
   if (!op) return true;
   budget -= std::max(op->cost(), 1);
   return budget >= 0 && std::ranges::all_of(op.inputs, [&](const Tensor& operand) {
-    return operand.shape() != x.shape() || affords(m, operand, budget);
-  });
+           return operand.shape() != x.shape() || affords(m, operand, budget);
+         });
 }
 
 /// slice(f(x)) = f(slice(x)). A stencil then reads shifted views of its inputs, and fuses into one kernel.

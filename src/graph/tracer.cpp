@@ -98,7 +98,8 @@ Tensors replay(const Graph& graph, Inputs inputs, const std::function<void(const
     if (!node.primitive) continue;
     if (before) before(node);
     std::int32_t result = 0;
-    for (Tensor& output : ascus::bind(*node.primitive, look_up(node.inputs))) tensors[{index, result++}] = std::move(output);
+    for (Tensor& output : ascus::bind(*node.primitive, look_up(node.inputs)))
+      tensors[{index, result++}] = std::move(output);
   }
   return look_up(graph.outputs);
 }

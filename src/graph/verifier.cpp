@@ -6,8 +6,10 @@ namespace ascus {
 namespace {
 
 void require_defined(const Graph& graph, Value value, std::int64_t before) {
-  if (value.node < 0 || value.node >= before || value.index < 0 || value.index >= std::ssize(graph.producer(value).types)) {
-    throw RuntimeError("invalid graph: result {} of node {} is used where it is not defined", value.index, value.node);
+  if (value.node < 0 || value.node >= before || value.index < 0 ||
+      value.index >= std::ssize(graph.producer(value).types)) {
+    throw RuntimeError("invalid graph: result {} of node {} is used where it is not defined", value.index,
+                       value.node);
   }
 }
 

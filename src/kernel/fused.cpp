@@ -15,7 +15,8 @@ std::string show(const Instruction& instruction) {
     if (!is_inexact(instruction.dtype)) return std::to_string(instruction.immediate);
     return text("{:.9g}", std::bit_cast<double>(instruction.immediate));
   }
-  std::string call = instruction.opcode == Opcode::Convert ? to_string(instruction.dtype) : to_string(instruction.opcode);
+  std::string call =
+      instruction.opcode == Opcode::Convert ? to_string(instruction.dtype) : to_string(instruction.opcode);
   for (const std::int32_t operand : instruction.operands) {
     if (operand != Instruction::kNone) call += text(" v{}", operand);
   }
@@ -30,7 +31,8 @@ std::shared_ptr<Fused> Fused::of(const Primitive& primitive, const Operands& inp
   if (elementwise == nullptr && reduce == nullptr) return nullptr;
   auto fused = std::make_shared<Fused>();
   SmallVector<Scalar, 3> operands;
-  for (const Operand& input : inputs) operands.push_back(fused->program.input(std::ssize(operands), input.type.dtype));
+  for (const Operand& input : inputs)
+    operands.push_back(fused->program.input(std::ssize(operands), input.type.dtype));
   if (elementwise != nullptr) {
     fused->domain = result.shape;
     fused->outputs.push_back({elementwise->formula(operands).index, result, std::nullopt});
@@ -44,7 +46,8 @@ std::shared_ptr<Fused> Fused::of(const Primitive& primitive, const Operands& inp
 Attributes Fused::attributes() const {
   std::string code;
   std::size_t index = 0;
-  for (const Instruction& instruction : program.instructions()) code += text("v{} = {}; ", index++, show(instruction));
+  for (const Instruction& instruction : program.instructions())
+    code += text("v{} = {}; ", index++, show(instruction));
   code += "yield";
   for (const Output& output : outputs) {
     code += output.fold ? text(" fold({} v{})", *output.fold, output.value) : text(" v{}", output.value);

@@ -71,8 +71,9 @@ class Translator {
     ScalarProgram& program = result_.kernel->program;
     return visit_numeric(constant.dtype(), [&]<class T>() {
       const T value = *constant.data<T>();
-      return is_floating(constant.dtype()) ? program.constant(convert_element<double>(value), constant.dtype())
-                                           : program.integer(convert_element<std::int64_t>(value), constant.dtype());
+      return is_floating(constant.dtype())
+                 ? program.constant(convert_element<double>(value), constant.dtype())
+                 : program.integer(convert_element<std::int64_t>(value), constant.dtype());
     });
   }
 
@@ -89,7 +90,8 @@ Graph fuse(const Graph& graph) {
   const Grouping grouping = group_for_fusion(graph);
   const auto count = static_cast<std::int32_t>(graph.nodes.size());
   const auto ends_group = [&](std::int32_t node) {
-    return grouping.group_of[node] != Grouping::kNone && grouping.groups[grouping.group_of[node]].members.back() == node;
+    return grouping.group_of[node] != Grouping::kNone &&
+           grouping.groups[grouping.group_of[node]].members.back() == node;
   };
 
   // Last to first, since a kernel stores only what later ones turn out to load.
@@ -112,7 +114,8 @@ Graph fuse(const Graph& graph) {
       Node node = graph.nodes[index];
       node.inputs = renumbered(node.inputs);
       const Value first = fused.append(std::move(node));
-      for (std::int32_t i = 0; i < std::ssize(graph.nodes[index].types); ++i) moved[{index, i}] = {first.node, i};
+      for (std::int32_t i = 0; i < std::ssize(graph.nodes[index].types); ++i)
+        moved[{index, i}] = {first.node, i};
     } else if (ends_group(index)) {
       const Translation& kernel = kernels[group];
       Value result = fused.append({.primitive = kernel.kernel,

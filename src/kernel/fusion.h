@@ -4,7 +4,8 @@
 
 namespace ascus {
 
-/// Replaces the elementwise and reduce nodes by `Fused` ones, and drops the values that then stay in registers.
+/// Replaces the elementwise and reduce nodes by `Fused` ones, and drops the values that then stay in
+/// registers.
 Graph fuse(const Graph& graph);
 
 }  // namespace ascus

@@ -14,8 +14,7 @@ constexpr int kRecomputeBudget = 6;
 
 class Grouper {
  public:
-  explicit Grouper(const Graph& graph)
-      : graph_(graph), recipes_(graph.nodes.size()), last_reader_(graph) {
+  explicit Grouper(const Graph& graph) : graph_(graph), recipes_(graph.nodes.size()), last_reader_(graph) {
     result_.group_of.assign(graph.nodes.size(), kNone);
     result_.escapes.assign(graph.nodes.size(), false);
     result_.is_recomputed.assign(graph.nodes.size(), false);
@@ -54,7 +53,8 @@ class Grouper {
   };
 
   static bool fuses(const Node& node) {
-    return (node.as<Elementwise>() != nullptr || node.as<Reduce>() != nullptr) && element_count(node.types[0].shape) > 0;
+    return (node.as<Elementwise>() != nullptr || node.as<Reduce>() != nullptr) &&
+           element_count(node.types[0].shape) > 0;
   }
 
   void close(std::int32_t node) {
@@ -71,14 +71,16 @@ class Grouper {
 
     // A folded or broadcast value must be complete before it is read, which also rules out its group.
     for (const Value input : node.inputs) {
-      if (graph_.producer(input).as<Reduce>() != nullptr || graph_.type(input).shape != domain) close(input.node);
+      if (graph_.producer(input).as<Reduce>() != nullptr || graph_.type(input).shape != domain)
+        close(input.node);
     }
     for (const Value input : node.inputs) {
       if (!merge(index, input.node)) close(input.node);
     }
     // Siblings that read the same memory share one pass over it.
     for (const Value input : node.inputs) {
-      if (graph_.type(input).shape != domain || result_.group_of[input.node] == result_.group_of[index]) continue;
+      if (graph_.type(input).shape != domain || result_.group_of[input.node] == result_.group_of[index])
+        continue;
       if (graph_.producer(input).constant && element_count(domain) == 1) continue;
       std::optional<std::int32_t>& reader = last_reader_[memory_behind(input)];
       if (reader && result_.group_of[*reader] != result_.group_of[index] &&
@@ -105,8 +107,8 @@ class Grouper {
     const auto size = [&](std::int32_t group) { return result_.groups[group].members.size(); };
     const Axes& ours = states_[into].folded;
     const Axes& theirs = states_[from].folded;
-    if (result_.groups[into].domain != result_.groups[from].domain || size(into) + size(from) > kLargestGroup ||
-        (!ours.empty() && !theirs.empty() && ours != theirs)) {
+    if (result_.groups[into].domain != result_.groups[from].domain ||
+        size(into) + size(from) > kLargestGroup || (!ours.empty() && !theirs.empty() && ours != theirs)) {
       return false;
     }
     if (size(from) > size(into)) std::swap(into, from);

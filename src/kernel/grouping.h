@@ -16,7 +16,7 @@ struct Grouping {
 
   static constexpr std::int32_t kNone = -1;
 
-  std::vector<Group> groups;  ///< Some are empty.
+  std::vector<Group> groups;           ///< Some are empty.
   std::vector<std::int32_t> group_of;  ///< By node; kNone for those that do not fuse.
   /// By node: a graph output, or read by a node that does not fuse.
   std::vector<bool> escapes;

@@ -13,7 +13,8 @@ Tensor gelu(const Tensor& x, bool approximate) {
     // Hendrycks and Gimpel, "Gaussian Error Linear Units", 2016.
     const Tensor v = widen(in[0]);
     const double slope = std::sqrt(2 / std::numbers::pi);
-    const Tensor gate = approximate ? tanh(v * (slope + slope * 0.044715 * (v * v))) : erf(v * (1 / std::numbers::sqrt2));
+    const Tensor gate =
+        approximate ? tanh(v * (slope + slope * 0.044715 * (v * v))) : erf(v * (1 / std::numbers::sqrt2));
     return {cast(v * (0.5 + 0.5 * gate), in[0].dtype())};
   })[0];
 }

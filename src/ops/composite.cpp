@@ -8,7 +8,8 @@ namespace {
 
 class NamedComposite final : public Composite {
  public:
-  NamedComposite(std::string_view name, Attributes attributes, Decomposition decomposition, BetterDerivative derivative)
+  NamedComposite(std::string_view name, Attributes attributes, Decomposition decomposition,
+                 BetterDerivative derivative)
       : name_(name),
         attributes_(std::move(attributes)),
         decomposition_(std::move(decomposition)),
@@ -18,7 +19,9 @@ class NamedComposite final : public Composite {
   Attributes attributes() const override { return attributes_; }
   Tensors decompose(Inputs inputs) const override { return decomposition_(inputs); }
   Saves saves() const override { return derivative_ ? Saves::Both : Saves::Operands; }
-  Tensors vjp(const Backward& backward) const override { return derivative_ ? derivative_(backward) : Tensors(); }
+  Tensors vjp(const Backward& backward) const override {
+    return derivative_ ? derivative_(backward) : Tensors();
+  }
 
  private:
   std::string_view name_;
@@ -31,9 +34,9 @@ class NamedComposite final : public Composite {
 
 Tensors composite(std::string_view name, Attributes attributes, Inputs inputs, Decomposition decomposition,
                   BetterDerivative derivative) {
-  return ascus::bind(
-      *std::make_shared<NamedComposite>(name, std::move(attributes), std::move(decomposition), std::move(derivative)),
-      inputs);
+  return ascus::bind(*std::make_shared<NamedComposite>(name, std::move(attributes), std::move(decomposition),
+                                                       std::move(derivative)),
+                     inputs);
 }
 
 void require_floating(const Tensor& x, std::string_view op) {

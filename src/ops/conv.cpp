@@ -53,7 +53,9 @@ Tensors Conv::vjp(const Backward& backward) const {
 Tensors Conv::batch(const Batch& batch) const {
   // Items that share a weight are just more images. Otherwise each item is a set of groups.
   const bool shares_weight = role != Role::Weight && !batch.mapped[position(Role::Weight)];
-  const auto joined_axis = [&](Role of) -> std::size_t { return shares_weight || of == Role::Weight ? 0 : 1; };
+  const auto joined_axis = [&](Role of) -> std::size_t {
+    return shares_weight || of == Role::Weight ? 0 : 1;
+  };
   const Tensors operands = all_mapped(batch);
   Triple known;
   for (const Role other : kRoles) {
@@ -73,21 +75,24 @@ Tensors Conv::batch(const Batch& batch) const {
 
 Tensor conv(const Tensor& x, const Tensor& weight, const Sliding& sliding, Dim groups) {
   if (x.dtype() != weight.dtype() || !is_floating(x.dtype())) {
-    throw TypeError("conv: the input {} and the weight {} must have the same floating dtype. Convert one with astype().",
-                    x.type(), weight.type());
+    throw TypeError(
+        "conv: the input {} and the weight {} must have the same floating dtype. Convert one with astype().",
+        x.type(), weight.type());
   }
-  if (weight.rank() < 3) throw ValueError("conv: the weight must be [out, in, window...], but is {}", weight.type());
+  if (weight.rank() < 3)
+    throw ValueError("conv: the weight must be [out, in, window...], but is {}", weight.type());
   const Shape positions = sliding.positions(x.type(), spatial_axes(weight.shape()), "conv");
   if (groups < 1 || weight.dim(0) % groups != 0) {
     throw ValueError("conv: {} output channels cannot be split into {} groups", weight.dim(0), groups);
   }
   if (x.dim(1) != weight.dim(1) * groups) {
-    throw ValueError("conv: the weight {} in {} group(s) takes {} input channels, but the input {} has {}", weight.type(),
-                     groups, weight.dim(1) * groups, x.type(), x.dim(1));
+    throw ValueError("conv: the weight {} in {} group(s) takes {} input channels, but the input {} has {}",
+                     weight.type(), groups, weight.dim(1) * groups, x.type(), x.dim(1));
   }
   const DType computed = compute_type(x.dtype());
   const Shape shape = image_shape(x.dim(0), weight.dim(0), positions);
-  return cast(solve_for(Role::Output, shape, {cast(x, computed), cast(weight, computed)}, sliding, groups), x.dtype());
+  return cast(solve_for(Role::Output, shape, {cast(x, computed), cast(weight, computed)}, sliding, groups),
+              x.dtype());
 }
 
 }  // namespace ascus

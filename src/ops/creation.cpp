@@ -19,7 +19,8 @@ Tensor iota(Dim count, DType dtype) {
 }
 
 Tensor one_hot(const Tensor& indices, Dim depth) {
-  if (!is_integer(indices.dtype())) throw TypeError("one_hot: indices must be integers, but are {}", indices.type());
+  if (!is_integer(indices.dtype()))
+    throw TypeError("one_hot: indices must be integers, but are {}", indices.type());
   // Float32 compares fastest, and tells integers apart up to 2^24.
   const DType compared = depth < (Dim{1} << 24) ? DType::Float32 : DType::Int64;
   return equal(expand_dims(cast(indices, compared), -1), iota(depth, compared));

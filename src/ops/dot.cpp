@@ -28,8 +28,9 @@ Tensor dot_rows(const Tensor& x, const Tensor& matrix, bool transposed) {
 
 void require_same_dtype(const Tensor& a, const Tensor& b, std::string_view op) {
   if (a.dtype() != b.dtype() || a.dtype() == DType::String) {
-    throw TypeError("{}: cannot multiply {} by {}: they must have the same numeric dtype. Convert one with astype().",
-                    op, a.type(), b.type());
+    throw TypeError(
+        "{}: cannot multiply {} by {}: they must have the same numeric dtype. Convert one with astype().", op,
+        a.type(), b.type());
   }
 }
 
@@ -60,7 +61,8 @@ Tensors Dot::vjp(const Backward& backward) const {
 }
 
 Tensors Dot::batch(const Batch& batch) const {
-  if (!batch.mapped[1] && batch.inputs[1].rank() == 2) return {dot_rows(batch.inputs[0], batch.inputs[1], transposed)};
+  if (!batch.mapped[1] && batch.inputs[1].rank() == 2)
+    return {dot_rows(batch.inputs[0], batch.inputs[1], transposed)};
   return ascus::bind(*this, all_mapped(batch));
 }
 
@@ -70,16 +72,17 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
     throw ValueError("matmul: cannot multiply {} by {}: both need at least one axis", a.type(), b.type());
   }
   if (const Dim rows = b.dim(b.rank() == 1 ? 0 : -2); a.dim(-1) != rows) {
-    throw ValueError("matmul: cannot multiply {} by {}: the left has {} columns but the right has {} rows.{}", a.type(),
-                     b.type(), a.dim(-1), rows, a.dim(-1) == b.dim(-1) ? " Did you mean to transpose the right?" : "");
+    throw ValueError("matmul: cannot multiply {} by {}: the left has {} columns but the right has {} rows.{}",
+                     a.type(), b.type(), a.dim(-1), rows,
+                     a.dim(-1) == b.dim(-1) ? " Did you mean to transpose the right?" : "");
   }
   if (b.rank() == 1) return squeeze(dot_rows(a, expand_dims(b, 1), false), {-1});
   if (b.rank() == 2) return dot_rows(a, b, false);
   if (a.rank() == 1) return squeeze(matmul(expand_dims(a, 0), b), {-2});
   const std::optional<Shape> batch = broadcast_shapes(batch_of(a), batch_of(b));
   if (!batch) {
-    throw ValueError("matmul: cannot multiply {} by {}: the batch axes {} and {} do not broadcast", a.type(), b.type(),
-                     batch_of(a), batch_of(b));
+    throw ValueError("matmul: cannot multiply {} by {}: the batch axes {} and {} do not broadcast", a.type(),
+                     b.type(), batch_of(a), batch_of(b));
   }
   return dot(with_batch(a, *batch), with_batch(b, *batch), false);
 }
@@ -88,14 +91,15 @@ Tensor dense(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   require_same_dtype(x, weight, "dense");
   if (weight.rank() != 2) throw ValueError("dense: the weight must be a matrix, but is {}", weight.type());
   if (x.rank() == 0 || x.dim(-1) != weight.dim(1)) {
-    throw ValueError("dense: the weight {} takes {} input channels, but the input is {}", weight.type(), weight.dim(1),
-                     x.type());
+    throw ValueError("dense: the weight {} takes {} input channels, but the input is {}", weight.type(),
+                     weight.dim(1), x.type());
   }
   if (bias && (bias.dtype() != x.dtype())) {
     throw TypeError("dense: the bias {} must have the dtype of the input {}", bias.type(), x.type());
   }
   if (bias && bias.size() != 1 && bias.shape() != Shape{weight.dim(0)}) {
-    throw ValueError("dense: the weight {} needs a bias of shape ({},), but got {}", weight.type(), weight.dim(0), bias.type());
+    throw ValueError("dense: the weight {} needs a bias of shape ({},), but got {}", weight.type(),
+                     weight.dim(0), bias.type());
   }
   const Tensor product = dot_rows(x, weight, true);
   return bias ? product + bias : product;

@@ -18,7 +18,8 @@ Scalar floors_lower(Scalar rest, Scalar divisor) {
 Scalar floored_quotient(Scalar a, Scalar b) {
   const Scalar rest = emit(Remainder, a, b);
   // floor(a / b) is wrong where the quotient rounds up to a whole number, as in 1 // 0.1.
-  const Scalar truncated = is_inexact(a.dtype()) ? select(b == b.like(0), a / b, emit(Round, (a - rest) / b)) : a / b;
+  const Scalar truncated =
+      is_inexact(a.dtype()) ? select(b == b.like(0), a / b, emit(Round, (a - rest) / b)) : a / b;
   return select(floors_lower(rest, b), truncated - a.like(1), truncated);
 }
 
@@ -74,9 +75,9 @@ Tensor multiply(const Tensor& a, const Tensor& b) {
 }
 
 Tensor divide(const Tensor& a, const Tensor& b) {
-  static const ElementwiseFunction op(
-      "divide", Domain::Inexact, binary<Divide>,
-      {Saves::Both, [](const Point& p) { return p.g / p.b; }, [](const Point& p) { return -(p.g / p.b) * p.y; }});
+  static const ElementwiseFunction op("divide", Domain::Inexact, binary<Divide>,
+                                      {Saves::Both, [](const Point& p) { return p.g / p.b; },
+                                       [](const Point& p) { return -(p.g / p.b) * p.y; }});
   return op(a, b);
 }
 
@@ -125,16 +126,18 @@ Tensor power(const Tensor& a, const Number& b) {
 }
 
 Tensor maximum(const Tensor& a, const Tensor& b) {
-  static const ElementwiseFunction op("maximum", Domain::Real, binary<Max>,
-                                      {Saves::Operands, [](const Point& p) { return share(p, less(p.a, p.b)); },
-                                       [](const Point& p) { return share(p, less(p.b, p.a)); }});
+  static const ElementwiseFunction op(
+      "maximum", Domain::Real, binary<Max>,
+      {Saves::Operands, [](const Point& p) { return share(p, less(p.a, p.b)); },
+       [](const Point& p) { return share(p, less(p.b, p.a)); }});
   return op(a, b);
 }
 
 Tensor minimum(const Tensor& a, const Tensor& b) {
-  static const ElementwiseFunction op("minimum", Domain::Real, binary<Min>,
-                                      {Saves::Operands, [](const Point& p) { return share(p, less(p.b, p.a)); },
-                                       [](const Point& p) { return share(p, less(p.a, p.b)); }});
+  static const ElementwiseFunction op(
+      "minimum", Domain::Real, binary<Min>,
+      {Saves::Operands, [](const Point& p) { return share(p, less(p.b, p.a)); },
+       [](const Point& p) { return share(p, less(p.a, p.b)); }});
   return op(a, b);
 }
 
@@ -159,21 +162,28 @@ Tensor less_equal(const Tensor& a, const Tensor& b) {
 }
 
 Tensor greater(const Tensor& a, const Tensor& b) {
-  static const ElementwiseFunction op("greater", Domain::Real, [](Scalar x, Scalar y) { return y < x; }, kNoDerivative);
+  static const ElementwiseFunction op(
+      "greater", Domain::Real, [](Scalar x, Scalar y) { return y < x; }, kNoDerivative);
   return op(a, b);
 }
 
 Tensor greater_equal(const Tensor& a, const Tensor& b) {
-  static const ElementwiseFunction op("greater_equal", Domain::Real, [](Scalar x, Scalar y) { return y <= x; },
-                                      kNoDerivative);
+  static const ElementwiseFunction op(
+      "greater_equal", Domain::Real, [](Scalar x, Scalar y) { return y <= x; }, kNoDerivative);
   return op(a, b);
 }
 
-Tensor logical_and(const Tensor& a, const Tensor& b) { return bitwise_and(cast(a, DType::Bool), cast(b, DType::Bool)); }
+Tensor logical_and(const Tensor& a, const Tensor& b) {
+  return bitwise_and(cast(a, DType::Bool), cast(b, DType::Bool));
+}
 
-Tensor logical_or(const Tensor& a, const Tensor& b) { return bitwise_or(cast(a, DType::Bool), cast(b, DType::Bool)); }
+Tensor logical_or(const Tensor& a, const Tensor& b) {
+  return bitwise_or(cast(a, DType::Bool), cast(b, DType::Bool));
+}
 
-Tensor logical_xor(const Tensor& a, const Tensor& b) { return bitwise_xor(cast(a, DType::Bool), cast(b, DType::Bool)); }
+Tensor logical_xor(const Tensor& a, const Tensor& b) {
+  return bitwise_xor(cast(a, DType::Bool), cast(b, DType::Bool));
+}
 
 Tensor bitwise_and(const Tensor& a, const Tensor& b) {
   static const ElementwiseFunction op("and", Domain::Integral, binary<And>, kNoDerivative);
@@ -191,7 +201,8 @@ Tensor bitwise_xor(const Tensor& a, const Tensor& b) {
 }
 
 Tensor where(const Tensor& condition, const Tensor& if_true, const Tensor& if_false) {
-  if (condition.dtype() != DType::Bool) throw TypeError("where: the condition must be Bool, but is {}", condition.type());
+  if (condition.dtype() != DType::Bool)
+    throw TypeError("where: the condition must be Bool, but is {}", condition.type());
   const DType dtype = promote(if_true.dtype(), if_false.dtype(), "where");
   if (dtype == DType::String) throw TypeError("where: is not defined for String tensors");
   return apply<Where>({condition, cast(if_true, dtype), cast(if_false, dtype)});

@@ -14,8 +14,8 @@ namespace {
 /// The primitive behind an ElementwiseFunction. All that is not given is read off the formula.
 class Defined final : public Elementwise {
  public:
-  Defined(std::string_view name, ElementwiseFunction::UnaryFormula of_one, ElementwiseFunction::BinaryFormula of_two,
-          const Derivative& derivative)
+  Defined(std::string_view name, ElementwiseFunction::UnaryFormula of_one,
+          ElementwiseFunction::BinaryFormula of_two, const Derivative& derivative)
       : name_(name), of_one_(of_one), of_two_(of_two), derivative_(derivative) {
     ScalarProgram program;
     const Scalar a = program.input(0, DType::Float32);
@@ -41,7 +41,8 @@ class Defined final : public Elementwise {
   Scalar formula(std::span<const Scalar> operands) const override {
     const DType dtype = operands[0].dtype();
     const DType computed = compute_type(dtype);
-    return convert(evaluate(convert(operands.front(), computed), convert(operands.back(), computed)), result_for(dtype));
+    return convert(evaluate(convert(operands.front(), computed), convert(operands.back(), computed)),
+                   result_for(dtype));
   }
 
   Tensors vjp(const Backward& backward) const override {
@@ -83,8 +84,9 @@ Types Elementwise::infer(Inputs inputs) const {
   for (std::size_t i = 1; i < inputs.size(); ++i) {
     std::optional<Shape> wider = broadcast_shapes(shape, inputs[i].shape());
     if (!wider) {
-      throw ValueError("{}: cannot broadcast shape {} with {}: counted from the end, their sizes must be equal or 1",
-                       name(), shape, inputs[i].shape());
+      throw ValueError(
+          "{}: cannot broadcast shape {} with {}: counted from the end, their sizes must be equal or 1",
+          name(), shape, inputs[i].shape());
     }
     shape = std::move(*wider);
   }
@@ -131,7 +133,8 @@ Tensor ElementwiseFunction::operator()(const Tensor& a, const Tensor& b) const {
 
 DType ElementwiseFunction::admit(DType dtype) const {
   const bool real_only = domain_ == Domain::Real || domain_ == Domain::Floating;
-  if (dtype == DType::String || (real_only && is_complex(dtype)) || (domain_ == Domain::Integral && is_inexact(dtype))) {
+  if (dtype == DType::String || (real_only && is_complex(dtype)) ||
+      (domain_ == Domain::Integral && is_inexact(dtype))) {
     throw TypeError("{}: is not defined for {} tensors", primitive_->name(), dtype);
   }
   const bool needs_fractions = domain_ == Domain::Inexact || domain_ == Domain::Floating;

@@ -80,8 +80,10 @@ class ElementwiseFunction {
   using UnaryFormula = Scalar (*)(Scalar);
   using BinaryFormula = Scalar (*)(Scalar, Scalar);
 
-  ElementwiseFunction(std::string_view name, Domain domain, UnaryFormula formula, const Derivative& derivative);
-  ElementwiseFunction(std::string_view name, Domain domain, BinaryFormula formula, const Derivative& derivative);
+  ElementwiseFunction(std::string_view name, Domain domain, UnaryFormula formula,
+                      const Derivative& derivative);
+  ElementwiseFunction(std::string_view name, Domain domain, BinaryFormula formula,
+                      const Derivative& derivative);
 
   Tensor operator()(const Tensor& x) const;
   Tensor operator()(const Tensor& a, const Tensor& b) const;

@@ -55,10 +55,12 @@ Tensor negative(const Tensor& x) {
 }
 
 Tensor abs(const Tensor& x) {
-  static const ElementwiseFunction op("abs", Domain::Numeric, magnitude, not_holomorphic({Saves::Both, [](const Point& p) {
-    if (!is_complex(p.a.dtype())) return p.g * sign(p.a);
-    return p.g * p.a / where(equal(p.y, scalar_like(p.y, 0)), scalar_like(p.y, 1), p.y);
-  }}));
+  static const ElementwiseFunction op(
+      "abs", Domain::Numeric, magnitude,
+      not_holomorphic({Saves::Both, [](const Point& p) {
+                         if (!is_complex(p.a.dtype())) return p.g * sign(p.a);
+                         return p.g * p.a / where(equal(p.y, scalar_like(p.y, 0)), scalar_like(p.y, 1), p.y);
+                       }}));
   return op(x);
 }
 
@@ -66,7 +68,8 @@ Tensor sign(const Tensor& x) {
   // What is neither above nor below zero is zero or NaN, and its own sign.
   static const ElementwiseFunction op(
       "sign", Domain::Real,
-      [](Scalar a) { return select(a.like(0) < a, a.like(1), select(a < a.like(0), a.like(-1), a)); }, kNoDerivative);
+      [](Scalar a) { return select(a.like(0) < a, a.like(1), select(a < a.like(0), a.like(-1), a)); },
+      kNoDerivative);
   return op(x);
 }
 
@@ -85,8 +88,9 @@ Tensor sqrt(const Tensor& x) {
 }
 
 Tensor rsqrt(const Tensor& x) {
-  static const ElementwiseFunction op("rsqrt", Domain::Inexact, [](Scalar a) { return a.like(1) / emit(Sqrt, a); },
-                                      {Saves::Results, [](const Point& p) { return p.g * -0.5 * (p.y * p.y * p.y); }});
+  static const ElementwiseFunction op(
+      "rsqrt", Domain::Inexact, [](Scalar a) { return a.like(1) / emit(Sqrt, a); },
+      {Saves::Results, [](const Point& p) { return p.g * -0.5 * (p.y * p.y * p.y); }});
   return op(x);
 }
 
@@ -139,26 +143,27 @@ Tensor tanh(const Tensor& x) {
 }
 
 Tensor erf(const Tensor& x) {
-  static const ElementwiseFunction op("erf", Domain::Floating, unary<Erf>, {Saves::Operands, [](const Point& p) {
-    return p.g * (2 * std::numbers::inv_sqrtpi) * exp(-(p.a * p.a));
-  }});
+  static const ElementwiseFunction op("erf", Domain::Floating, unary<Erf>,
+                                      {Saves::Operands, [](const Point& p) {
+                                         return p.g * (2 * std::numbers::inv_sqrtpi) * exp(-(p.a * p.a));
+                                       }});
   return op(x);
 }
 
 Tensor sigmoid(const Tensor& x) {
   // An exponential that overflows gives the right limit, zero.
-  static const ElementwiseFunction op("sigmoid", Domain::Inexact,
-                                      [](Scalar a) { return a.like(1) / (a.like(1) + emit(Exp, -a)); },
-                                      {Saves::Results, [](const Point& p) { return p.g * (p.y * (1 - p.y)); }});
+  static const ElementwiseFunction op(
+      "sigmoid", Domain::Inexact, [](Scalar a) { return a.like(1) / (a.like(1) + emit(Exp, -a)); },
+      {Saves::Results, [](const Point& p) { return p.g * (p.y * (1 - p.y)); }});
   return op(x);
 }
 
 Tensor relu(const Tensor& x) {
   static const ElementwiseFunction op("relu", Domain::Real, [](Scalar a) { return emit(Max, a, a.like(0)); },
                                       {Saves::Results, [](const Point& p) {
-    const Tensor zero = scalar_like(p.y, 0);
-    return where(less_equal(p.y, zero), zero, p.g);
-  }});
+                                         const Tensor zero = scalar_like(p.y, 0);
+                                         return where(less_equal(p.y, zero), zero, p.g);
+                                       }});
   return op(x);
 }
 
@@ -183,8 +188,9 @@ Tensor round(const Tensor& x) {
 }
 
 Tensor conj(const Tensor& x) {
-  static const ElementwiseFunction op("conj", Domain::Numeric, unary<Conj>,
-                                      not_holomorphic({Saves::Nothing, [](const Point& p) { return conj(p.g); }}));
+  static const ElementwiseFunction op(
+      "conj", Domain::Numeric, unary<Conj>,
+      not_holomorphic({Saves::Nothing, [](const Point& p) { return conj(p.g); }}));
   return is_complex(x.dtype()) ? op(x) : x;
 }
 
@@ -193,24 +199,29 @@ Tensor real(const Tensor& x) { return cast(x, real_type(x.dtype())); }
 Tensor imag(const Tensor& x) {
   static const ElementwiseFunction op(
       "imag", Domain::Numeric,
-      [](Scalar a) { return is_complex(a.dtype()) ? convert(emit(Imag, a), real_type(a.dtype())) : a.like(0); },
+      [](Scalar a) {
+        return is_complex(a.dtype()) ? convert(emit(Imag, a), real_type(a.dtype())) : a.like(0);
+      },
       not_holomorphic({Saves::Nothing, [](const Point& p) {
-        if (!is_complex(p.a.dtype())) return p.g * 0.0;
-        const std::array<double, 2> unit{0, 1};
-        return p.g * Tensor::copy_of(unit.data(), {DType::Complex128, {}});
-      }}));
+                         if (!is_complex(p.a.dtype())) return p.g * 0.0;
+                         const std::array<double, 2> unit{0, 1};
+                         return p.g * Tensor::copy_of(unit.data(), {DType::Complex128, {}});
+                       }}));
   return op(x);
 }
 
 Tensor isnan(const Tensor& x) {
-  static const ElementwiseFunction op("isnan", Domain::Numeric, [](Scalar a) { return emit(NotEqual, a, a); }, kNoDerivative);
+  static const ElementwiseFunction op(
+      "isnan", Domain::Numeric, [](Scalar a) { return emit(NotEqual, a, a); }, kNoDerivative);
   return op(x);
 }
 
 Tensor isinf(const Tensor& x) {
   static const ElementwiseFunction op(
       "isinf", Domain::Inexact,
-      [](Scalar a) { return test_parts<Or>(a, [](Scalar part) { return emit(Abs, part) == infinity_like(part); }); },
+      [](Scalar a) {
+        return test_parts<Or>(a, [](Scalar part) { return emit(Abs, part) == infinity_like(part); });
+      },
       kNoDerivative);
   return op(x);
 }
@@ -218,14 +229,16 @@ Tensor isinf(const Tensor& x) {
 Tensor isfinite(const Tensor& x) {
   static const ElementwiseFunction op(
       "isfinite", Domain::Inexact,
-      [](Scalar a) { return test_parts<And>(a, [](Scalar part) { return emit(Abs, part) < infinity_like(part); }); },
+      [](Scalar a) {
+        return test_parts<And>(a, [](Scalar part) { return emit(Abs, part) < infinity_like(part); });
+      },
       kNoDerivative);
   return op(x);
 }
 
 Tensor logical_not(const Tensor& x) {
-  static const ElementwiseFunction op("logical_not", Domain::Numeric, [](Scalar a) { return a == a.like(0); },
-                                      kNoDerivative);
+  static const ElementwiseFunction op(
+      "logical_not", Domain::Numeric, [](Scalar a) { return a == a.like(0); }, kNoDerivative);
   return op(x);
 }
 

@@ -17,7 +17,8 @@ void require_numbers(const Tensor& x, std::string_view op) {
 Indexing checked_indexing(const Tensor& x, const Tensor& indices, std::int64_t axis, std::int64_t batch_dims,
                           std::string_view op) {
   require_numbers(x, op);
-  if (!is_integer(indices.dtype())) throw TypeError("{}: indices must be integers, but are {}", op, indices.type());
+  if (!is_integer(indices.dtype()))
+    throw TypeError("{}: indices must be integers, but are {}", op, indices.type());
   const std::int64_t along = normalize_axis(axis, x.rank(), op);
   if (batch_dims < 0 || batch_dims > along || batch_dims > indices.rank() ||
       x.shape().slice(0, batch_dims) != indices.shape().slice(0, batch_dims)) {
@@ -62,7 +63,9 @@ Tensors Scatter::vjp(const Backward& backward) const {
   const Tensor& indices = backward.inputs[1];
   const Tensor& updates = backward.inputs[2];
   const bool replaces = mode == ScatterMode::Replace;
-  const auto replace = [&](const Tensor& x, const Tensor& with) { return apply<Scatter>({x, indices, with}, indexing, mode); };
+  const auto replace = [&](const Tensor& x, const Tensor& with) {
+    return apply<Scatter>({x, indices, with}, indexing, mode);
+  };
   Tensors gradients(3);
   if (backward.wanted[0]) gradients[0] = replaces ? replace(g, zeros_like(updates)) : g;
   if (!backward.wanted[2]) return gradients;
@@ -70,7 +73,8 @@ Tensors Scatter::vjp(const Backward& backward) const {
   if (replaces) {
     // Of several updates to one element, only the one that stood reached the result.
     const Tensor numbers = reshape(iota(updates.size()), updates.shape());
-    const Tensor standing = apply<Gather>({replace(constant({DType::Int64, g.shape()}, false), numbers), indices}, indexing);
+    const Tensor standing =
+        apply<Gather>({replace(constant({DType::Int64, g.shape()}, false), numbers), indices}, indexing);
     gradients[2] = where(equal(standing, numbers), gradients[2], scalar_like(g, 0));
   }
   return gradients;
@@ -97,8 +101,8 @@ Types Concatenate::infer(Inputs inputs) const {
     Shape expected = type.shape;
     if (part.rank() == type.rank()) expected[axis] = part.dim(axis);
     if (part.shape() != expected) {
-      throw ValueError("concatenate: {} and {} must have the same shape, except along axis {}", inputs[0].type(),
-                       part.type(), axis);
+      throw ValueError("concatenate: {} and {} must have the same shape, except along axis {}",
+                       inputs[0].type(), part.type(), axis);
     }
     type.shape[axis] += part.dim(axis);
   }
@@ -121,13 +125,14 @@ Tensor gather(const Tensor& x, const Tensor& indices, std::int64_t axis, std::in
 Tensor take_along_axis(const Tensor& x, const Tensor& indices, std::int64_t axis) {
   const std::int64_t along = normalize_axis(axis, x.rank(), "take_along_axis");
   if (indices.rank() != x.rank()) {
-    throw ValueError("take_along_axis: {} and the indices {} must have as many axes", x.type(), indices.type());
+    throw ValueError("take_along_axis: {} and the indices {} must have as many axes", x.type(),
+                     indices.type());
   }
   return moveaxis(gather(moveaxis(x, along, -1), moveaxis(indices, along, -1), -1, x.rank() - 1), -1, along);
 }
 
-Tensor scatter(const Tensor& x, const Tensor& indices, const Tensor& updates, ScatterMode mode, std::int64_t axis,
-               std::int64_t batch_dims) {
+Tensor scatter(const Tensor& x, const Tensor& indices, const Tensor& updates, ScatterMode mode,
+               std::int64_t axis, std::int64_t batch_dims) {
   const Indexing indexing = checked_indexing(x, indices, axis, batch_dims, "scatter");
   const Tensor spread = broadcast_to(cast(updates, x.dtype()), indexing.picked(x.shape(), indices.shape()));
   return apply<Scatter>({x, cast(indices, DType::Int64), spread}, indexing, mode);
@@ -145,8 +150,8 @@ Tensor pad(const Tensor& x, const Ints& before, const Ints& after, const Number&
            std::ranges::all_of(widths, [](Dim width) { return width >= 0 && width < (Dim{1} << 60); });
   };
   if (!is_valid(before) || !is_valid(after)) {
-    throw ValueError("pad: {} needs {} non-negative widths on each side, but got {} and {}", x.type(), x.rank(), before,
-                     after);
+    throw ValueError("pad: {} needs {} non-negative widths on each side, but got {} and {}", x.type(),
+                     x.rank(), before, after);
   }
   Type padded = x.type();
   for (std::size_t axis = 0; axis < before.size(); ++axis) padded.shape[axis] += before[axis] + after[axis];
@@ -162,7 +167,8 @@ Tensor concatenate(Inputs parts, std::int64_t axis) {
   for (const Tensor& part : parts) dtype = promote(dtype, part.dtype(), "concatenate");
   Tensors promoted;
   for (const Tensor& part : parts) promoted.push_back(cast(part, dtype));
-  return ascus::bind(*std::make_shared<Concatenate>(normalize_axis(axis, parts[0].rank(), "concatenate")), promoted)[0];
+  return ascus::bind(*std::make_shared<Concatenate>(normalize_axis(axis, parts[0].rank(), "concatenate")),
+                     promoted)[0];
 }
 
 Tensor stack(Inputs parts, std::int64_t axis) {

@@ -22,16 +22,20 @@ Tensor per_channel(const Tensor& vector, const Tensor& x) {
   return reshape(cast(vector, x.dtype()), shape);
 }
 
-Tensor as_vector(const Tensor& channels, DType dtype) { return cast(reshape(channels, {channels.size()}), dtype); }
+Tensor as_vector(const Tensor& channels, DType dtype) {
+  return cast(reshape(channels, {channels.size()}), dtype);
+}
 
 void check_channels(Inputs operands) {
   const Tensor& x = operands[0];
   require_floating(x, "batch_norm");
-  if (x.rank() < 2) throw ValueError("batch_norm: the input must be [batch, channels, ...], but is {}", x.type());
+  if (x.rank() < 2)
+    throw ValueError("batch_norm: the input must be [batch, channels, ...], but is {}", x.type());
   for (const Tensor& vector : operands.subspan(1)) {
     require_floating(vector, "batch_norm");
     if (vector.shape() != Shape{x.dim(1)}) {
-      throw ValueError("batch_norm: the input {} has {} channels, but a parameter is {}", x.type(), x.dim(1), vector.type());
+      throw ValueError("batch_norm: the input {} has {} channels, but a parameter is {}", x.type(), x.dim(1),
+                       vector.type());
     }
   }
 }
@@ -61,20 +65,24 @@ Tensors batch_norm_gradients(Inputs in, double epsilon) {
 
 }  // namespace
 
-Tensor layer_norm(const Tensor& x, const Tensor& gamma, const Tensor& beta, std::int64_t begin_axis, double epsilon) {
+Tensor layer_norm(const Tensor& x, const Tensor& gamma, const Tensor& beta, std::int64_t begin_axis,
+                  double epsilon) {
   require_floating(x, "layer_norm");
   for (const Tensor& parameter : {gamma, beta}) {
     if (broadcast_shapes(parameter.shape(), x.shape()) != x.shape()) {
-      throw ValueError("layer_norm: the parameter {} does not match the last axes of the input {}", parameter.type(), x.type());
+      throw ValueError("layer_norm: the parameter {} does not match the last axes of the input {}",
+                       parameter.type(), x.type());
     }
   }
   const std::int64_t begin = normalize_axis(begin_axis, x.rank(), "layer_norm");
   const Axes axes = all_axes(x.shape().size()).slice(begin, x.shape().size());
-  return composite("layer_norm", {{"axes", axes}, {"epsilon", epsilon}}, Tensors{x, gamma, beta}, [=](Inputs in) -> Tensors {
-    const Tensor centered = widen(in[0]) - mean(widen(in[0]), axes, true);
-    const Tensor normalized = centered * rsqrt(mean(square(centered), axes, true) + epsilon);
-    return {cast(normalized * cast(in[1], centered.dtype()) + cast(in[2], centered.dtype()), in[0].dtype())};
-  })[0];
+  return composite("layer_norm", {{"axes", axes}, {"epsilon", epsilon}}, Tensors{x, gamma, beta},
+                   [=](Inputs in) -> Tensors {
+                     const Tensor centered = widen(in[0]) - mean(widen(in[0]), axes, true);
+                     const Tensor normalized = centered * rsqrt(mean(square(centered), axes, true) + epsilon);
+                     return {cast(normalized * cast(in[1], centered.dtype()) + cast(in[2], centered.dtype()),
+                                  in[0].dtype())};
+                   })[0];
 }
 
 Tensors batch_norm_training(const Tensor& x, const Tensor& gamma, const Tensor& beta, double epsilon) {
@@ -86,12 +94,13 @@ Tensors batch_norm_training(const Tensor& x, const Tensor& gamma, const Tensor& 
     const Tensor variance = mean(square(wide - per_channel(average, wide)), sample_axes(wide));
     return {normalize_channels(Tensors{in[0], in[1], in[2], average, variance}, epsilon), average, variance};
   };
-  return composite("batch_norm", {{"epsilon", epsilon}}, operands, forward, [epsilon](const Backward& b) -> Tensors {
-    if (b.cotangents[1] || b.cotangents[2]) return {};
-    const Tensors saved{b.inputs[0], b.inputs[1], b.inputs[2], b.outputs[1], b.outputs[2], b.cotangent()};
-    return composite("batch_norm_gradient", {{"epsilon", epsilon}}, saved,
-                     [epsilon](Inputs in) { return batch_norm_gradients(in, epsilon); });
-  });
+  return composite(
+      "batch_norm", {{"epsilon", epsilon}}, operands, forward, [epsilon](const Backward& b) -> Tensors {
+        if (b.cotangents[1] || b.cotangents[2]) return {};
+        const Tensors saved{b.inputs[0], b.inputs[1], b.inputs[2], b.outputs[1], b.outputs[2], b.cotangent()};
+        return composite("batch_norm_gradient", {{"epsilon", epsilon}}, saved,
+                         [epsilon](Inputs in) { return batch_norm_gradients(in, epsilon); });
+      });
 }
 
 Tensor batch_norm_inference(const Tensor& x, const Tensor& gamma, const Tensor& beta, const Tensor& mean,

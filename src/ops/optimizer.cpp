@@ -12,13 +12,15 @@ void check_like_weight(const Tensor& weight, const Tensors& others, std::string_
   require_floating(weight, op);
   for (const Tensor& other : others) {
     if (other && other.shape() != weight.shape()) {
-      throw ValueError("{}: the weight is {}, but its gradient or state is {}", op, weight.type(), other.type());
+      throw ValueError("{}: the weight is {}, but its gradient or state is {}", op, weight.type(),
+                       other.type());
     }
   }
 }
 
 Tensor as_scalar(const Tensor& coefficient, const Tensor& weight, std::string_view op) {
-  if (coefficient.size() != 1) throw ValueError("{}: a rate must have one element, but is {}", op, coefficient.type());
+  if (coefficient.size() != 1)
+    throw ValueError("{}: a rate must have one element, but is {}", op, coefficient.type());
   return cast(reshape(coefficient, {}), compute_type(weight.dtype()));
 }
 
@@ -31,11 +33,12 @@ Tensors widened(Inputs in) {
 
 }  // namespace
 
-Tensors momentum_update(const Tensor& weight, const Tensor& velocity, const Tensor& gradient, const Tensor& rate,
-                        const Tensor& momentum, bool nesterov) {
+Tensors momentum_update(const Tensor& weight, const Tensor& velocity, const Tensor& gradient,
+                        const Tensor& rate, const Tensor& momentum, bool nesterov) {
   constexpr std::string_view kName = "momentum_update";
   check_like_weight(weight, {velocity, gradient}, kName);
-  const Tensors operands{weight, velocity, gradient, as_scalar(rate, weight, kName), as_scalar(momentum, weight, kName)};
+  const Tensors operands{weight, velocity, gradient, as_scalar(rate, weight, kName),
+                         as_scalar(momentum, weight, kName)};
   return composite(kName, {{"nesterov", nesterov}}, operands, [nesterov](Inputs in) -> Tensors {
     const Tensors wide = widened(in);
     const Tensor& g = wide[2];
@@ -46,13 +49,16 @@ Tensors momentum_update(const Tensor& weight, const Tensor& velocity, const Tens
   });
 }
 
-Tensors adam_update(const Tensor& weight, const Tensor& mean, const Tensor& variance, const Tensor& max_variance,
-                    const Tensor& gradient, const Tensor& rate, const AdamSettings& settings) {
+Tensors adam_update(const Tensor& weight, const Tensor& mean, const Tensor& variance,
+                    const Tensor& max_variance, const Tensor& gradient, const Tensor& rate,
+                    const AdamSettings& settings) {
   constexpr std::string_view kName = "adam_update";
   check_like_weight(weight, {mean, variance, max_variance, gradient}, kName);
   Tensors operands{weight, mean, variance, gradient, as_scalar(rate, weight, kName)};
   if (max_variance) operands.push_back(max_variance);
-  Attributes attributes{{"beta1", settings.beta1}, {"beta2", settings.beta2}, {"epsilon", settings.epsilon},
+  Attributes attributes{{"beta1", settings.beta1},
+                        {"beta2", settings.beta2},
+                        {"epsilon", settings.epsilon},
                         {"nesterov", settings.nesterov}};
   return composite(kName, std::move(attributes), operands, [settings](Inputs in) {
     const auto [beta1, beta2, epsilon, nesterov] = settings;

@@ -13,8 +13,10 @@ namespace {
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 Tensor draw(const Tensor& key, Distribution distribution, const Type& type, double low, double high) {
-  if (key.type() != Type{DType::Int64, {2}}) throw TypeError("a random key is Int64[2], but got {}", key.type());
-  if (!is_floating(type.dtype)) throw TypeError("random numbers need a floating dtype, but got {}", type.dtype);
+  if (key.type() != Type{DType::Int64, {2}})
+    throw TypeError("a random key is Int64[2], but got {}", key.type());
+  if (!is_floating(type.dtype))
+    throw TypeError("random numbers need a floating dtype, but got {}", type.dtype);
   byte_count(type);
   return apply<Random>({key}, distribution, Type{compute_type(type.dtype), type.shape}, low, high);
 }

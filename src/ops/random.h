@@ -23,7 +23,9 @@ enum class Distribution : std::uint8_t { Uniform, Normal };
 struct Random final : Source {
   Random(Distribution kind, Type result, double least, double most)
       : distribution(kind), type(std::move(result)), low(least), high(most) {}
-  std::string_view name() const override { return distribution == Distribution::Uniform ? "uniform" : "normal"; }
+  std::string_view name() const override {
+    return distribution == Distribution::Uniform ? "uniform" : "normal";
+  }
   Attributes attributes() const override {
     return {{"dtype", type.dtype}, {"shape", type.shape}, {"low", low}, {"high", high}};
   }

@@ -12,7 +12,8 @@ namespace {
 /// (x, h0, c0, weight_ih, weight_hh[, bias])
 Tensors unrolled_lstm(Inputs in, bool reverse) {
   // The inputs' share of the gates does not depend on the state, so all steps take it from one product.
-  const Tensors from_inputs = unstack(dense(widen(in[0]), widen(in[3]), in.size() == 6 ? widen(in[5]) : Tensor()), 0);
+  const Tensors from_inputs =
+      unstack(dense(widen(in[0]), widen(in[3]), in.size() == 6 ? widen(in[5]) : Tensor()), 0);
   const Tensor weight_hh = widen(in[4]);
   Tensor h = widen(in[1]);
   Tensor c = widen(in[2]);
@@ -30,21 +31,25 @@ Tensors unrolled_lstm(Inputs in, bool reverse) {
 
 }  // namespace
 
-Tensors lstm(const Tensor& x, const Tensor& h0, const Tensor& c0, const Tensor& weight_ih, const Tensor& weight_hh,
-             const Tensor& bias, bool reverse) {
+Tensors lstm(const Tensor& x, const Tensor& h0, const Tensor& c0, const Tensor& weight_ih,
+             const Tensor& weight_hh, const Tensor& bias, bool reverse) {
   require_floating(x, "lstm");
   if (x.rank() != 3 || x.dim(0) == 0 || weight_hh.rank() != 2) {
-    throw ValueError("lstm: needs an input [time, batch, features] of at least one step and a matrix weight_hh, but got {} and {}",
-                     x.type(), weight_hh.type());
+    throw ValueError(
+        "lstm: needs an input [time, batch, features] of at least one step and a matrix weight_hh, but got "
+        "{} and {}",
+        x.type(), weight_hh.type());
   }
   const Dim hidden = weight_hh.dim(1);
   Tensors operands{x};
   const auto add_operand = [&](std::string_view what, const Tensor& operand, const Shape& shape) {
     if (operand.dtype() != x.dtype()) {
-      throw TypeError("lstm: {} is {}, but must have the dtype of the input {}", what, operand.type(), x.type());
+      throw TypeError("lstm: {} is {}, but must have the dtype of the input {}", what, operand.type(),
+                      x.type());
     }
     if (operand.shape() != shape) {
-      throw ValueError("lstm: for the input {}, {} must have shape {}, but is {}", x.type(), what, shape, operand.type());
+      throw ValueError("lstm: for the input {}, {} must have shape {}, but is {}", x.type(), what, shape,
+                       operand.type());
     }
     operands.push_back(operand);
   };
@@ -53,7 +58,8 @@ Tensors lstm(const Tensor& x, const Tensor& h0, const Tensor& c0, const Tensor& 
   add_operand("weight_ih", weight_ih, {4 * hidden, x.dim(2)});
   add_operand("weight_hh", weight_hh, {4 * hidden, hidden});
   if (bias) add_operand("the bias", bias, {4 * hidden});
-  return composite("lstm", {{"reverse", reverse}}, operands, [reverse](Inputs in) { return unrolled_lstm(in, reverse); });
+  return composite("lstm", {{"reverse", reverse}}, operands,
+                   [reverse](Inputs in) { return unrolled_lstm(in, reverse); });
 }
 
 }  // namespace ascus

@@ -26,7 +26,8 @@ Tensor reduce(std::string_view op, Opcode fold, const Tensor& x, const Axes& axe
   }
   Tensor result;
   if (element_count(select(x.shape(), folded)) == 0) {
-    if (!of_nothing) throw ValueError("{}: axes {} of {} have no elements to choose from", op, listed, x.type());
+    if (!of_nothing)
+      throw ValueError("{}: axes {} of {} have no elements to choose from", op, listed, x.type());
     result = full(kept, *of_nothing);
   } else {
     result = folded.empty() ? copy(x) : apply<Reduce>({x}, fold, std::move(folded));
@@ -40,7 +41,8 @@ Tensor first_position(const Tensor& x, const Tensor& extreme, std::int64_t axis,
   Shape along(x.shape().size(), 1);
   along[axis] = x.dim(axis);
   const Tensor hit = logical_or(equal(x, extreme), isnan(x));
-  const Tensor positions = where(hit, reshape(iota(x.dim(axis)), along), Tensor::scalar(x.dim(axis), DType::Int64));
+  const Tensor positions =
+      where(hit, reshape(iota(x.dim(axis)), along), Tensor::scalar(x.dim(axis), DType::Int64));
   return amin(positions, {axis}, keepdims);
 }
 
@@ -78,11 +80,14 @@ Tensors Reduce::vjp(const Backward& backward) const {
   if (fold == Opcode::Add) return {broadcast_to(g, x.shape())};
   if (fold == Opcode::Multiply) return {cast(g * conj(product_of_others(x, axes)), x.dtype())};
   const Tensor hit = logical_or(equal(x, backward.outputs[0]), isnan(x));
-  const Tensor ties = sum(cast(hit, is_floating(x.dtype()) ? compute_type(x.dtype()) : x.dtype()), axes, true);
+  const Tensor ties =
+      sum(cast(hit, is_floating(x.dtype()) ? compute_type(x.dtype()) : x.dtype()), axes, true);
   return {where(hit, cast(g / ties, x.dtype()), scalar_like(x, 0))};
 }
 
-Tensors Reduce::batch(const Batch& batch) const { return {apply<Reduce>({batch.inputs[0]}, fold, shifted(axes))}; }
+Tensors Reduce::batch(const Batch& batch) const {
+  return {apply<Reduce>({batch.inputs[0]}, fold, shifted(axes))};
+}
 
 Tensor sum(const Tensor& x, const Axes& axes, bool keepdims) {
   return reduce("sum", Opcode::Add, countable(x), axes, keepdims, false);

@@ -36,11 +36,12 @@ Tensors cross_entropy(const Tensor& logits, const Tensor& labels, bool sparse) {
 Tensors sparse_cross_entropy_derivative(const Backward& backward) {
   if (backward.cotangents[1]) return {};
   const Tensors operands{backward.inputs[0], backward.inputs[1], backward.outputs[1], backward.cotangent()};
-  const Tensors gradient = composite("softmax_cross_entropy_gradient", {}, operands, [](Inputs in) -> Tensors {
-    const Tensor x = widen(in[0]);
-    const Tensor miss = exp(x - in[2]) - cast(one_hot(in[1], x.dim(-1)), x.dtype());
-    return {cast(miss * expand_dims(widen(in[3]), -1), in[0].dtype())};
-  });
+  const Tensors gradient =
+      composite("softmax_cross_entropy_gradient", {}, operands, [](Inputs in) -> Tensors {
+        const Tensor x = widen(in[0]);
+        const Tensor miss = exp(x - in[2]) - cast(one_hot(in[1], x.dim(-1)), x.dtype());
+        return {cast(miss * expand_dims(widen(in[3]), -1), in[0].dtype())};
+      });
   return {gradient[0], {}};
 }
 
@@ -75,7 +76,8 @@ Tensor log_softmax(const Tensor& x, std::int64_t axis) {
     return {cast(g - exp(widen(in[0])) * sum(g, {along}, true), in[0].dtype())};
   };
   return composite("log_softmax", {{"axis", along}}, {&x, 1}, forward, [=](const Backward& b) {
-    return composite("log_softmax_gradient", {{"axis", along}}, Tensors{b.outputs[0], b.cotangent()}, gradient);
+    return composite("log_softmax_gradient", {{"axis", along}}, Tensors{b.outputs[0], b.cotangent()},
+                     gradient);
   })[0];
 }
 
@@ -86,12 +88,14 @@ Tensor softmax_cross_entropy(const Tensor& logits, const Tensor& labels, bool sp
     throw ValueError("{}: the logits {} have no axis of classes", kName, logits.type());
   }
   if (sparse ? !is_integer(labels.dtype()) : !is_floating(labels.dtype())) {
-    throw TypeError("{}: with sparse={} the labels must be {}, but they are {}", kName, sparse ? "True" : "False",
-                    sparse ? "integer class numbers" : "floating probabilities", labels.type());
+    throw TypeError("{}: with sparse={} the labels must be {}, but they are {}", kName,
+                    sparse ? "True" : "False", sparse ? "integer class numbers" : "floating probabilities",
+                    labels.type());
   }
   const Shape expected = logits.shape().slice(0, logits.shape().size() - (sparse ? 1 : 0));
   if (labels.shape() != expected) {
-    throw ValueError("{}: the logits {} need labels of shape {}, but got {}", kName, logits.type(), expected, labels.type());
+    throw ValueError("{}: the logits {} need labels of shape {}, but got {}", kName, logits.type(), expected,
+                     labels.type());
   }
   return composite(
       kName, {{"sparse", sparse}}, Tensors{logits, labels},
@@ -99,10 +103,12 @@ Tensor softmax_cross_entropy(const Tensor& logits, const Tensor& labels, bool sp
       sparse ? sparse_cross_entropy_derivative : nullptr)[0];
 }
 
-Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask, double scale) {
+Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask,
+                 double scale) {
   require_floating(query, "attention");
   if (key.dtype() != query.dtype() || value.dtype() != query.dtype()) {
-    throw TypeError("attention: the query {}, key {} and value {} must have one dtype", query.type(), key.type(), value.type());
+    throw TypeError("attention: the query {}, key {} and value {} must have one dtype", query.type(),
+                    key.type(), value.type());
   }
   Tensors operands{query, key, value};
   if (mask) {

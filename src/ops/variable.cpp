@@ -31,7 +31,8 @@ bool notify(Interpreter* interpreter, Event event, Variable& variable) {
 /// `base` with the elements of its view replaced. The view of a tensor of positions says which they are.
 Tensor with_view_replaced(const Tensor& base, const Variable::Derivation& derive, const Tensor& value) {
   const Tensor positions = derive(reshape(iota(base.size()), base.shape()));
-  return reshape(scatter(reshape(base, {base.size()}), positions, value, ScatterMode::Replace, 0), base.shape());
+  return reshape(scatter(reshape(base, {base.size()}), positions, value, ScatterMode::Replace, 0),
+                 base.shape());
 }
 
 }  // namespace
@@ -49,7 +50,8 @@ VariablePtr Variable::view_of(const VariablePtr& base, Derivation derive) {
   auto view = std::make_shared<Variable>(derive(source));
   const int depth = base->link_ ? base->link_->depth + 1 : 1;
   if (view->value_.storage() == source.storage() && depth <= kDeepestView) {
-    view->link_ = std::make_shared<Link>(Link{base, std::move(derive), source.id(), base->replacements_, depth});
+    view->link_ =
+        std::make_shared<Link>(Link{base, std::move(derive), source.id(), base->replacements_, depth});
   }
   return view;
 }

@@ -28,7 +28,8 @@ class Split final : public View {
     return types;
   }
 
-  std::optional<Placement> place(const Shape& /*from*/, const Strides& strides, std::size_t index) const override {
+  std::optional<Placement> place(const Shape& /*from*/, const Strides& strides,
+                                 std::size_t index) const override {
     return Placement{strides, starts_[index] * strides[axis_]};
   }
 
@@ -55,12 +56,14 @@ Tensor reshape(const Tensor& x, const Shape& shape) {
   Dim* const unknown = std::find(target.begin(), target.end(), -1);
   if (unknown != target.end()) *unknown = 1;
   if (std::ranges::any_of(target, [](Dim size) { return size < 0; })) {
-    throw ValueError("reshape: one size may be -1 and the rest must not be negative, but the shape is {}", shape);
+    throw ValueError("reshape: one size may be -1 and the rest must not be negative, but the shape is {}",
+                     shape);
   }
   const Dim known = byte_count({DType::UInt8, target});
   if (unknown != target.end() && known > 0) *unknown = x.size() / known;
   if (element_count(target) != x.size() || (unknown != target.end() && known == 0)) {
-    throw ValueError("reshape: cannot give {}, which has {} elements, the shape {}", x.type(), x.size(), shape);
+    throw ValueError("reshape: cannot give {}, which has {} elements, the shape {}", x.type(), x.size(),
+                     shape);
   }
   return target == x.shape() ? x : apply<Reshape>({x}, std::move(target));
 }
@@ -120,20 +123,21 @@ Box Box::whole(const Shape& shape) { return {Ints(shape.size(), 0), shape, Ints(
 
 void Box::check(const Shape& shape, std::string_view op) const {
   if (starts.size() != shape.size() || sizes.size() != shape.size() || steps.size() != shape.size()) {
-    throw ValueError("{}: the shape {} needs {} starts, sizes and steps, but got {}, {} and {}", op, shape, shape.size(),
-                     starts, sizes, steps);
+    throw ValueError("{}: the shape {} needs {} starts, sizes and steps, but got {}, {} and {}", op, shape,
+                     shape.size(), starts, sizes, steps);
   }
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (sizes[axis] < 0 || steps[axis] == 0) {
-      throw ValueError("{}: sizes cannot be negative nor steps zero, but they are {} and {}", op, sizes, steps);
+      throw ValueError("{}: sizes cannot be negative nor steps zero, but they are {} and {}", op, sizes,
+                       steps);
     }
     const auto inside = [&](Dim index) { return index >= 0 && index < shape[axis]; };
     Dim last = 0;
     const bool overflows = __builtin_mul_overflow(sizes[axis] - 1, steps[axis], &last) ||
                            __builtin_add_overflow(last, starts[axis], &last);
     if (sizes[axis] > 0 && (overflows || !inside(starts[axis]) || !inside(last))) {
-      throw IndexError("{}: {} elements from index {} in steps of {} do not fit in axis {} of the shape {}", op,
-                       sizes[axis], starts[axis], steps[axis], axis, shape);
+      throw IndexError("{}: {} elements from index {} in steps of {} do not fit in axis {} of the shape {}",
+                       op, sizes[axis], starts[axis], steps[axis], axis, shape);
     }
   }
 }
@@ -152,7 +156,8 @@ Placement Box::place(const Strides& strides) const {
 
 Tensor slice(const Tensor& x, const Box& box) {
   box.check(x.shape(), "slice");
-  const bool is_whole = box.sizes == x.shape() && std::ranges::all_of(box.steps, [](Dim step) { return step > 0; });
+  const bool is_whole =
+      box.sizes == x.shape() && std::ranges::all_of(box.steps, [](Dim step) { return step > 0; });
   return is_whole ? x : apply<Slice>({x}, box);
 }
 
@@ -178,7 +183,8 @@ Tensors split(const Tensor& x, const Shape& sizes, std::int64_t axis) {
   const std::int64_t along = normalize_axis(axis, x.rank(), "split");
   Dim left = x.dim(along);
   for (const Dim size : sizes) left = size < 0 || left < 0 ? -1 : left - size;
-  if (left != 0) throw ValueError("split: axis {} of {} cannot be cut into parts of sizes {}", along, x.type(), sizes);
+  if (left != 0)
+    throw ValueError("split: axis {} of {} cannot be cut into parts of sizes {}", along, x.type(), sizes);
   if (sizes.empty()) return {};
   return ascus::bind(*std::make_shared<Split>(sizes, along), {&x, 1});
 }

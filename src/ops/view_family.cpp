@@ -12,7 +12,8 @@ namespace ascus {
 
 Types Reshape::infer(Inputs inputs) const { return {{inputs[0].dtype(), shape}}; }
 
-std::optional<Placement> Reshape::place(const Shape& from, const Strides& strides, std::size_t /*index*/) const {
+std::optional<Placement> Reshape::place(const Shape& from, const Strides& strides,
+                                        std::size_t /*index*/) const {
   std::optional<Strides> reshaped = reshape_strides(from, strides, shape);
   if (!reshaped) return std::nullopt;
   return Placement{std::move(*reshaped)};
@@ -22,11 +23,16 @@ Tensors Reshape::vjp(const Backward& backward) const {
   return {reshape(backward.cotangent(), backward.inputs[0].shape())};
 }
 
-Tensors Reshape::batch(const Batch& batch) const { return {reshape(batch.inputs[0], prepend(batch.size, shape))}; }
+Tensors Reshape::batch(const Batch& batch) const {
+  return {reshape(batch.inputs[0], prepend(batch.size, shape))};
+}
 
-Types Transpose::infer(Inputs inputs) const { return {{inputs[0].dtype(), select(inputs[0].shape(), permutation)}}; }
+Types Transpose::infer(Inputs inputs) const {
+  return {{inputs[0].dtype(), select(inputs[0].shape(), permutation)}};
+}
 
-std::optional<Placement> Transpose::place(const Shape& /*from*/, const Strides& strides, std::size_t /*index*/) const {
+std::optional<Placement> Transpose::place(const Shape& /*from*/, const Strides& strides,
+                                          std::size_t /*index*/) const {
   return Placement{select(strides, permutation)};
 }
 
@@ -40,7 +46,8 @@ Tensors Transpose::batch(const Batch& batch) const {
 
 Types Broadcast::infer(Inputs inputs) const { return {{inputs[0].dtype(), shape}}; }
 
-std::optional<Placement> Broadcast::place(const Shape& from, const Strides& strides, std::size_t /*index*/) const {
+std::optional<Placement> Broadcast::place(const Shape& from, const Strides& strides,
+                                          std::size_t /*index*/) const {
   return Placement{broadcast_strides(from, strides, shape)};
 }
 
@@ -56,7 +63,8 @@ Tensors Broadcast::batch(const Batch& batch) const {
 
 Types Slice::infer(Inputs inputs) const { return {{inputs[0].dtype(), box.sizes}}; }
 
-std::optional<Placement> Slice::place(const Shape& /*from*/, const Strides& strides, std::size_t /*index*/) const {
+std::optional<Placement> Slice::place(const Shape& /*from*/, const Strides& strides,
+                                      std::size_t /*index*/) const {
   return box.place(strides);
 }
 

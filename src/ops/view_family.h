@@ -60,7 +60,8 @@ struct Identity final : View {
   explicit Identity(bool passes) : passes_gradient(passes) {}
   std::string_view name() const override { return passes_gradient ? "identity" : "stop_gradient"; }
   Types infer(Inputs inputs) const override { return {inputs[0].type()}; }
-  std::optional<Placement> place(const Shape& /*from*/, const Strides& strides, std::size_t /*index*/) const override {
+  std::optional<Placement> place(const Shape& /*from*/, const Strides& strides,
+                                 std::size_t /*index*/) const override {
     return Placement{strides};
   }
   bool is_differentiable() const override { return passes_gradient; }

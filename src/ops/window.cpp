@@ -41,13 +41,15 @@ DType pooled_type(const Tensor& x, std::string_view op) {
 Shape Sliding::positions(const Type& input, const Shape& window, std::string_view op) const {
   const std::size_t count = window.size();
   if (count < 1 || count > 3 || input.shape.size() != count + 2) {
-    throw ValueError("{}: a window of {} needs an input with {} axes (batch, channels, then 1 to 3 spatial), but got {}",
-                     op, window, count + 2, input);
+    throw ValueError(
+        "{}: a window of {} needs an input with {} axes (batch, channels, then 1 to 3 spatial), but got {}",
+        op, window, count + 2, input);
   }
   const auto require = [&](std::string_view what, const Ints& values, Dim least) {
     const auto is_valid = [&](Dim value) { return value >= least && value <= kLargestExtent; };
     if (values.size() != count || !std::ranges::all_of(values, is_valid)) {
-      throw ValueError("{}: the {} must be {} numbers of at least {}, but got {}", op, what, count, least, values);
+      throw ValueError("{}: the {} must be {} numbers of at least {}, but got {}", op, what, count, least,
+                       values);
     }
   };
   require("window", window, 1);
@@ -60,8 +62,9 @@ Shape Sliding::positions(const Type& input, const Shape& window, std::string_vie
     const Dim padded = input.shape[i + 2] + pad_before[i] + pad_after[i];
     const Dim span = (window[i] - 1) * dilations[i] + 1;
     if (span > padded) {
-      throw ValueError("{}: the window spans {} elements of axis {}, but {} has only {} there, padding included", op,
-                       span, i + 2, input, padded);
+      throw ValueError(
+          "{}: the window spans {} elements of axis {}, but {} has only {} there, padding included", op, span,
+          i + 2, input, padded);
     }
     result.push_back((padded - span) / strides[i] + 1);
   }
@@ -85,7 +88,8 @@ Types MaxPool::infer(Inputs inputs) const {
 
 Tensors MaxPool::vjp(const Backward& backward) const {
   if (!backward.cotangent()) return Tensors(1);
-  return {apply<Unpool>({backward.cotangent(), backward.outputs[1]}, spatial_axes(backward.inputs[0].shape()))};
+  return {
+      apply<Unpool>({backward.cotangent(), backward.outputs[1]}, spatial_axes(backward.inputs[0].shape()))};
 }
 
 Tensors MaxPool::batch(const Batch& batch) const { return batch_as_images(*this, batch); }
@@ -97,7 +101,8 @@ Types Unpool::infer(Inputs inputs) const {
 Tensors Unpool::vjp(const Backward& backward) const {
   const Tensor& g = backward.cotangent();
   const Tensor& positions = backward.inputs[1];
-  const Tensor picked = reshape(gather(flatten_spatial(g), flatten_spatial(positions), 2, 2), positions.shape());
+  const Tensor picked =
+      reshape(gather(flatten_spatial(g), flatten_spatial(positions), 2, 2), positions.shape());
   return {where(less(positions, scalar_like(positions, 0)), scalar_like(g, 0), picked), {}};
 }
 
@@ -120,7 +125,8 @@ Tensor avg_pool(const Tensor& x, const Shape& window, const Sliding& sliding, bo
   if (count_padding || (sliding.pad_before == none && sliding.pad_after == none)) {
     return cast(sums / static_cast<double>(element_count(window)), x.dtype());
   }
-  return cast(sums / window_sums(constant({computed, image_shape(1, 1, spatial_axes(x.shape()))}, true)), x.dtype());
+  return cast(sums / window_sums(constant({computed, image_shape(1, 1, spatial_axes(x.shape()))}, true)),
+              x.dtype());
 }
 
 }  // namespace ascus

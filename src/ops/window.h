@@ -16,7 +16,8 @@ struct Sliding {
   /// How many windows fit along each spatial axis of `input`. Throws, in the name of `op`, if none does.
   Shape positions(const Type& input, const Shape& window, std::string_view op) const;
   Attributes attributes() const {
-    return {{"strides", strides}, {"dilations", dilations}, {"pad_before", pad_before}, {"pad_after", pad_after}};
+    return {
+        {"strides", strides}, {"dilations", dilations}, {"pad_before", pad_before}, {"pad_after", pad_after}};
   }
 };
 

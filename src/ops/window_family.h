@@ -3,7 +3,8 @@
 #include "core/primitive.h"
 #include "ops/window.h"
 
-// The primitives that slide windows. They take Float32 or Float64; the functions in window.h validate and cast.
+// The primitives that slide windows. They take Float32 or Float64; the functions in window.h validate and
+// cast.
 
 namespace ascus {
 

@@ -5,8 +5,13 @@
 
 namespace ascus {
 
-CompiledFunction::CompiledFunction(Graph graph, std::vector<VariablePtr> state, std::vector<std::int32_t> updated)
-    : call_(std::make_shared<Call>(std::move(graph))), state_(std::move(state)), updated_(std::move(updated)) {}
+CompiledFunction::CompiledFunction(Graph graph, std::vector<VariablePtr> state,
+                                   std::vector<std::int32_t> updated)
+    : call_(std::make_shared<Call>(std::move(graph))),
+      state_(std::move(state)),
+      updated_(std::move(updated)) {
+  for (const Node& node : call_->graph().nodes) element_traffic_ += element_count(node.types[0].shape);
+}
 
 std::optional<Tensors> CompiledFunction::call(Inputs arguments, Launcher launcher) {
   Tensors inputs(arguments.begin(), arguments.end());
@@ -15,7 +20,8 @@ std::optional<Tensors> CompiledFunction::call(Inputs arguments, Launcher launche
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i].type() != graph().type(graph().inputs[i])) return std::nullopt;
   }
-  if (Interpreter::top() != nullptr && std::ranges::any_of(inputs, is_followed)) return call_under_transform(inputs);
+  if (Interpreter::top() != nullptr && std::ranges::any_of(inputs, is_followed))
+    return call_under_transform(inputs);
 
   const Interpreter::Suspend suspend;
   for (const Tensor& input : inputs) require_concrete(input, "jit");
@@ -40,7 +46,9 @@ Tensors CompiledFunction::call_under_transform(Inputs inputs) const {
 
 void CompiledFunction::prepare_updates(Tensors& inputs) const {
   if (updated_.empty()) return;
-  const auto separate = [&](std::size_t i) { inputs[i] = with_strides(inputs[i], contiguous_strides(inputs[i].shape())); };
+  const auto separate = [&](std::size_t i) {
+    inputs[i] = with_strides(inputs[i], contiguous_strides(inputs[i].shape()));
+  };
   SmallVector<std::uint64_t, 64> versions;
   for (const Tensor& input : inputs) versions.push_back(input.storage()->version());
   for (const std::int32_t i : updated_) {

@@ -26,6 +26,8 @@ class CompiledFunction {
   std::optional<Tensors> call(Inputs arguments, Launcher launcher);
 
   const Graph& graph() const { return call_->graph(); }
+  /// How many elements all its nodes make: a rough measure of how long a call takes.
+  std::int64_t element_traffic() const { return element_traffic_; }
   /// The executable of the latest call that ran on its own, not under a transform; null before that.
   const std::shared_ptr<const Executable>& latest_executable() const { return latest_; }
 
@@ -38,6 +40,7 @@ class CompiledFunction {
   std::shared_ptr<const Call> call_;
   std::vector<VariablePtr> state_;
   std::vector<std::int32_t> updated_;
+  std::int64_t element_traffic_ = 0;
   std::optional<Graph> optimized_;
   LruCache<std::shared_ptr<const Executable>> by_strides_{4};
   std::shared_ptr<const Executable> latest_;

@@ -17,7 +17,9 @@ Graph optimize(const Graph& graph, const PassObserver& observer) {
     if (observer) observer(pass, result);
   };
   report("capture", graph);
-  const auto has_kernel = [](const Composite& composite, Inputs inputs) { return backend().accepts(composite, inputs); };
+  const auto has_kernel = [](const Composite& composite, Inputs inputs) {
+    return backend().accepts(composite, inputs);
+  };
   const Graph simplified = rewrite(graph, {simplification_rules(), has_kernel});
   report("simplify", simplified);
   Graph fused = fuse(simplified);

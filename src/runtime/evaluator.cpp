@@ -43,7 +43,8 @@ Tensors run(const Plan& plan, Inputs inputs) {
   SmallVector<std::byte*, 8> addresses;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const Strides& wanted = plan.lowering.inputs[i].strides;
-    const bool copies_it = plan.copies_inputs && !same_strides(inputs[i].shape(), inputs[i].strides(), wanted);
+    const bool copies_it =
+        plan.copies_inputs && !same_strides(inputs[i].shape(), inputs[i].strides(), wanted);
     if (copies_it) copies.push_back(with_strides(inputs[i], wanted));
     addresses.push_back((copies_it ? copies.back() : inputs[i]).bytes());
   }
@@ -64,7 +65,8 @@ Tensors take_view(const View& view, const Tensor& x) {
   for (Type& type : view.infer({&x, 1})) {
     std::optional<Placement> placed = view.place(x.shape(), x.strides(), outputs.size());
     if (!placed) return take_view(view, with_strides(x, contiguous_strides(x.shape())));
-    outputs.push_back(Tensor::over(x.storage(), std::move(type), std::move(placed->strides), x.offset() + placed->offset));
+    outputs.push_back(
+        Tensor::over(x.storage(), std::move(type), std::move(placed->strides), x.offset() + placed->offset));
   }
   return outputs;
 }

@@ -25,11 +25,13 @@ Tensors Executable::run(Inputs inputs) const {
   SmallVector<std::byte*, 64> addresses;
   for (const Step& step : steps) {
     addresses.clear();
-    for (const Address& operand : step.operands) addresses.push_back(regions[operand.region] + operand.offset);
+    for (const Address& operand : step.operands)
+      addresses.push_back(regions[operand.region] + operand.offset);
     const Clock::time_point start = is_timed ? Clock::now() : Clock::time_point();
     step.kernel->run(addresses.data(), arena.data() + step.scratch_offset);
     if (is_timed) {
-      timings += text("kernel {:10.1f} us  {}\n", std::chrono::duration<double, std::micro>(Clock::now() - start).count(), step.label);
+      timings += text("kernel {:10.1f} us  {}\n",
+                      std::chrono::duration<double, std::micro>(Clock::now() - start).count(), step.label);
     }
   }
   if (is_timed) debug_print(timings);

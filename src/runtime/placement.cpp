@@ -48,7 +48,8 @@ class Placer {
   bool may_overwrite(const Launch& launch, std::int32_t buffer, std::size_t output) const {
     for (std::size_t i = 0; i < launch.inputs.size(); ++i) {
       const Schedule::Location& input = launch.inputs[i];
-      if (home_[input.buffer] == buffer && (input.offset != 0 || !launch.kernel->may_overwrite(i, output))) return false;
+      if (home_[input.buffer] == buffer && (input.offset != 0 || !launch.kernel->may_overwrite(i, output)))
+        return false;
     }
     return true;
   }
@@ -65,8 +66,10 @@ class Placer {
       return;
     }
     const Launch& writer = schedule_.launches[buffer.first_step];
-    const auto output = std::ranges::find(writer.outputs, value.buffer, &Schedule::Location::buffer) - writer.outputs.begin();
-    if (schedule_.buffers[update.input].last_step <= buffer.first_step && may_overwrite(writer, update.input, output)) {
+    const auto output =
+        std::ranges::find(writer.outputs, value.buffer, &Schedule::Location::buffer) - writer.outputs.begin();
+    if (schedule_.buffers[update.input].last_step <= buffer.first_step &&
+        may_overwrite(writer, update.input, output)) {
       home_[value.buffer] = update.input;
       final_copy.kernel = nullptr;
     }
@@ -78,7 +81,8 @@ class Placer {
     for (std::size_t output = 0; launch.kernel && output < launch.outputs.size(); ++output) {
       const std::int32_t fresh = launch.outputs[output].buffer;
       const Buffer& wanted = schedule_.buffers[fresh];
-      if (wanted.kind != Buffer::Kind::Temporary || home_[fresh] != fresh || wanted.last_step == step) continue;
+      if (wanted.kind != Buffer::Kind::Temporary || home_[fresh] != fresh || wanted.last_step == step)
+        continue;
       for (const Schedule::Location& input : launch.inputs) {
         const std::int32_t old = home_[input.buffer];
         Buffer& dying = schedule_.buffers[old];
@@ -93,21 +97,28 @@ class Placer {
   }
 
   Executable assemble(const MemoryPlan& plan) {
-    const auto inputs = static_cast<std::int32_t>(std::ranges::count(schedule_.buffers, Buffer::Kind::Input, &Buffer::kind));
+    const auto inputs =
+        static_cast<std::int32_t>(std::ranges::count(schedule_.buffers, Buffer::Kind::Input, &Buffer::kind));
     const auto constants = static_cast<std::int32_t>(schedule_.constants.size());
     const auto results = static_cast<std::int32_t>(schedule_.results.size());
     const auto address_of = [&](const Schedule::Location& location) -> Executable::Address {
       const Buffer& buffer = schedule_.buffers[home_[location.buffer]];
       switch (buffer.kind) {
-        case Buffer::Kind::Input: return {buffer.index, location.offset};
-        case Buffer::Kind::Constant: return {inputs + buffer.index, location.offset};
-        case Buffer::Kind::Result: return {inputs + constants + buffer.index, location.offset};
-        case Buffer::Kind::Temporary: break;
+        case Buffer::Kind::Input:
+          return {buffer.index, location.offset};
+        case Buffer::Kind::Constant:
+          return {inputs + buffer.index, location.offset};
+        case Buffer::Kind::Result:
+          return {inputs + constants + buffer.index, location.offset};
+        case Buffer::Kind::Temporary:
+          break;
       }
       return {inputs + constants + results, plan.offsets[home_[location.buffer]] + location.offset};
     };
 
-    Executable executable{.constants = std::move(schedule_.constants), .results = std::move(schedule_.results), .arena_bytes = plan.bytes};
+    Executable executable{.constants = std::move(schedule_.constants),
+                          .results = std::move(schedule_.results),
+                          .arena_bytes = plan.bytes};
     for (std::size_t index = 0; index < schedule_.launches.size(); ++index) {
       const Launch& launch = schedule_.launches[index];
       if (!launch.kernel) continue;

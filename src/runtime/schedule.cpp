@@ -34,13 +34,16 @@ class Scheduler {
         lower(index);
       }
     }
-    for (std::size_t i = 0; i < graph_.outputs.size() - updated_.size(); ++i) deliver(locations_[graph_.outputs[i]]);
+    for (std::size_t i = 0; i < graph_.outputs.size() - updated_.size(); ++i)
+      deliver(locations_[graph_.outputs[i]]);
     write_updates();
     return std::move(result_);
   }
 
  private:
-  Value update_value(std::size_t i) const { return graph_.outputs[graph_.outputs.size() - updated_.size() + i]; }
+  Value update_value(std::size_t i) const {
+    return graph_.outputs[graph_.outputs.size() - updated_.size() + i];
+  }
 
   Location add_buffer(Buffer::Kind kind, std::int32_t index, Operand layout) {
     result_.buffers.push_back({kind, index, byte_count(layout.type), std::ssize(result_.launches)});
@@ -51,15 +54,18 @@ class Scheduler {
 
   void launch(Schedule::Launch launch) {
     for (const auto* locations : {&launch.inputs, &launch.outputs}) {
-      for (const Location& location : *locations) result_.buffers[location.buffer].last_step = std::ssize(result_.launches);
+      for (const Location& location : *locations)
+        result_.buffers[location.buffer].last_step = std::ssize(result_.launches);
     }
     result_.launches.push_back(std::move(launch));
   }
 
   Location copy(const Location& from, Strides strides) {
-    if (from.layout.type.dtype == DType::String) throw TypeError("a compiled function cannot compute on strings");
+    if (from.layout.type.dtype == DType::String)
+      throw TypeError("a compiled function cannot compute on strings");
     Location to = temporary({from.layout.type, std::move(strides)});
-    if (element_count(to.layout.type.shape) > 0) launch({backend().copier(from.layout, to.layout), {from}, {to}});
+    if (element_count(to.layout.type.shape) > 0)
+      launch({backend().copier(from.layout, to.layout), {from}, {to}});
     return to;
   }
 
@@ -79,11 +85,13 @@ class Scheduler {
     const Node& node = graph_.nodes[index];
     const Type& from = graph_.type(node.inputs[0]);
     Location source = locations_[node.inputs[0]];
-    if (!view.place(from.shape, source.layout.strides, 0)) source = with_strides(node.inputs[0], contiguous_strides(from.shape));
+    if (!view.place(from.shape, source.layout.strides, 0))
+      source = with_strides(node.inputs[0], contiguous_strides(from.shape));
     for (std::int32_t i = 0; i < std::ssize(node.types); ++i) {
       std::optional<Placement> placed = view.place(from.shape, source.layout.strides, i);
       if (!placed) internal_error("a view of a row-major tensor has no place");
-      locations_[{index, i}] = {source.buffer, source.offset + placed->offset * itemsize(from.dtype),
+      locations_[{index, i}] = {source.buffer,
+                                source.offset + placed->offset * itemsize(from.dtype),
                                 {node.types[i], std::move(placed->strides)}};
     }
   }
@@ -92,9 +100,12 @@ class Scheduler {
     const Node& node = graph_.nodes[index];
     Lowering lowering;
     for (const Value input : node.inputs) lowering.inputs.push_back(locations_[input].layout);
-    for (std::int32_t i = 0; i < std::ssize(node.types); ++i) lowering.outputs.push_back({node.types[i], preferred_[{index, i}]});
-    Schedule::Launch next{.kernel = lower_unless_empty(*node.primitive, lowering), .primitive = node.primitive};
-    for (std::size_t i = 0; i < node.inputs.size(); ++i) next.inputs.push_back(with_strides(node.inputs[i], lowering.inputs[i].strides));
+    for (std::int32_t i = 0; i < std::ssize(node.types); ++i)
+      lowering.outputs.push_back({node.types[i], preferred_[{index, i}]});
+    Schedule::Launch next{.kernel = lower_unless_empty(*node.primitive, lowering),
+                          .primitive = node.primitive};
+    for (std::size_t i = 0; i < node.inputs.size(); ++i)
+      next.inputs.push_back(with_strides(node.inputs[i], lowering.inputs[i].strides));
     for (std::int32_t i = 0; i < std::ssize(node.types); ++i) {
       next.outputs.push_back(locations_[{index, i}] = temporary(lowering.outputs[i]));
     }
@@ -105,13 +116,14 @@ class Scheduler {
   bool fills_a_temporary(const Location& location) const {
     const Buffer& buffer = result_.buffers[location.buffer];
     const Operand& layout = location.layout;
-    return buffer.kind == Buffer::Kind::Temporary && location.offset == 0 && buffer.bytes == byte_count(layout.type) &&
-           is_dense(layout.type.shape, layout.strides);
+    return buffer.kind == Buffer::Kind::Temporary && location.offset == 0 &&
+           buffer.bytes == byte_count(layout.type) && is_dense(layout.type.shape, layout.strides);
   }
 
   /// Every result gets storage of its own, so that writing to one changes nothing else.
   void deliver(const Location& value) {
-    const Location own = fills_a_temporary(value) ? value : copy(value, contiguous_strides(value.layout.type.shape));
+    const Location own =
+        fills_a_temporary(value) ? value : copy(value, contiguous_strides(value.layout.type.shape));
     result_.buffers[own.buffer].kind = Buffer::Kind::Result;
     result_.buffers[own.buffer].index = static_cast<std::int32_t>(result_.results.size());
     result_.results.push_back(own.layout);
@@ -122,7 +134,8 @@ class Scheduler {
       const Location& value = locations_[update_value(i)];
       // An input that is moved to another may itself be overwritten first, as in a swap.
       const bool is_input = result_.buffers[value.buffer].kind == Buffer::Kind::Input;
-      result_.updates.push_back({updated_[i], is_input ? copy(value, contiguous_strides(value.layout.type.shape)) : value});
+      result_.updates.push_back(
+          {updated_[i], is_input ? copy(value, contiguous_strides(value.layout.type.shape)) : value});
     }
     for (Schedule::Update& update : result_.updates) {
       const Location& target = locations_[graph_.inputs[update.input]];

@@ -44,14 +44,14 @@ void Mapper::before_write(Variable& variable) {
   }
 }
 
-void Mapper::check_writes() {
+bool Mapper::undo_mapped_writes() {
   bool escaped = false;
   for (auto entry = written_.rbegin(); entry != written_.rend(); ++entry) {
     if (!owns(entry->first->peek())) continue;
     entry->first->rebind(entry->second);
     escaped = true;
   }
-  if (escaped) throw ValueError("vmap: a mapped value was assigned to a tensor or Parameter that is not mapped");
+  return escaped;
 }
 
 }  // namespace ascus

@@ -19,8 +19,9 @@ class Mapper final : public Interpreter, public Variable::Observer {
   /// The batch that `item` stands for; a tensor that was never mapped is repeated.
   Tensor batch_of(const Tensor& item) const;
 
-  /// Throws if a variable from outside was left holding an item, after putting its old value back.
-  void check_writes();
+  /// Puts back the old value of each variable from outside that was left holding an item.
+  /// Returns whether there were any.
+  bool undo_mapped_writes();
 
   Tensors process(const Primitive& primitive, Inputs inputs) override;
   bool follows(const Tensor& tensor) const override { return owns(tensor); }

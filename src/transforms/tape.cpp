@@ -35,7 +35,8 @@ class Pullback final : public Composite {
   }
 
   Tensors decompose(Inputs inputs) const override {
-    return pull_back([&](Inputs operands) { return forward_->decompose(operands); }, inputs.first(wanted_.size()), wanted_,
+    return pull_back([&](Inputs operands) { return forward_->decompose(operands); },
+                     inputs.first(wanted_.size()), wanted_,
                      [&](Inputs /*results*/) { return spread(inputs.subspan(wanted_.size()), present_); });
   }
 
@@ -47,7 +48,8 @@ class Pullback final : public Composite {
 
 Tensors saved(Inputs tensors, bool is_read) {
   Tensors kept;
-  for (const Tensor& tensor : tensors) kept.push_back(is_read ? tensor.frozen() : Tensor::placeholder(tensor.type()));
+  for (const Tensor& tensor : tensors)
+    kept.push_back(is_read ? tensor.frozen() : Tensor::placeholder(tensor.type()));
   return kept;
 }
 
@@ -65,7 +67,8 @@ Tensors Tape::process(const Primitive& primitive, Inputs inputs) {
   if (!wanted.contains(true) || !primitive.is_differentiable()) return ascus::bind(primitive, inputs);
 
   const auto* const composite = dynamic_cast<const Composite*>(&primitive);
-  std::optional<Composite::Passes> passes = composite != nullptr ? composite->split(inputs, wanted) : std::nullopt;
+  std::optional<Composite::Passes> passes =
+      composite != nullptr ? composite->split(inputs, wanted) : std::nullopt;
   Tensors outputs = ascus::bind(passes ? *passes->forward : primitive, inputs);
   const Saves saves = passes ? Saves::Both : primitive.saves();
   Record record{.primitive = primitive.shared_from_this(),
@@ -113,8 +116,8 @@ Tensors Tape::gradients(Inputs outputs, Inputs cotangents, Inputs sources, After
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (!cotangents[i]) continue;
     if (cotangents[i].shape() != outputs[i].shape()) {
-      throw ValueError("the gradient given for the output {} must have its shape, but is {}", outputs[i].type(),
-                       cotangents[i].type());
+      throw ValueError("the gradient given for the output {} must have its shape, but is {}",
+                       outputs[i].type(), cotangents[i].type());
     }
     if (follows(outputs[i])) accumulate(outputs[i].id(), cast(cotangents[i], outputs[i].dtype()));
   }
@@ -178,7 +181,8 @@ Tensors pull_back(const std::function<Tensors(Inputs)>& function, Inputs inputs,
     const Interpreter::Scope scope(tape);
     results = function(operands);
   }
-  return tape.gradients(results, cotangents_for(results), flagged(operands, wanted), Tape::Afterwards::Release);
+  return tape.gradients(results, cotangents_for(results), flagged(operands, wanted),
+                        Tape::Afterwards::Release);
 }
 
 }  // namespace ascus

@@ -2,6 +2,12 @@
 
 # ruff: noqa: F403
 from ascus import compat
+from ascus._autodiff import GradOperation as GradOperation
+from ascus._autodiff import grad as grad
+from ascus._autodiff import jvp as jvp
+from ascus._autodiff import value_and_grad as value_and_grad
+from ascus._autodiff import vjp as vjp
+from ascus._autodiff import vmap as vmap
 from ascus.ops._activations import *
 from ascus.ops._assembly import *
 from ascus.ops._convolution import *

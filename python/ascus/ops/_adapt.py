@@ -34,7 +34,7 @@ def as_axes(op: str, x: Tensor, axes: Axes) -> Sequence[int]:
     """The axes to reduce: None and () mean all. A scalar has an axis 0, over which there is nothing to do."""
     listed = () if axes is None else as_ints(axes)
     if not listed or (checked_tensor(op, x).ndim == 0 and listed in ((0,), (-1,))):
-        return range(checked_tensor(op, x).ndim)
+        return tuple(range(checked_tensor(op, x).ndim))
     return listed
 
 

@@ -71,12 +71,14 @@ void bind_elementwise(nb::module_& module, nb::handle tensor_type) {
   }
   for (const BinaryFunction& binary : binary_functions()) {
     module.def(
-        binary.name, [&binary](Operand a, Operand b) { return binary(a.object, b.object); }, "a"_a, "b"_a);
+        binary.name, [&binary](WeakOperand a, WeakOperand b) { return binary(a.object, b.object); }, "a"_a,
+        "b"_a);
   }
-  module.def("power", [](Operand a, Operand b) { return power_of(a.object, b.object); }, "a"_a, "b"_a);
+  module.def(
+      "power", [](WeakOperand a, WeakOperand b) { return power_of(a.object, b.object); }, "a"_a, "b"_a);
   module.def(
       "where",
-      [](const Tensor& condition, Operand if_true, Operand if_false) {
+      [](const Tensor& condition, WeakOperand if_true, WeakOperand if_false) {
         const auto [a, b] = to_operands(if_true.object, if_false.object, "where", Scalars::Wrap);
         return where(condition, a, b);
       },

@@ -14,7 +14,7 @@ namespace ascus::python {
 struct MaybeTensor : Tensor {};
 
 /// An argument that is a tensor or a weakly typed number; see operators.h.
-struct Operand {
+struct WeakOperand {
   PyObject* object;
 };
 
@@ -56,7 +56,7 @@ inline MaybeTensor to_maybe_tensor(PyObject* object) {
 
 /// Every object passes, so that the error can come from the function that knows the other operand.
 inline bool is_operand(PyObject* /*object*/) { return true; }
-inline Operand to_operand(PyObject* object) { return {object}; }
+inline WeakOperand to_operand(PyObject* object) { return {object}; }
 
 }  // namespace ascus::python
 
@@ -104,7 +104,8 @@ struct type_caster<ours::MaybeTensor>
 };
 
 template <>
-struct type_caster<ours::Operand> : ours::LateCaster<ours::Operand, ours::is_operand, ours::to_operand> {
+struct type_caster<ours::WeakOperand>
+    : ours::LateCaster<ours::WeakOperand, ours::is_operand, ours::to_operand> {
   static constexpr auto Name = const_name("ascus._tensor.Tensor | float");
 };
 

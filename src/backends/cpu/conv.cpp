@@ -30,7 +30,8 @@ class DirectConvolution final : public Kernel {
     const std::int64_t work = others * depth_ * windows_.output_pixels() * windows_.taps();
     parallel_for(by_filter ? filters_ : images_, grain_for(work), [&](std::int64_t first, std::int64_t last) {
       for (std::int64_t own = first; own < last; ++own) {
-        for (std::int64_t other = 0; other < others; ++other) accumulate(operands, by_filter ? other : own, by_filter ? own : other);
+        for (std::int64_t other = 0; other < others; ++other)
+          accumulate(operands, by_filter ? other : own, by_filter ? own : other);
       }
     });
   }
@@ -42,15 +43,22 @@ class DirectConvolution final : public Kernel {
     const std::int64_t group = filter / (filters_ / groups_);
     double* const x = elements<double>(operands[positions_[0]]) + (image * groups_ + group) * depth_ * plane;
     double* const w = elements<double>(operands[positions_[1]]) + filter * depth_ * taps;
-    double* const y = elements<double>(operands[positions_[2]]) + (image * filters_ + filter) * windows_.output_pixels();
+    double* const y =
+        elements<double>(operands[positions_[2]]) + (image * filters_ + filter) * windows_.output_pixels();
     windows_.for_each_tap([&](std::int64_t pixel, std::int64_t tap, std::int64_t source) {
       for (std::int64_t c = 0; c < depth_; ++c) {
         double& input = x[c * plane + source];
         double& weight = w[c * taps + tap];
         switch (role_) {
-          case Role::Input: input += weight * y[pixel]; break;
-          case Role::Weight: weight += input * y[pixel]; break;
-          case Role::Output: y[pixel] += input * weight; break;
+          case Role::Input:
+            input += weight * y[pixel];
+            break;
+          case Role::Weight:
+            weight += input * y[pixel];
+            break;
+          case Role::Output:
+            y[pixel] += input * weight;
+            break;
         }
       }
     });

@@ -10,7 +10,9 @@ namespace {
 template <class... Primitives>
 KernelPtr lower_one_of(const Primitive& primitive, Lowering& lowering) {
   KernelPtr kernel;
-  const auto attempt = [&](const auto* known) { return known != nullptr && (kernel = lower(*known, lowering)) != nullptr; };
+  const auto attempt = [&](const auto* known) {
+    return known != nullptr && (kernel = lower(*known, lowering)) != nullptr;
+  };
   if (!(attempt(dynamic_cast<const Primitives*>(&primitive)) || ...)) {
     internal_error(text("the CPU has no kernel for {}", primitive.name()));
   }
@@ -23,8 +25,10 @@ class CpuBackend final : public Backend {
 
   KernelPtr lower(const Primitive& primitive, Lowering& lowering) const override {
     use_thread_pool();
-    if (const auto fused = Fused::of(primitive, lowering.inputs, lowering.outputs[0].type)) return cpu::lower(*fused, lowering);
-    return lower_one_of<Fused, Dot, Conv, MaxPool, Unpool, Gather, Scatter, UpdateSlice, Concatenate, Random, Iota, Check>(primitive, lowering);
+    if (const auto fused = Fused::of(primitive, lowering.inputs, lowering.outputs[0].type))
+      return cpu::lower(*fused, lowering);
+    return lower_one_of<Fused, Dot, Conv, MaxPool, Unpool, Gather, Scatter, UpdateSlice, Concatenate, Random,
+                        Iota, Check>(primitive, lowering);
   }
 
   KernelPtr copier(const Operand& from, const Operand& to) const override { return cpu::copier(from, to); }

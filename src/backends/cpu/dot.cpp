@@ -20,8 +20,10 @@ std::optional<MatrixLayout> as_matrix(const Operand& operand) {
   const std::int64_t columns = operand.type.shape[rank - 1];
   const std::int64_t down = operand.strides[rank - 2];
   const std::int64_t across = operand.strides[rank - 1];
-  if ((across == 1 || columns == 1) && (down >= columns || rows == 1)) return MatrixLayout{false, rows == 1 ? columns : down};
-  if ((down == 1 || rows == 1) && (across >= rows || columns == 1)) return MatrixLayout{true, columns == 1 ? rows : across};
+  if ((across == 1 || columns == 1) && (down >= columns || rows == 1))
+    return MatrixLayout{false, rows == 1 ? columns : down};
+  if ((down == 1 || rows == 1) && (across >= rows || columns == 1))
+    return MatrixLayout{true, columns == 1 ? rows : across};
   return std::nullopt;
 }
 
@@ -42,7 +44,8 @@ void multiply(const Gemm& gemm, const std::uint64_t* a, const std::uint64_t* b, 
     std::fill(c + first * gemm.n, c + last * gemm.n, 0);
     for (std::int64_t i = first; i < last; ++i) {
       for (std::int64_t p = 0; p < gemm.k; ++p) {
-        for (std::int64_t j = 0; j < gemm.n; ++j) c[i * gemm.n + j] += a[at(gemm.a, i, p)] * b[at(gemm.b, p, j)];
+        for (std::int64_t j = 0; j < gemm.n; ++j)
+          c[i * gemm.n + j] += a[at(gemm.a, i, p)] * b[at(gemm.b, p, j)];
       }
     }
   });
@@ -51,12 +54,14 @@ void multiply(const Gemm& gemm, const std::uint64_t* a, const std::uint64_t* b, 
 template <class T>
 void multiply(const Gemm& gemm, const T* a, const T* b, T* c) {
   const auto size = [](std::int64_t value) {
-    if (value > std::numeric_limits<blasint>::max()) throw ValueError("matmul: a size of {} is more than BLAS takes", value);
+    if (value > std::numeric_limits<blasint>::max())
+      throw ValueError("matmul: a size of {} is more than BLAS takes", value);
     return static_cast<blasint>(value);
   };
   const auto call = [&](auto routine, auto one, auto zero) {
-    routine(CblasRowMajor, gemm.a.transposed ? CblasTrans : CblasNoTrans, gemm.b.transposed ? CblasTrans : CblasNoTrans,
-            size(gemm.m), size(gemm.n), size(gemm.k), one, a, size(gemm.a.pitch), b, size(gemm.b.pitch), zero, c, size(gemm.n));
+    routine(CblasRowMajor, gemm.a.transposed ? CblasTrans : CblasNoTrans,
+            gemm.b.transposed ? CblasTrans : CblasNoTrans, size(gemm.m), size(gemm.n), size(gemm.k), one, a,
+            size(gemm.a.pitch), b, size(gemm.b.pitch), zero, c, size(gemm.n));
   };
   const T one = 1;
   const T zero = 0;
@@ -70,20 +75,22 @@ void multiply(const Gemm& gemm, const T* a, const T* b, T* c) {
 template <class T>
 KernelPtr batched(const Gemm& gemm, const Lowering& lowering) {
   const Shape& shape = lowering.outputs[0].type.shape;
-  return make_kernel([gemm, batch = shape.slice(0, shape.size() - 2), a_strides = lowering.inputs[0].strides,
-                      b_strides = lowering.inputs[1].strides](std::byte* const* operands, std::byte* /*scratch*/) {
-    use_thread_pool();
-    // With too few matrices to go round, threads are better spent inside each product.
-    const std::int64_t count = element_count(batch);
-    const std::int64_t grain = count < thread_count() ? count : grain_for(gemm.m * gemm.n * gemm.k / 16 + 256);
-    parallel_for(count, grain, [&](std::int64_t first, std::int64_t last) {
-      for (std::int64_t i = first; i < last; ++i) {
-        multiply(gemm, static_cast<const T*>(elements<T>(operands[0]) + offset_of(i, batch, a_strides)),
-                 static_cast<const T*>(elements<T>(operands[1]) + offset_of(i, batch, b_strides)),
-                 elements<T>(operands[2]) + i * gemm.m * gemm.n);
-      }
-    });
-  });
+  return make_kernel(
+      [gemm, batch = shape.slice(0, shape.size() - 2), a_strides = lowering.inputs[0].strides,
+       b_strides = lowering.inputs[1].strides](std::byte* const* operands, std::byte* /*scratch*/) {
+        use_thread_pool();
+        // With too few matrices to go round, threads are better spent inside each product.
+        const std::int64_t count = element_count(batch);
+        const std::int64_t grain =
+            count < thread_count() ? count : grain_for(gemm.m * gemm.n * gemm.k / 16 + 256);
+        parallel_for(count, grain, [&](std::int64_t first, std::int64_t last) {
+          for (std::int64_t i = first; i < last; ++i) {
+            multiply(gemm, static_cast<const T*>(elements<T>(operands[0]) + offset_of(i, batch, a_strides)),
+                     static_cast<const T*>(elements<T>(operands[1]) + offset_of(i, batch, b_strides)),
+                     elements<T>(operands[2]) + i * gemm.m * gemm.n);
+          }
+        });
+      });
 }
 
 }  // namespace
@@ -92,15 +99,20 @@ KernelPtr lower(const Dot& primitive, Lowering& lowering) {
   Operand& output = lowering.outputs[0];
   const Shape& shape = output.type.shape;
   output.strides = contiguous_strides(shape);
-  Gemm gemm{shape[shape.size() - 2], shape.back(), lowering.inputs[0].type.shape.back(), require_matrix(lowering.inputs[0]),
-            require_matrix(lowering.inputs[1])};
+  Gemm gemm{shape[shape.size() - 2], shape.back(), lowering.inputs[0].type.shape.back(),
+            require_matrix(lowering.inputs[0]), require_matrix(lowering.inputs[1])};
   gemm.b.transposed = gemm.b.transposed != primitive.transposed;
   switch (output.type.dtype) {
-    case DType::Float32: return batched<float>(gemm, lowering);
-    case DType::Float64: return batched<double>(gemm, lowering);
-    case DType::Complex64: return batched<std::complex<float>>(gemm, lowering);
-    case DType::Complex128: return batched<std::complex<double>>(gemm, lowering);
-    default: return batched<std::uint64_t>(gemm, lowering);
+    case DType::Float32:
+      return batched<float>(gemm, lowering);
+    case DType::Float64:
+      return batched<double>(gemm, lowering);
+    case DType::Complex64:
+      return batched<std::complex<float>>(gemm, lowering);
+    case DType::Complex128:
+      return batched<std::complex<double>>(gemm, lowering);
+    default:
+      return batched<std::uint64_t>(gemm, lowering);
   }
 }
 

@@ -19,13 +19,15 @@ Axes vote_on_order(const Shape& domain, const Lowering& lowering) {
   std::vector<Axes> votes;
   for (const Operands* group : {&lowering.outputs, &lowering.inputs}) {
     for (const Operand& operand : *group) {
-      if (operand.type.shape == domain && !operand.strides.empty() && !repeats_elements(domain, operand.strides)) {
+      if (operand.type.shape == domain && !operand.strides.empty() &&
+          !repeats_elements(domain, operand.strides)) {
         votes.push_back(order_of(domain, operand.strides));
       }
     }
   }
   if (votes.empty()) return all_axes(domain.size());
-  return *std::ranges::max_element(votes, {}, [&](const Axes& order) { return std::ranges::count(votes, order); });
+  return *std::ranges::max_element(votes, {},
+                                   [&](const Axes& order) { return std::ranges::count(votes, order); });
 }
 
 }  // namespace

@@ -16,15 +16,18 @@ struct Geometry {
         run(element_count(shape.slice(how.axis + 1, shape.size()))),
         picks(element_count(indices.slice(how.batch_dims, indices.size()))) {}
 
-  /// Calls `visit` with the offsets of one run in the indexed tensor and in the picked one, for picks [first, last).
+  /// Calls `visit` with the offsets of one run in the indexed tensor and in the picked one, for picks [first,
+  /// last).
   template <class Visit>
-  void for_each_run(const std::int64_t* indices, std::int64_t first, std::int64_t last, const Visit& visit) const {
+  void for_each_run(const std::int64_t* indices, std::int64_t first, std::int64_t last,
+                    const Visit& visit) const {
     for (std::int64_t item = first; item < last;) {
       const std::int64_t plane = item / picks;
       const std::int64_t* index = indices + plane / planes_per_batch * picks + item % picks;
       for (const std::int64_t end = std::min(last, (plane + 1) * picks); item < end; ++item, ++index) {
         if (*index >= length || *index < (indexing.allows_negative ? -length : 0)) {
-          throw IndexError("index {} is out of range for axis {}, which has size {}", *index, indexing.axis, length);
+          throw IndexError("index {} is out of range for axis {}, which has size {}", *index, indexing.axis,
+                           length);
         }
         visit((plane * length + *index + (*index < 0 ? length : 0)) * run, item * run);
       }
@@ -49,7 +52,8 @@ void move_run(std::byte* to, const std::byte* from, std::int64_t count) {
     if constexpr (Mode == ScatterMode::Replace) {
       target[i] = source[i];
     } else {
-      target[i] = convert_element<T>(combine<Opcode::Add>(convert_element<LaneOf<T>>(target[i]), convert_element<LaneOf<T>>(source[i])));
+      target[i] = convert_element<T>(
+          combine<Opcode::Add>(convert_element<LaneOf<T>>(target[i]), convert_element<LaneOf<T>>(source[i])));
     }
   }
 }
@@ -67,7 +71,8 @@ class Patch final : public Kernel {
 
   Patch(const Lowering& lowering, Edit edit)
       : output_(lowering.inputs.size()),
-        has_same_layout_(same_strides(lowering.outputs[0].type.shape, lowering.inputs[0].strides, lowering.outputs[0].strides)),
+        has_same_layout_(same_strides(lowering.outputs[0].type.shape, lowering.inputs[0].strides,
+                                      lowering.outputs[0].strides)),
         copy_(copier(lowering.inputs[0], lowering.outputs[0])),
         edit_(std::move(edit)) {}
 
@@ -76,7 +81,9 @@ class Patch final : public Kernel {
     if (ends[0] != ends[1]) copy_->run(ends.data(), nullptr);
     edit_(operands);
   }
-  bool may_overwrite(std::size_t input, std::size_t /*output*/) const override { return input == 0 && has_same_layout_; }
+  bool may_overwrite(std::size_t input, std::size_t /*output*/) const override {
+    return input == 0 && has_same_layout_;
+  }
 
  private:
   std::size_t output_;
@@ -119,11 +126,14 @@ KernelPtr lower(const Gather& primitive, Lowering& lowering) {
   const DType dtype = lowering.outputs[0].type.dtype;
   return make_kernel([geometry, move = mover(dtype, ScatterMode::Replace), item = itemsize(dtype)](
                          std::byte* const* operands, std::byte* /*scratch*/) {
-    parallel_for(geometry.planes * geometry.picks, grain_for(geometry.run + 4), [&](std::int64_t first, std::int64_t last) {
-      geometry.for_each_run(elements<std::int64_t>(operands[1]), first, last, [&](std::int64_t indexed, std::int64_t picked) {
-        move(operands[2] + picked * item, operands[0] + indexed * item, geometry.run);
-      });
-    });
+    parallel_for(geometry.planes * geometry.picks, grain_for(geometry.run + 4),
+                 [&](std::int64_t first, std::int64_t last) {
+                   geometry.for_each_run(elements<std::int64_t>(operands[1]), first, last,
+                                         [&](std::int64_t indexed, std::int64_t picked) {
+                                           move(operands[2] + picked * item, operands[0] + indexed * item,
+                                                geometry.run);
+                                         });
+                 });
   });
 }
 
@@ -133,14 +143,17 @@ KernelPtr lower(const Scatter& primitive, Lowering& lowering) {
   lowering.inputs[0].strides = std::move(any_strides);
   const Geometry geometry(primitive.indexing, lowering.inputs[0].type.shape, lowering.inputs[1].type.shape);
   const DType dtype = lowering.outputs[0].type.dtype;
-  return std::make_shared<Patch>(lowering, [geometry, move = mover(dtype, primitive.mode), item = itemsize(dtype)](std::byte* const* operands) {
+  return std::make_shared<Patch>(lowering, [geometry, move = mover(dtype, primitive.mode),
+                                            item = itemsize(dtype)](std::byte* const* operands) {
     // Indices may repeat, so one plane is never shared between threads.
-    parallel_for(geometry.planes, grain_for(geometry.picks * (geometry.run + 4)), [&](std::int64_t first, std::int64_t last) {
-      geometry.for_each_run(elements<std::int64_t>(operands[1]), first * geometry.picks, last * geometry.picks,
-                            [&](std::int64_t indexed, std::int64_t picked) {
-                              move(operands[3] + indexed * item, operands[2] + picked * item, geometry.run);
-                            });
-    });
+    parallel_for(geometry.planes, grain_for(geometry.picks * (geometry.run + 4)),
+                 [&](std::int64_t first, std::int64_t last) {
+                   geometry.for_each_run(
+                       elements<std::int64_t>(operands[1]), first * geometry.picks, last * geometry.picks,
+                       [&](std::int64_t indexed, std::int64_t picked) {
+                         move(operands[3] + indexed * item, operands[2] + picked * item, geometry.run);
+                       });
+                 });
   });
 }
 
@@ -148,9 +161,10 @@ KernelPtr lower(const UpdateSlice& primitive, Lowering& lowering) {
   Operand& output = lowering.outputs[0];
   const bool has_own_layout = !repeats_elements(output.type.shape, lowering.inputs[0].strides);
   output.strides = laid_out_like(output.type.shape, lowering.inputs[has_own_layout ? 0 : 1]);
-  return std::make_shared<Patch>(lowering, [copy = BoxCopy(lowering.inputs[1], output, primitive.box)](std::byte* const* operands) {
-    copy(operands[1], operands[2]);
-  });
+  return std::make_shared<Patch>(
+      lowering, [copy = BoxCopy(lowering.inputs[1], output, primitive.box)](std::byte* const* operands) {
+        copy(operands[1], operands[2]);
+      });
 }
 
 KernelPtr lower(const Concatenate& primitive, Lowering& lowering) {

@@ -23,18 +23,24 @@ constexpr DType lane_type(DType dtype) {
 template <class T>
 using LaneOf = std::conditional_t<
     kIsComplex<T>, std::complex<double>,
-    std::conditional_t<std::is_same_v<T, double> || std::is_same_v<T, std::uint64_t>, T,
-                       std::conditional_t<std::is_integral_v<T> && !std::is_same_v<T, bool>, std::int64_t, float>>>;
+    std::conditional_t<
+        std::is_same_v<T, double> || std::is_same_v<T, std::uint64_t>, T,
+        std::conditional_t<std::is_integral_v<T> && !std::is_same_v<T, bool>, std::int64_t, float>>>;
 
 /// `visit_numeric` for the lane types alone.
 template <class Visitor>
 decltype(auto) visit_lane(DType lane, const Visitor& visitor) {
   switch (lane) {
-    case DType::Float32: return visitor.template operator()<float>();
-    case DType::Float64: return visitor.template operator()<double>();
-    case DType::Int64: return visitor.template operator()<std::int64_t>();
-    case DType::UInt64: return visitor.template operator()<std::uint64_t>();
-    default: return visitor.template operator()<std::complex<double>>();
+    case DType::Float32:
+      return visitor.template operator()<float>();
+    case DType::Float64:
+      return visitor.template operator()<double>();
+    case DType::Int64:
+      return visitor.template operator()<std::int64_t>();
+    case DType::UInt64:
+      return visitor.template operator()<std::uint64_t>();
+    default:
+      return visitor.template operator()<std::complex<double>>();
   }
 }
 
@@ -110,7 +116,7 @@ template <class Function, class Entry>
 Function select_by_opcode(Opcode opcode, const Entry& entry) {
   constexpr std::size_t kCount = static_cast<std::size_t>(Opcode::Select) + 1;
   return [&]<std::size_t... I>(std::index_sequence<I...>) {
-    return std::array<Function, kCount>{entry.template operator()<static_cast<Opcode>(I)>()...};
+    return std::array<Function, kCount> { entry.template operator()<static_cast<Opcode>(I)>()... };
   }(std::make_index_sequence<kCount>())[static_cast<std::size_t>(opcode)];
 }
 

@@ -53,9 +53,11 @@ dnnl::primitive_desc plan_convolution(const Conv& conv, const Description& input
                                       const Description& output) {
   dnnl::memory::dims gaps = dims(conv.sliding.dilations);
   for (auto& gap : gaps) --gap;
-  const auto settings = std::tuple(dnnl::algorithm::convolution_direct, input, weight, output, dims(conv.sliding.strides),
-                                   gaps, dims(conv.sliding.pad_before), dims(conv.sliding.pad_after));
-  auto forward = plan<dnnl::convolution_forward>(std::tuple_cat(std::tuple(dnnl::prop_kind::forward_training), settings));
+  const auto settings =
+      std::tuple(dnnl::algorithm::convolution_direct, input, weight, output, dims(conv.sliding.strides), gaps,
+                 dims(conv.sliding.pad_before), dims(conv.sliding.pad_after));
+  auto forward = plan<dnnl::convolution_forward>(
+      std::tuple_cat(std::tuple(dnnl::prop_kind::forward_training), settings));
   if (conv.role == Role::Output) return forward;
   if (conv.role == Role::Input) return plan<dnnl::convolution_backward_data>(settings, forward);
   return plan<dnnl::convolution_backward_weights>(settings, forward);
@@ -74,16 +76,19 @@ class Convolution final : public Kernel {
       weight.insert_at(0, conv.groups);
     }
     weight_ = describe(weight, contiguous_strides(weight));
-    const dnnl::primitive_desc planned =
-        plan_convolution(conv, input_, {dims(weight), dnnl::memory::data_type::f32, dnnl::memory::format_tag::any}, output_);
+    const dnnl::primitive_desc planned = plan_convolution(
+        conv, input_, {dims(weight), dnnl::memory::data_type::f32, dnnl::memory::format_tag::any}, output_);
     pass_ = dnnl::primitive(planned);
     blocked_ = role_ == Role::Weight ? planned.diff_weights_desc(0) : planned.weights_desc(0);
     workspace_ = planned.scratchpad_desc();
     const bool unblocks = role_ == Role::Weight;
-    reorder_ = dnnl::reorder(dnnl::reorder::primitive_desc(engine(), unblocks ? blocked_ : weight_, engine(), unblocks ? weight_ : blocked_));
+    reorder_ = dnnl::reorder(dnnl::reorder::primitive_desc(engine(), unblocks ? blocked_ : weight_, engine(),
+                                                           unblocks ? weight_ : blocked_));
   }
 
-  std::int64_t scratch_bytes() const override { return blocked_bytes() + static_cast<std::int64_t>(workspace_.get_size()); }
+  std::int64_t scratch_bytes() const override {
+    return blocked_bytes() + static_cast<std::int64_t>(workspace_.get_size());
+  }
 
   void run(std::byte* const* operands, std::byte* scratch) const override {
     use_thread_pool();
@@ -92,15 +97,18 @@ class Convolution final : public Kernel {
     const dnnl::memory output(output_, engine(), operands[positions_[2]]);
     dnnl::memory blocked(blocked_, engine(), scratch);
     if (role_ != Role::Weight) reorder_.execute(stream(), weight, blocked);
-    pass_.execute(stream(), {{role_ == Role::Input ? DNNL_ARG_DIFF_SRC : DNNL_ARG_SRC, input},
-                             {role_ == Role::Weight ? DNNL_ARG_DIFF_WEIGHTS : DNNL_ARG_WEIGHTS, blocked},
-                             {role_ == Role::Output ? DNNL_ARG_DST : DNNL_ARG_DIFF_DST, output},
-                             {DNNL_ARG_SCRATCHPAD, dnnl::memory(workspace_, engine(), scratch + blocked_bytes())}});
+    pass_.execute(stream(),
+                  {{role_ == Role::Input ? DNNL_ARG_DIFF_SRC : DNNL_ARG_SRC, input},
+                   {role_ == Role::Weight ? DNNL_ARG_DIFF_WEIGHTS : DNNL_ARG_WEIGHTS, blocked},
+                   {role_ == Role::Output ? DNNL_ARG_DST : DNNL_ARG_DIFF_DST, output},
+                   {DNNL_ARG_SCRATCHPAD, dnnl::memory(workspace_, engine(), scratch + blocked_bytes())}});
     if (role_ == Role::Weight) reorder_.execute(stream(), blocked, weight);
   }
 
  private:
-  std::int64_t blocked_bytes() const { return round_up(static_cast<std::int64_t>(blocked_.get_size()), kAlignment); }
+  std::int64_t blocked_bytes() const {
+    return round_up(static_cast<std::int64_t>(blocked_.get_size()), kAlignment);
+  }
 
   Role role_;
   std::array<std::size_t, 3> positions_;
@@ -116,8 +124,9 @@ class Convolution final : public Kernel {
 }  // namespace
 
 void multiply(const Gemm& gemm, const float* a, const float* b, float* c) {
-  const dnnl_status_t status = dnnl_sgemm(gemm.a.transposed ? 'T' : 'N', gemm.b.transposed ? 'T' : 'N', gemm.m, gemm.n, gemm.k, 1,
-                                          a, gemm.a.pitch, b, gemm.b.pitch, 0, c, gemm.n);
+  const dnnl_status_t status =
+      dnnl_sgemm(gemm.a.transposed ? 'T' : 'N', gemm.b.transposed ? 'T' : 'N', gemm.m, gemm.n, gemm.k, 1, a,
+                 gemm.a.pitch, b, gemm.b.pitch, 0, c, gemm.n);
   if (status == dnnl_out_of_memory) throw MemoryError("matmul: out of memory");
   ensure(status == dnnl_success, "oneDNN refused a matrix product");
 }

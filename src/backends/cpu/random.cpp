@@ -60,8 +60,9 @@ double restricted_quantile(double u, double low, double high) {
 
 template <class T>
 KernelPtr sampler(const Random& random) {
-  return make_kernel([is_normal = random.distribution == Distribution::Normal, low = random.low, high = random.high,
-                      count = element_count(random.type.shape)](std::byte* const* operands, std::byte* /*scratch*/) {
+  return make_kernel([is_normal = random.distribution == Distribution::Normal, low = random.low,
+                      high = random.high, count = element_count(random.type.shape)](
+                         std::byte* const* operands, std::byte* /*scratch*/) {
     const std::uint64_t seed = elements<std::uint64_t>(operands[0])[0];
     const std::uint64_t draw = elements<std::uint64_t>(operands[0])[1];
     constexpr std::int64_t kPerBlock = Draws<T>().size();
@@ -72,7 +73,8 @@ KernelPtr sampler(const Random& random) {
         for (std::int64_t i = 0, index = block * kPerBlock; i < kPerBlock && index < count; ++i, ++index) {
           // Redrawing from the restricted distribution leaves the mixture exactly that distribution.
           if (is_normal && (values[i] < low || values[i] > high)) {
-            values[i] = static_cast<T>(restricted_quantile(uniforms<double>(philox(seed, draw, ~index))[0], low, high));
+            values[i] = static_cast<T>(
+                restricted_quantile(uniforms<double>(philox(seed, draw, ~index))[0], low, high));
           }
           elements<T>(operands[1])[index] = values[i];
         }

@@ -98,7 +98,8 @@ HWY_INLINE Floats log(Floats x) {
   const auto is_subnormal = hn::Lt(x, splat(std::numeric_limits<float>::min()));
   const Integers bits = hn::BitCast(IntTag(), hn::IfThenElse(is_subnormal, hn::Mul(x, splat(0x1p24F)), x));
   // x = 2^n * m, with m in [sqrt(1/2), sqrt(2)); then log m = 2 atanh(s) for s = (m - 1) / (m + 1).
-  const Integers exponent = hn::ShiftRight<23>(hn::Sub(bits, hn::BitCast(IntTag(), splat(std::numbers::sqrt2_v<float> / 2))));
+  const Integers exponent =
+      hn::ShiftRight<23>(hn::Sub(bits, hn::BitCast(IntTag(), splat(std::numbers::sqrt2_v<float> / 2))));
   const Floats m = hn::BitCast(FloatTag(), hn::Sub(bits, hn::ShiftLeft<23>(exponent)));
   const Floats n = hn::Sub(hn::ConvertTo(FloatTag(), exponent), hn::IfThenElseZero(is_subnormal, splat(24)));
   const Floats s = hn::Div(hn::Sub(m, splat(1)), hn::Add(m, splat(1)));
@@ -119,12 +120,13 @@ HWY_INLINE Floats log1p(Floats x) {
 HWY_INLINE Floats erf(Floats x) {
   const Floats a = minimum(hn::Abs(x), splat(6));
   const Floats square = hn::Mul(a, a);
-  const Floats series = polynomial(square, 1., -1. / 3, 1. / 10, -1. / 42, 1. / 216, -1. / 1320, 1. / 9360, -1. / 75600,
-                                   1. / 685440, -1. / 6894720);
+  const Floats series = polynomial(square, 1., -1. / 3, 1. / 10, -1. / 42, 1. / 216, -1. / 1320, 1. / 9360,
+                                   -1. / 75600, 1. / 685440, -1. / 6894720);
   const Floats near_zero = hn::Mul(hn::Mul(a, splat(2 * std::numbers::inv_sqrtpi_v<float>)), series);
   // Abramowitz and Stegun, 7.1.26.
   const Floats t = hn::Div(splat(1), hn::MulAdd(a, splat(0.3275911F), splat(1)));
-  const Floats tail = hn::Mul(t, polynomial(t, 0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429));
+  const Floats tail =
+      hn::Mul(t, polynomial(t, 0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429));
   const Floats beyond = hn::NegMulAdd(tail, exp(hn::Neg(square)), splat(1));
   return hn::CopySign(hn::IfThenElse(hn::Lt(a, splat(1)), near_zero, beyond), x);
 }

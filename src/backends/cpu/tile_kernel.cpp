@@ -15,7 +15,8 @@ constexpr std::int64_t kMostSplits = 16;
 Tiling make_tiling(const Fused& kernel, const Lowering& operands, const Axes& order) {
   std::vector<Strides> strides;
   for (const Operands* group : {&operands.inputs, &operands.outputs}) {
-    for (const Operand& operand : *group) strides.push_back(broadcast_strides(operand.type.shape, operand.strides, kernel.domain));
+    for (const Operand& operand : *group)
+      strides.push_back(broadcast_strides(operand.type.shape, operand.strides, kernel.domain));
   }
   const Strides* folding = nullptr;
   for (std::size_t i = 0; i < kernel.outputs.size(); ++i) {
@@ -53,22 +54,29 @@ class TileKernel::Frame {
       : kernel_(kernel),
         operands_(operands),
         // The extra line keeps registers from mapping to the same cache sets.
-        pitch_(round_up(std::max(kernel.tiling_.tile_rows * kernel.tiling_.tile_columns, kMostLanes) * kernel.code_.widest_lane, kAlignment) + kAlignment),
+        pitch_(round_up(std::max(kernel.tiling_.tile_rows * kernel.tiling_.tile_columns, kMostLanes) *
+                            kernel.code_.widest_lane,
+                        kAlignment) +
+               kAlignment),
         memory_(register_memory(pitch_ * static_cast<std::int64_t>(kernel.code_.register_count))),
         cursors_(kernel.streams_.size()) {
     const TileCode& code = kernel.code_;
-    for (std::size_t slot = 0; slot < code.register_count; ++slot) registers_.push_back({own_memory(slot), Register::kVaries});
+    for (std::size_t slot = 0; slot < code.register_count; ++slot)
+      registers_.push_back({own_memory(slot), Register::kVaries});
     for (std::size_t i = 0; i < code.constants.size(); ++i) {
-      registers_[kernel.input_count_ + i] = {const_cast<std::byte*>(code.constants[i].lanes.data()), Register::kUniform};
+      registers_[kernel.input_count_ + i] = {const_cast<std::byte*>(code.constants[i].lanes.data()),
+                                             Register::kUniform};
     }
-    for (std::size_t i = 0; i < code.results.size(); ++i) cursors_[kernel.input_count_ + i].writes_early = can_write_early(i);
+    for (std::size_t i = 0; i < code.results.size(); ++i)
+      cursors_[kernel.input_count_ + i].writes_early = can_write_early(i);
   }
 
   void run(std::int64_t first_tile, std::int64_t last_tile, std::byte* accumulators) {
     const Ints& grid = kernel_.tiling_.grid;
     Ints position(grid.size());
     std::int64_t rest = first_tile;
-    for (std::size_t axis = grid.size() - 1; rest > 0; rest /= grid[axis--]) position[axis] = rest % grid[axis];
+    for (std::size_t axis = grid.size() - 1; rest > 0; rest /= grid[axis--])
+      position[axis] = rest % grid[axis];
     for (std::size_t i = 0; i < cursors_.size(); ++i) {
       const Stream& stream = kernel_.streams_[i];
       cursors_[i].address = stream.fold != nullptr ? accumulators + stream.accumulator_offset : operands_[i];
@@ -97,19 +105,23 @@ class TileKernel::Frame {
 
   std::byte* own_memory(std::size_t slot) const { return memory_ + static_cast<std::int64_t>(slot) * pitch_; }
 
-  /// Whether the step that computes a result may write it straight to memory: not over an input still to be read.
+  /// Whether the step that computes a result may write it straight to memory: not over an input still to be
+  /// read.
   bool can_write_early(std::size_t result) const {
     const std::int32_t step = kernel_.code_.results[result].step;
     if (step < 0 || kernel_.streams_[kernel_.input_count_ + result].fold != nullptr) return false;
     for (std::size_t input = 0; input < kernel_.input_count_; ++input) {
-      if (operands_[input] == operands_[kernel_.input_count_ + result] && kernel_.code_.last_read[input] > step) return false;
+      if (operands_[input] == operands_[kernel_.input_count_ + result] &&
+          kernel_.code_.last_read[input] > step)
+        return false;
     }
     return true;
   }
 
   void move(std::size_t axis, std::int64_t tiles) {
     for (std::size_t i = 0; i < cursors_.size(); ++i) {
-      cursors_[i].address += tiles * kernel_.tiling_.walks[i].grid_strides[axis] * kernel_.streams_[i].element_bytes;
+      cursors_[i].address +=
+          tiles * kernel_.tiling_.walks[i].grid_strides[axis] * kernel_.streams_[i].element_bytes;
     }
   }
 
@@ -122,8 +134,8 @@ class TileKernel::Frame {
   bool is_addressable(std::size_t stream) const {
     const TileShape shape = shape_of(stream);
     const DType dtype = kernel_.streams_[stream].dtype;
-    return shape.column_stride == 1 && (rows_ == 1 || shape.row_stride == columns_) && dtype == lane_type(dtype) &&
-           rows_ * columns_ >= kMostLanes;
+    return shape.column_stride == 1 && (rows_ == 1 || shape.row_stride == columns_) &&
+           dtype == lane_type(dtype) && rows_ * columns_ >= kMostLanes;
   }
 
   void load(std::size_t input) {
@@ -152,7 +164,8 @@ class TileKernel::Frame {
     const TileCode& code = kernel_.code_;
     const std::size_t inputs = kernel_.input_count_;
     rows_ = std::min(tiling.tile_rows, tiling.rows - position[tiling.row_axis] * tiling.tile_rows);
-    columns_ = std::min(tiling.tile_columns, tiling.columns - position[tiling.column_axis] * tiling.tile_columns);
+    columns_ =
+        std::min(tiling.tile_columns, tiling.columns - position[tiling.column_axis] * tiling.tile_columns);
 
     for (std::size_t i = 0; i < inputs; ++i) load(i);
     for (std::size_t i = inputs; i < cursors_.size(); ++i) {
@@ -160,16 +173,19 @@ class TileKernel::Frame {
       const std::size_t slot = code.results[i - inputs].slot;
       registers_[slot].data = is_addressable(i) ? cursors_[i].address : own_memory(slot);
     }
-    for (const TileCode::Step& step : code.steps) step.function(registers_.data(), step.slots, rows_ * columns_);
+    for (const TileCode::Step& step : code.steps)
+      step.function(registers_.data(), step.slots, rows_ * columns_);
     // Folds go first: one may read an input that a store is about to overwrite.
     for (std::size_t i = inputs; i < cursors_.size(); ++i) {
       const FoldFunction fold = kernel_.streams_[i].fold;
-      if (fold != nullptr) fold(registers_[code.results[i - inputs].slot].data, shape_of(i), cursors_[i].address);
+      if (fold != nullptr)
+        fold(registers_[code.results[i - inputs].slot].data, shape_of(i), cursors_[i].address);
     }
     for (std::size_t i = inputs; i < cursors_.size(); ++i) {
       std::byte* const lanes = registers_[code.results[i - inputs].slot].data;
       const Stream& stream = kernel_.streams_[i];
-      if (stream.fold == nullptr && lanes != cursors_[i].address) stream.transfer(cursors_[i].address, shape_of(i), lanes);
+      if (stream.fold == nullptr && lanes != cursors_[i].address)
+        stream.transfer(cursors_[i].address, shape_of(i), lanes);
     }
   }
 
@@ -184,7 +200,9 @@ class TileKernel::Frame {
 };
 
 TileKernel::TileKernel(const Fused& kernel, const Lowering& operands, const Axes& order)
-    : input_count_(operands.inputs.size()), code_(kernel, input_count_), tiling_(make_tiling(kernel, operands, order)) {
+    : input_count_(operands.inputs.size()),
+      code_(kernel, input_count_),
+      tiling_(make_tiling(kernel, operands, order)) {
   for (const Operand& input : operands.inputs) {
     streams_.push_back({input.type.dtype, itemsize(input.type.dtype), loader(input.type.dtype)});
   }
@@ -204,7 +222,9 @@ TileKernel::TileKernel(const Fused& kernel, const Lowering& operands, const Axes
   }
   grain_ = grain_for(tiling_.tile_rows * tiling_.tile_columns * (2 * std::ssize(streams_) + code_.cost) / 8);
   const std::int64_t folds = element_count(tiling_.grid) / tiling_.tiles_per_fold;
-  if (folds < kMostSplits) splits_ = std::clamp<std::int64_t>(std::bit_floor<std::uint64_t>(tiling_.tiles_per_fold / grain_), 1, kMostSplits);
+  if (folds < kMostSplits)
+    splits_ = std::clamp<std::int64_t>(std::bit_floor<std::uint64_t>(tiling_.tiles_per_fold / grain_), 1,
+                                       kMostSplits);
 }
 
 bool TileKernel::may_overwrite(std::size_t input, std::size_t output) const {
@@ -218,15 +238,17 @@ void TileKernel::run(std::byte* const* operands, std::byte* scratch) const {
   const std::int64_t folds = element_count(tiling_.grid) / per_fold;
   if (accumulator_bytes_ > 0) start_folds(scratch);
   // Parts are numbered split first, so that a thread gets the same stretch of memory as in other kernels.
-  parallel_for(folds * splits_, ceil_div(grain_, per_fold / splits_), [&](std::int64_t first, std::int64_t last) {
-    Frame frame(*this, operands);
-    if (splits_ == 1) return frame.run(first * per_fold, last * per_fold, scratch);
-    for (std::int64_t part = first; part < last; ++part) {
-      const std::int64_t split = part / folds;
-      const std::int64_t start = part % folds * per_fold;
-      frame.run(start + per_fold * split / splits_, start + per_fold * (split + 1) / splits_, scratch + split * accumulator_bytes_);
-    }
-  });
+  parallel_for(folds * splits_, ceil_div(grain_, per_fold / splits_),
+               [&](std::int64_t first, std::int64_t last) {
+                 Frame frame(*this, operands);
+                 if (splits_ == 1) return frame.run(first * per_fold, last * per_fold, scratch);
+                 for (std::int64_t part = first; part < last; ++part) {
+                   const std::int64_t split = part / folds;
+                   const std::int64_t start = part % folds * per_fold;
+                   frame.run(start + per_fold * split / splits_, start + per_fold * (split + 1) / splits_,
+                             scratch + split * accumulator_bytes_);
+                 }
+               });
   if (accumulator_bytes_ > 0) finish_folds(operands, scratch);
 }
 
@@ -235,8 +257,8 @@ void TileKernel::start_folds(std::byte* scratch) const {
     if (stream.fold == nullptr) continue;
     visit_lane(accumulator_type(lane_type(stream.dtype)), [&]<class T>() {
       for (std::int64_t split = 0; split < splits_; ++split) {
-        std::fill_n(reinterpret_cast<T*>(scratch + split * accumulator_bytes_ + stream.accumulator_offset), stream.size,
-                    identity_of<T>(stream.folded_by));
+        std::fill_n(reinterpret_cast<T*>(scratch + split * accumulator_bytes_ + stream.accumulator_offset),
+                    stream.size, identity_of<T>(stream.folded_by));
       }
     });
   }
@@ -248,11 +270,13 @@ void TileKernel::finish_folds(std::byte* const* operands, std::byte* scratch) co
     if (stream.fold == nullptr) continue;
     std::byte* const totals = scratch + stream.accumulator_offset;
     for (std::int64_t split = 1; split < splits_; ++split) {
-      plain_fold(stream.folded_by, accumulator_type(lane_type(stream.dtype)))(totals + split * accumulator_bytes_, {1, stream.size, 0, 1}, totals);
+      plain_fold(stream.folded_by, accumulator_type(lane_type(stream.dtype)))(
+          totals + split * accumulator_bytes_, {1, stream.size, 0, 1}, totals);
     }
     visit_numeric(stream.dtype, [&]<class T>() {
       const auto* const from = reinterpret_cast<const AccumulatorOf<LaneOf<T>>*>(totals);
-      std::transform(from, from + stream.size, reinterpret_cast<T*>(operands[i]), convert_element<T, AccumulatorOf<LaneOf<T>>>);
+      std::transform(from, from + stream.size, reinterpret_cast<T*>(operands[i]),
+                     convert_element<T, AccumulatorOf<LaneOf<T>>>);
     });
   }
 }

@@ -20,7 +20,8 @@ struct Loop {
 };
 
 /// The loops, with neighbours joined wherever every operand allows it. There are at least two.
-std::vector<Loop> coalesce(const Shape& domain, const Axes& order, const std::vector<Strides>& operands, const Strides* folding) {
+std::vector<Loop> coalesce(const Shape& domain, const Axes& order, const std::vector<Strides>& operands,
+                           const Strides* folding) {
   std::vector<Loop> loops;
   for (const std::int64_t axis : order) {
     if (domain[axis] == 1) continue;
@@ -44,7 +45,8 @@ std::vector<Loop> coalesce(const Shape& domain, const Axes& order, const std::ve
 bool pair_with_transposed_loop(std::vector<Loop>& loops) {
   for (std::size_t operand = 0; operand < loops.back().strides.size(); ++operand) {
     if (std::abs(loops.back().strides[operand]) <= 1) continue;
-    const auto fast = std::ranges::find_if(loops, [&](const Loop& loop) { return std::abs(loop.strides[operand]) == 1; });
+    const auto fast =
+        std::ranges::find_if(loops, [&](const Loop& loop) { return std::abs(loop.strides[operand]) == 1; });
     if (fast == loops.end()) continue;
     std::rotate(fast, fast + 1, loops.end() - 1);
     return true;
@@ -54,7 +56,8 @@ bool pair_with_transposed_loop(std::vector<Loop>& loops) {
 
 }  // namespace
 
-Tiling::Tiling(const Shape& domain, const Axes& order, const std::vector<Strides>& operands, const Strides* folding) {
+Tiling::Tiling(const Shape& domain, const Axes& order, const std::vector<Strides>& operands,
+               const Strides* folding) {
   std::vector<Loop> loops = coalesce(domain, order, operands, folding);
   const bool is_transposed = pair_with_transposed_loop(loops);
   Loop& across = loops.back();
@@ -62,7 +65,8 @@ Tiling::Tiling(const Shape& domain, const Axes& order, const std::vector<Strides
   rows = down.size;
   columns = across.size;
 
-  const std::int64_t widest = is_transposed ? std::max(kTransposedColumns, kTileSize / rows / kMostLanes * kMostLanes) : kTileSize;
+  const std::int64_t widest =
+      is_transposed ? std::max(kTransposedColumns, kTileSize / rows / kMostLanes * kMostLanes) : kTileSize;
   tile_columns = std::min(columns, round_up(ceil_div(columns, ceil_div(columns, widest)), kMostLanes));
   tile_rows = !is_transposed && tile_columns >= kLongRow ? 1 : std::min(rows, kTileSize / tile_columns);
 

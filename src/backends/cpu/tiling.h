@@ -23,7 +23,8 @@ struct Tiling {
 
   /// `order` nests the axes of `domain`, outermost first; each operand has a stride for every axis.
   /// If the kernel folds, `folding` is an operand whose strides are zero along the folded axes.
-  Tiling(const Shape& domain, const Axes& order, const std::vector<Strides>& operands, const Strides* folding);
+  Tiling(const Shape& domain, const Axes& order, const std::vector<Strides>& operands,
+         const Strides* folding);
 
   /// Folded axes come last, so the tiles of each accumulator are consecutive.
   Ints grid;

@@ -32,11 +32,13 @@ void transfer(std::byte* memory, const TileShape& shape, std::byte* lanes) {
     }
   } else if (rows > 1 && (!has_long_rows || std::abs(row_stride) < std::abs(column_stride))) {
     for (std::int64_t c = 0; c < columns; ++c) {
-      for (std::int64_t r = 0; r < rows; ++r) move(elements[r * row_stride + c * column_stride], tile[r * columns + c]);
+      for (std::int64_t r = 0; r < rows; ++r)
+        move(elements[r * row_stride + c * column_stride], tile[r * columns + c]);
     }
   } else {
     for (std::int64_t r = 0; r < rows; ++r) {
-      for (std::int64_t c = 0; c < columns; ++c) move(elements[r * row_stride + c * column_stride], tile[r * columns + c]);
+      for (std::int64_t c = 0; c < columns; ++c)
+        move(elements[r * row_stride + c * column_stride], tile[r * columns + c]);
     }
   }
 }

@@ -138,7 +138,8 @@ HWY_INLINE void fold_columns(const float* tile, std::int64_t rows, std::int64_t 
   }
   for (; column < columns; ++column) {
     double total = totals[column];
-    for (std::int64_t row = 0; row < rows; ++row) total = combine<Op, double>(total, tile[row * columns + column]);
+    for (std::int64_t row = 0; row < rows; ++row)
+      total = combine<Op, double>(total, tile[row * columns + column]);
     totals[column] = total;
   }
 }
@@ -182,7 +183,9 @@ namespace ascus::cpu {
 HWY_EXPORT(find_instruction);
 HWY_EXPORT(find_fold);
 
-InstructionFunction vector_instruction(Opcode opcode, DType lane) { return HWY_DYNAMIC_DISPATCH(find_instruction)(opcode, lane); }
+InstructionFunction vector_instruction(Opcode opcode, DType lane) {
+  return HWY_DYNAMIC_DISPATCH(find_instruction)(opcode, lane);
+}
 
 FoldFunction vector_fold(Opcode opcode, DType lane) { return HWY_DYNAMIC_DISPATCH(find_fold)(opcode, lane); }
 

@@ -44,7 +44,9 @@ class Windows {
 
   template <class Visit>
   void visit_window(const Triple& at, std::int64_t pixel, const Visit& visit) const {
-    const auto source = [&](int axis, std::int64_t tap) { return at[axis] * strides_[axis] + tap * dilations_[axis] - padding_[axis]; };
+    const auto source = [&](int axis, std::int64_t tap) {
+      return at[axis] * strides_[axis] + tap * dilations_[axis] - padding_[axis];
+    };
     const auto is_inside = [&](int axis, std::int64_t index) { return index >= 0 && index < input_[axis]; };
     for (std::int64_t i = 0; i < window_[0]; ++i) {
       const std::int64_t z = source(0, i);
@@ -52,7 +54,8 @@ class Windows {
         const std::int64_t y = source(1, j);
         for (std::int64_t k = 0; k < window_[2] && is_inside(1, y); ++k) {
           const std::int64_t x = source(2, k);
-          if (is_inside(2, x)) visit(pixel, (i * window_[1] + j) * window_[2] + k, (z * input_[1] + y) * input_[2] + x);
+          if (is_inside(2, x))
+            visit(pixel, (i * window_[1] + j) * window_[2] + k, (z * input_[1] + y) * input_[2] + x);
         }
       }
     }

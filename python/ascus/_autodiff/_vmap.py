@@ -1,0 +1,88 @@
+"""`vmap`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ascus import _core, _tree
+from ascus._tensor import Tensor
+
+Axes = Any  # An int or None, or tuples and lists of those, nested like the values that they are for.
+
+
+def _check_axes(name: str, axes: Axes) -> None:
+    for axis in _tree.leaves(axes):
+        if axis is not None and (not isinstance(axis, int) or isinstance(axis, bool)):
+            raise TypeError(f"vmap: {name} must hold only ints and None, but has a {type(axis).__name__}")
+
+
+def _with_axes(name: str, function: Callable[[Any, int | None], Any], value: Any, axes: Axes) -> Any:
+    """`value` with `function(leaf, its axis)` for each leaf. One axis may stand for a whole container."""
+    if not isinstance(axes, tuple | list):
+        return _tree.map_leaves(lambda leaf: function(leaf, axes), value)
+    items = _tree.children(value)
+    if items is None and len(axes) == 1:
+        return _with_axes(name, function, value, axes[0])
+    if items is None or len(items := list(items)) != len(axes):
+        count = 1 if items is None else len(items)
+        raise ValueError(f"vmap: {name} has {len(axes)} entries, but there are {count} values for them")
+    return _tree.with_children(
+        value, [_with_axes(name, function, *pair) for pair in zip(items, axes, strict=True)]
+    )
+
+
+def _checked_axis(name: str, axis: int, rank: int) -> int:
+    if not -rank <= axis < rank:
+        raise ValueError(f"vmap: the axis {axis} in {name} is out of range for a tensor of rank {rank}")
+    return axis
+
+
+def _batch_size(args: tuple[Any, ...], in_axes: Axes) -> int:
+    sizes: set[int] = set()
+
+    def note(leaf: Any, axis: int | None) -> None:
+        if axis is None:
+            return
+        if not isinstance(leaf, Tensor):
+            raise ValueError(f"vmap: a {type(leaf).__name__} cannot be mapped; give it None in in_axes")
+        sizes.add(leaf.shape[_checked_axis("in_axes", axis, leaf.ndim)])
+
+    _with_axes("in_axes", note, args, in_axes)
+    if len(sizes) != 1:
+        raise ValueError(
+            f"vmap: the mapped axes must have one size, but have {sorted(sizes)}"
+            if sizes
+            else "vmap: in_axes must map at least one argument"
+        )
+    return sizes.pop()
+
+
+def vmap(fn: Callable[..., Any], in_axes: Axes = 0, out_axes: Axes = 0) -> Callable[..., Any]:
+    """A function that applies `fn` to each slice of its arguments along `in_axes`, all at once.
+
+    The results are stacked along `out_axes`. An axis of None marks a value that is the same for every slice.
+    """
+    _check_axes("in_axes", in_axes)
+    _check_axes("out_axes", out_axes)
+
+    def mapped(*args: Any, **kwargs: Any) -> Any:
+        mapper = _core.Mapper(_batch_size(args, in_axes))
+
+        def enter(x: Any, axis: int | None) -> Any:
+            return x if axis is None else mapper.item_of(_core.moveaxis(x, axis, 0))
+
+        def leave(y: Any, axis: int | None) -> Any:
+            if not isinstance(y, Tensor):
+                return y
+            if axis is None:
+                if mapper.maps(y):
+                    raise ValueError("vmap: out_axes is None for a result that differs from slice to slice")
+                return y
+            return _core.moveaxis(mapper.batch_of(y), 0, _checked_axis("out_axes", axis, y.ndim + 1))
+
+        items = _with_axes("in_axes", enter, args, in_axes)
+        result = mapper.run(lambda: _tree.map_tensors(_core.value_of, fn(*items, **kwargs)))
+        return _with_axes("out_axes", leave, result, out_axes)
+
+    return mapped

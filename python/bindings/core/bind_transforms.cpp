@@ -1,0 +1,120 @@
+#include <nanobind/stl/pair.h>
+
+#include "bindings.h"
+#include "core/error.h"
+#include "transforms/mapper.h"
+#include "transforms/tape.h"
+
+namespace ascus::python {
+namespace {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+/// A tape, with the variables that hold its stand-ins while it records.
+class Recording {
+ public:
+  Tensor watch(const Tensor& x) { return tape_.watch(x); }
+
+  Tensor watch_in_place(const VariablePtr& variable) {
+    const Tensor original = variable->read();
+    lent_.push_back({variable, original, tape_.watch(original)});
+    return lent_.back().stand_in;
+  }
+
+  nb::object record(const nb::callable& function) {
+    for (const Lent& lent : lent_) lent.variable->rebind(lent.stand_in);
+    nb::object result;
+    try {
+      const Interpreter::Scope scope(tape_);
+      result = function();
+    } catch (...) {
+      give_back();
+      throw;
+    }
+    give_back();
+    return result;
+  }
+
+  Tensors gradients(const Tensors& outputs, const Tensors& cotangents, const Tensors& sources, bool keep) {
+    if (outputs.size() != cotangents.size()) {
+      throw ValueError("there are {} outputs, but {} gradients were given", outputs.size(),
+                       cotangents.size());
+    }
+    return tape_.gradients(outputs, cotangents, sources,
+                           keep ? Tape::Afterwards::Keep : Tape::Afterwards::Release);
+  }
+
+ private:
+  struct Lent {
+    VariablePtr variable;
+    Tensor original;
+    Tensor stand_in;
+  };
+
+  /// What was assigned meanwhile goes into the original storage, where its views see it.
+  void give_back() {
+    for (const auto& [variable, original, stand_in] : std::exchange(lent_, {})) {
+      const Tensor last = variable->peek();
+      if (last.type() != original.type()) continue;
+      variable->rebind(original);
+      if (last.id() != stand_in.id()) variable->write(last);
+    }
+  }
+
+  Tape tape_;
+  std::vector<Lent> lent_;
+};
+
+nb::object run_mapped(Mapper& mapper, const nb::callable& function) {
+  nb::object result;
+  try {
+    const Interpreter::Scope scope(mapper);
+    result = function();
+  } catch (...) {
+    mapper.undo_mapped_writes();
+    throw;
+  }
+  if (mapper.undo_mapped_writes()) {
+    throw ValueError("vmap: a mapped value was assigned to a tensor or Parameter that is not mapped");
+  }
+  return result;
+}
+
+}  // namespace
+
+void bind_transforms(nb::module_& module) {
+  nb::class_<Recording>(module, "Tape")
+      .def(nb::init<>())
+      .def("watch", &Recording::watch, "x"_a)
+      .def("watch_in_place", &Recording::watch_in_place, "variable"_a)
+      .def("record", &Recording::record, "function"_a)
+      .def("gradients", &Recording::gradients, "outputs"_a, "cotangents"_a, "sources"_a, "keep"_a);
+
+  nb::class_<Mapper>(module, "Mapper")
+      .def(nb::init<Dim>(), "size"_a)
+      .def("item_of", &Mapper::item_of, "batch"_a)
+      .def("batch_of", &Mapper::batch_of, "item"_a)
+      .def(
+          "maps", [](const Mapper& mapper, const Tensor& x) { return mapper.owns(x); }, "x"_a)
+      .def("run", run_mapped, "function"_a);
+
+  module.def(
+      "suspended",
+      [](const nb::callable& function) {
+        const Interpreter::Suspend suspend;
+        return function();
+      },
+      "function"_a);
+
+  module.def(
+      "value_of", [](const Tensor& x) { return x; }, "x"_a,
+      "The present value of `x` as a tensor of its own: the same to every tape, but not a view.");
+
+  module.def(
+      "stamp",
+      [](const Tensor& x) { return std::pair(x.id(), x.is_concrete() ? x.storage()->version() : 0); }, "x"_a,
+      "Equal for two tensors only if they are one value, not written in between.");
+}
+
+}  // namespace ascus::python

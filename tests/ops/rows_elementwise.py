@@ -1,0 +1,170 @@
+"""Rows for the elementwise functions, the activations and the reductions."""
+
+import numpy as np
+
+import ascus
+from ascus import _core, ops
+from tests.ops import references as ref
+from tests.ops.row import EVERY, N, Op, flags, positive, real
+
+X, Y = real(N, 7), real(7)
+POSITIVE, DIVISOR = positive(N, 7), positive(7)
+CUBE = real(N, 4, 5)
+
+
+def unary(op, like, x=X, kinds="if", **options):
+    return Op(op, like, x, kinds=kinds, edges=True, **options)
+
+
+def binary(op, like, y=Y, kinds="iuf", edges=True, **options):
+    return Op(op, like, X, y, kinds=kinds, edges=edges, **options)
+
+
+def truncated_quotient(x, y):
+    return np.trunc(x / y).astype(x.dtype)
+
+
+# fmt: off
+ELEMENTWISE = [
+    unary(ops.abs, np.abs, kinds="iufc"),
+    unary(ops.neg, np.negative, kinds="ifc"),
+    unary(ops.sign, np.sign),
+    unary(ops.square, np.square, kinds="iufc"),
+    unary(ops.reciprocal, lambda x: 1 / x, POSITIVE, "ifc"),
+    unary(ops.sqrt, np.sqrt, POSITIVE, "ifc"),
+    unary(ops.rsqrt, lambda x: 1 / np.sqrt(x), POSITIVE),
+    unary(ops.exp, np.exp, kinds="ifc"),
+    unary(ops.expm1, np.expm1),
+    unary(ops.log, np.log, POSITIVE, "ifc"),
+    unary(ops.log1p, np.log1p, POSITIVE),
+    unary(ops.log2, np.log2, POSITIVE),
+    unary(ops.log10, np.log10, POSITIVE),
+    unary(ops.sin, np.sin, kinds="ifc"),
+    unary(ops.cos, np.cos, kinds="ifc"),
+    unary(ops.tan, np.tan, real(N, 7, low=-1.2, high=1.2)),
+    unary(ops.tanh, np.tanh, kinds="ifc"),
+    unary(ops.erf, ref.erf),
+    unary(ops.sigmoid, ref.sigmoid),
+    unary(ops.floor, np.floor, kinds="f"),
+    unary(ops.ceil, np.ceil, kinds="f"),
+    unary(ops.trunc, np.trunc, kinds="f"),
+    unary(ops.round, np.round),
+    Op(ops.round, lambda x: np.round(x, 1), real(3, 7), decimals=1),
+    Op(ops.round, lambda x: np.round(x, -1), real(3, 7, low=-90, high=90), decimals=-1, kinds="if"),
+    unary(ops.conj, np.conj, kinds="fc"),
+    unary(ops.real, np.real, kinds="fc"),
+    unary(ops.imag, np.imag, kinds="fc"),
+    unary(ops.isnan, np.isnan, kinds=EVERY),
+    unary(ops.isinf, np.isinf, kinds=EVERY),
+    unary(ops.isfinite, np.isfinite, kinds=EVERY),
+    unary(ops.logical_not, np.logical_not, kinds="biuf"),
+    Op(ops.invert, np.invert, X, kinds="biu"),
+    unary(ops.deepcopy, np.copy, kinds=EVERY),
+    unary(ops.identity, np.copy, kinds=EVERY),
+    Op(ops.cast, lambda x: x != 0, X, ascus.bool_, kinds=EVERY),
+    Op(ops.cast, lambda x: x.astype(np.float64), X, ascus.float64, kinds="biu"),
+    Op(ops.cast, lambda x: x.astype(np.int16), X, ascus.int16, kinds="biu"),
+
+    binary(ops.add, np.add, kinds="iufc"),
+    binary(ops.sub, np.subtract, kinds="iufc"),
+    binary(ops.mul, np.multiply, kinds=EVERY),
+    binary(ops.div, np.divide, DIVISOR, "ifc"),
+    binary(ops.div, truncated_quotient, DIVISOR, edges=False, rounding_mode="trunc"),
+    binary(ops.div, np.floor_divide, DIVISOR, edges=False, rounding_mode="floor"),
+    binary(ops.RealDiv(), lambda x, y: (x / y).astype(x.dtype), DIVISOR),
+    binary(ops.floor_divide, np.floor_divide, DIVISOR),
+    binary(ops.floor_div, np.floor_divide, real(7, low=-3, high=-1), "f", edges=False),
+    binary(ops.remainder, np.remainder, DIVISOR),
+    binary(ops.floor_mod, np.remainder, real(7, low=-3, high=-1), "f", edges=False),
+    Op(ops.pow, np.power, POSITIVE, real(7, low=0), kinds="ifc", edges=True, slack=4),
+    *(Op(ops.pow, lambda x, power=power: x**power, POSITIVE, power, slack=2) for power in (0, 1, 2, 3, 0.5, -1, -0.5, 2.5)),
+    Op(ops.pow, lambda x: 2.0**x, 2.0, X),
+    binary(ops.maximum, np.maximum),
+    binary(ops.minimum, np.minimum),
+    binary(ops.equal, np.equal, kinds=EVERY),
+    binary(ops.not_equal, np.not_equal, kinds=EVERY),
+    binary(ops.less, np.less),
+    binary(ops.less_equal, np.less_equal),
+    binary(ops.greater, np.greater),
+    binary(ops.greater_equal, np.greater_equal),
+    binary(ops.logical_and, np.logical_and, kinds="bif"),
+    binary(ops.logical_or, np.logical_or, kinds="bif"),
+    binary(ops.logical_xor, np.logical_xor, kinds="bif"),
+    binary(ops.bitwise_and, np.bitwise_and, kinds="biu", edges=False),
+    binary(ops.bitwise_or, np.bitwise_or, kinds="biu", edges=False),
+    binary(ops.bitwise_xor, np.bitwise_xor, kinds="biu", edges=False),
+    Op(ops.add, np.add, real(N, 1, 5), real(4, 1)),
+    Op(ops.mul, np.multiply, real(), real()),
+    Op(ops.sub, lambda x: 3 - x, 3, X, kinds="ifc"),
+    Op(ops.addn, lambda x, y, z: x + y + z, [X, X, X], kinds="ifc"),
+    Op(ops.lerp, lambda x, y, w: x + w * (y - x), X, Y, real(), slack=2),
+    Op(ops.where, np.where, flags(N, 1), X, Y, kinds=EVERY),
+    Op(ops.masked_fill, lambda x, mask: np.where(mask, 1, x), X, flags(7), 1, kinds="iufc"),
+    Op(ops.clamp, lambda x: np.clip(x, 0, 1), X, 0, 1, kinds="if", edges=True),
+    Op(ops.clip_by_value, lambda x, y, low: (np.maximum(x, low), np.maximum(y, low)), [X, Y], real()),
+    Op(ops.assign, lambda x, y: y, X, X, writes=1, kinds=EVERY),
+    Op(ops.assign_add, np.add, X, X, writes=1, kinds="iufc"),
+    Op(ops.assign_sub, np.subtract, X, X, writes=1, kinds="iufc"),
+]
+
+WIDE = real(N, 7, low=-8, high=8)
+ACTIVATIONS = [
+    unary(ops.relu, lambda x: np.maximum(x, 0)),
+    unary(ops.relu6, lambda x: np.clip(x, 0, 6), WIDE),
+    unary(ops.leaky_relu, lambda x: np.where(x > 0, x, 0.2 * x)),
+    unary(ops.elu, lambda x: np.where(x > 0, x, np.expm1(x))),
+    Op(ops.gelu, ref.gelu, WIDE),
+    Op(ops.gelu, ref.tanh_gelu, WIDE, "tanh"),
+    Op(ops.GeLU(), ref.tanh_gelu, X),
+    unary(ops.silu, lambda x: x * ref.sigmoid(x)),
+    unary(ops.hardsigmoid, lambda x: np.clip(x / 6 + 0.5, 0, 1), WIDE),
+    unary(ops.hardswish, lambda x: x * np.clip(x / 6 + 0.5, 0, 1), WIDE),
+    unary(ops.logsigmoid, lambda x: -np.logaddexp(0, -x)),
+    unary(ops.softplus, lambda x: np.logaddexp(0, 2 * x) / 2, beta=2),
+    Op(ops.softmax, ref.softmax, real(N, 37)),
+    Op(ops.Softmax(1), lambda x: ref.softmax(x, 1), CUBE),
+    Op(ops.log_softmax, ref.log_softmax, real(N, 37)),
+    Op(ops.LogSoftmax(0), lambda x: ref.log_softmax(x, 0), real(5, N)),
+]
+
+REDUCTIONS = [
+    Op(ops.sum, np.sum, POSITIVE, kinds=EVERY),
+    Op(ops.sum, lambda x: x.sum(0), positive(N, 19), 0, kinds=EVERY),
+    Op(ops.sum, lambda x: x.sum((0, 2), keepdims=True), positive(N, 4, 5), (0, -1), True),
+    Op(ops.sum, lambda x: x, real(), 0),
+    Op(ops.ReduceSum(), lambda x: x.sum(1), real(N, 67), 1, kinds="iufc"),
+    Op(ops.ReduceSum(skip_mode=True), lambda x: x, X),
+    Op(ops.prod, lambda x: x.prod(1), CUBE, 1, kinds=EVERY),
+    Op(ops.ReduceProd(True), lambda x: x.prod(2, keepdims=True), CUBE, 2),
+    Op(ops.mean, ref.mean, POSITIVE, kinds="bifc"),
+    Op(ops.ReduceMean(), lambda x: ref.mean(x, (2, 3)), real(N, 5, 3, 3), (2, 3)),
+    Op(ops.amax, lambda x: x.max(1), real(N, 37), 1, kinds="biuf"),
+    Op(ops.amax, lambda x, mask: x.max(1, initial=0.5, where=mask), X, 1, initial=0.5, where=flags(7)),
+    Op(ops.amin, lambda x: x.min(0), real(5, N), 0, kinds="biuf"),
+    Op(ops.ReduceMax(), np.max, real(4, 5)),
+    Op(ops.ReduceMin(True), lambda x: x.min((1, 2), keepdims=True), CUBE, (1, 2)),
+    Op(ops.all, lambda x: x.all(1), real(N, 2), 1, kinds="biuf"),
+    Op(ops.any, lambda x: x.any(1), real(N, 2), 1, kinds="biuf"),
+    Op(ops.ReduceAll(), np.all, flags(N)),
+    Op(ops.ReduceAny(), np.any, flags(N)),
+    Op(ops.argmax, lambda x: x.argmax(1), real(N, 37), 1, kinds="biuf"),
+    Op(ops.argmax, lambda x: x.argmax(keepdims=True), real(4, 5), None, True),
+    Op(ops.argmin, lambda x: x.argmin(0), real(5, N), 0, kinds="biuf"),
+    Op(ops.Argmax(), lambda x: x.argmax(-1), CUBE),
+    Op(ops.Argmin(1), lambda x: x.argmin(1), CUBE),
+    Op(ops.max, lambda x: (x.max(1), x.argmax(1)), CUBE, 1, kinds="iuf"),
+    Op(ops.min, lambda x: (x.min(), 0), real(4, 5)),
+    Op(ops.ArgMaxWithValue(2), lambda x: (x.argmax(2), x.max(2)), CUBE),
+    Op(ops.ArgMinWithValue(1, True), lambda x: (x.argmin(1, keepdims=True), x.min(1, keepdims=True)), X),
+    Op(ops.var, lambda x: ref.variance(x, 1), X, 1, kinds="ifc"),
+    Op(ops.std, lambda x: np.sqrt(ref.variance(x, (1, 2)) * 20 / 19), CUBE, (1, 2), 1),
+    Op(ops.logsumexp, lambda x: np.log(np.exp(x).sum(1)), CUBE, 1),
+    Op(ops.norm, np.linalg.norm, X, kinds="fc"),
+    *(Op(ops.norm, lambda x, p=p: np.linalg.norm(x, p, 1), X, p, 1) for p in (0, 1, 3, np.inf)),
+    *(Op(ops.norm, lambda x, p=p: np.linalg.norm(x, p, (1, 2)), CUBE, p, (1, 2)) for p in ("fro", -1, np.inf)),
+    Op(ops.clip_by_global_norm, lambda *xs: [x / np.sqrt(sum((x * x).sum() for x in xs)) for x in xs], [X, Y]),
+    Op(ops.cumsum, lambda x: x.cumsum(1), X, 1, kinds="bifc"),
+    Op(ops.cumsum, lambda x: x.cumsum(0), POSITIVE, 0),
+    Op(_core.sum_to, lambda x: x.sum((0, 2))[:, None], positive(N, 4, 5), (4, 1)),
+]
+# fmt: on
