@@ -55,6 +55,8 @@ void set_thread_count(int count) {
   use_thread_pool();
 }
 
+int available_threads() { return omp_in_parallel() != 0 ? 1 : thread_count(); }
+
 void use_thread_pool() {
   if (const int count = thread_count(); omp_get_max_threads() != count) omp_set_num_threads(count);
 }
@@ -62,7 +64,7 @@ void use_thread_pool() {
 void parallel_for(std::int64_t count, std::int64_t grain,
                   FunctionRef<void(std::int64_t, std::int64_t)> body) {
   const std::int64_t useful = count / grain;
-  if (useful < 2 || thread_count() == 1 || omp_in_parallel() != 0) {
+  if (useful < 2 || available_threads() == 1) {
     if (count > 0) body(0, count);
     return;
   }

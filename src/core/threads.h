@@ -10,6 +10,8 @@ namespace ascus {
 /// quota allow. A forked child uses one.
 int thread_count();
 void set_thread_count(int count);
+/// How many a `parallel_for` from here would get: one, inside another.
+int available_threads();
 
 /// Gives the calling thread's OpenMP regions (oneDNN's and OpenBLAS's too) `thread_count()` threads.
 void use_thread_pool();

@@ -4,14 +4,29 @@
 #include <limits>
 #include <optional>
 
+#include "backends/cpu/gemm.h"
 #include "backends/cpu/kernels.h"
-#include "backends/cpu/onednn.h"
 #include "core/error.h"
 #include "core/strides.h"
 #include "core/threads.h"
 
 namespace ascus::cpu {
 namespace {
+
+/// A matrix as BLAS takes it: rows that are `pitch` apart or, if `transposed`, columns.
+struct MatrixLayout {
+  bool transposed = false;
+  std::int64_t pitch = 0;
+};
+
+/// c[m, n] = a[m, k] b[k, n], with c row-major and gapless.
+struct Gemm {
+  std::int64_t m;
+  std::int64_t n;
+  std::int64_t k;
+  MatrixLayout a;
+  MatrixLayout b;
+};
 
 /// How BLAS can read the last two axes, if it can.
 std::optional<MatrixLayout> as_matrix(const Operand& operand) {
@@ -33,7 +48,12 @@ MatrixLayout require_matrix(Operand& operand) {
   return {false, operand.type.shape.back()};
 }
 
-void multiply(const Gemm& gemm, const float* a, const float* b, float* c) { onednn::multiply(gemm, a, b, c); }
+void multiply(const Gemm& gemm, const float* a, const float* b, float* c) {
+  const auto matrix = [](const float* data, const MatrixLayout& layout) {
+    return layout.transposed ? Matrix{data, 1, layout.pitch} : Matrix{data, layout.pitch, 1};
+  };
+  cpu::multiply({gemm.m, gemm.n, gemm.k}, matrix(a, gemm.a), matrix(b, gemm.b), {c, gemm.n});
+}
 
 /// Unsigned, so that overflow wraps.
 void multiply(const Gemm& gemm, const std::uint64_t* a, const std::uint64_t* b, std::uint64_t* c) {

@@ -123,14 +123,6 @@ class Convolution final : public Kernel {
 
 }  // namespace
 
-void multiply(const Gemm& gemm, const float* a, const float* b, float* c) {
-  const dnnl_status_t status =
-      dnnl_sgemm(gemm.a.transposed ? 'T' : 'N', gemm.b.transposed ? 'T' : 'N', gemm.m, gemm.n, gemm.k, 1, a,
-                 gemm.a.pitch, b, gemm.b.pitch, 0, c, gemm.n);
-  if (status == dnnl_out_of_memory) throw MemoryError("matmul: out of memory");
-  ensure(status == dnnl_success, "oneDNN refused a matrix product");
-}
-
 KernelPtr convolution(const Conv& conv, const Shape& input, const Shape& weight, const Shape& output) {
   return std::make_shared<Convolution>(conv, input, weight, output);
 }

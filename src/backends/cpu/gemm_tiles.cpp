@@ -1,0 +1,218 @@
+#include "backends/cpu/gemm_tiles.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "core/allocator.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backends/cpu/gemm_tiles.cpp"
+#include <hwy/foreach_target.h>
+
+#include "backends/cpu/gemm_tile-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ascus::cpu::HWY_NAMESPACE {
+namespace {
+
+std::int64_t lanes() { return kLanes; }
+std::int64_t panel_columns() { return kPanelWidth; }
+
+/// `Rows` rows of the result, in tiles of `Vectors`; only the last tile may be ragged.
+template <int Rows, int Vectors>
+void multiply_strip(std::int64_t columns, std::int64_t depth, const Matrix& a, const Panels& b,
+                    const Target& c) {
+  const float* panel = b.data;
+  for (std::int64_t column = 0; column < columns; column += kPanelWidth, panel += b.next) {
+    const Target target = c.from(0, column);
+    for (int r = 0; r < Rows; ++r)
+      __builtin_prefetch(target.data + r * target.pitch + Vectors * kLanes - 1, 1);
+    GemmTile<Rows, Vectors> tile;
+    tile.clear();
+    tile.add_product(a, panel, b.down, depth);
+    tile.write(target, std::min(Vectors * kLanes, columns - column));
+  }
+}
+
+template <std::size_t... I>
+constexpr auto strips(std::index_sequence<I...> /*indices*/) {
+  return std::array{multiply_strip<I / kPanelVectors + 1, I % kPanelVectors + 1>...};
+}
+
+void multiply_panels(GemmSize size, Matrix a, Panels b, Target c) {
+  static constexpr auto kStrips = strips(std::make_index_sequence<kGemmRows * kPanelVectors>());
+  const std::int64_t whole = size.n / kPanelWidth * kPanelWidth;
+  const Panels rest{b.data + size.n / kPanelWidth * b.next, b.down, b.next};
+  for (std::int64_t row = 0, rows = 0; row < size.m; row += rows) {
+    // One or two rows alone have too few sums to hide the latency of a multiply-add.
+    const std::int64_t left = size.m - row;
+    rows = left > kGemmRows && left <= kGemmRows + 2 ? 4 : std::min(kGemmRows, left);
+    const auto* strip = &kStrips[(rows - 1) * kPanelVectors];
+    if (whole > 0) strip[kPanelVectors - 1](whole, size.k, a.from(row, 0), b, c.from(row, 0));
+    if (whole < size.n) {
+      strip[(size.n - whole - 1) / kLanes](size.n - whole, size.k, a.from(row, 0), rest, c.from(row, whole));
+    }
+  }
+}
+
+#if HWY_TARGET != HWY_SCALAR
+/// Four floats from each of lines 0, 4, 8, ..., which are `pitch` apart.
+template <class D>
+HWY_INLINE hn::Vec<D> load_quads(D d, const float* from, std::int64_t pitch) {
+  if constexpr (hn::MaxLanes(D()) == 4) {
+    return hn::LoadU(d, from);
+  } else {
+    const hn::Half<D> half;
+    const auto lines = static_cast<std::int64_t>(hn::MaxLanes(half));
+    return hn::Combine(d, load_quads(half, from + lines * pitch, pitch), load_quads(half, from, pitch));
+  }
+}
+#endif
+
+/// Packs one vector's worth of contiguous columns, and returns how many rows it did.
+std::int64_t pack_transposing([[maybe_unused]] Matrix b, [[maybe_unused]] std::int64_t k,
+                              [[maybe_unused]] float* to) {
+  std::int64_t p = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const FloatTag d;
+  for (; p + 4 <= k; p += 4, to += 4 * kPanelWidth) {
+    const Floats first = load_quads(d, b.data + p, b.across);
+    const Floats second = load_quads(d, b.data + p + b.across, b.across);
+    const Floats third = load_quads(d, b.data + p + 2 * b.across, b.across);
+    const Floats fourth = load_quads(d, b.data + p + 3 * b.across, b.across);
+    const Floats low_even = hn::InterleaveLower(d, first, third);
+    const Floats low_odd = hn::InterleaveLower(d, second, fourth);
+    const Floats high_even = hn::InterleaveUpper(d, first, third);
+    const Floats high_odd = hn::InterleaveUpper(d, second, fourth);
+    store(hn::InterleaveLower(d, low_even, low_odd), to);
+    store(hn::InterleaveUpper(d, low_even, low_odd), to + kPanelWidth);
+    store(hn::InterleaveLower(d, high_even, high_odd), to + 2 * kPanelWidth);
+    store(hn::InterleaveUpper(d, high_even, high_odd), to + 3 * kPanelWidth);
+  }
+#endif
+  return p;
+}
+
+void pack_panels(Matrix b, std::int64_t k, std::int64_t n, float* memory) {
+  const auto vector_at = [&](std::int64_t column) {
+    return memory + column / kPanelWidth * k * kPanelWidth + column % kPanelWidth;
+  };
+  if (b.across == 1) {
+    // A few rows at a time, so that both the reads and the writes are sequential.
+    for (std::int64_t first = 0; first < k; first += 8) {
+      const std::int64_t last = std::min(k, first + 8);
+      for (std::int64_t column = 0; column < n; column += kLanes) {
+        float* const to = vector_at(column);
+        for (std::int64_t p = first; p < last; ++p) {
+          store(load(b.data + p * b.down + column, n - column), to + p * kPanelWidth);
+        }
+      }
+    }
+    return;
+  }
+  for (std::int64_t column = 0; column < n; column += kLanes) {
+    const Matrix from = b.from(0, column);
+    float* const to = vector_at(column);
+    const std::int64_t count = std::min(kLanes, n - column);
+    for (std::int64_t p = b.down == 1 && count == kLanes ? pack_transposing(from, k, to) : 0; p < k; ++p) {
+      store(splat(0), to + p * kPanelWidth);
+      for (std::int64_t j = 0; j < count; ++j) to[p * kPanelWidth + j] = *from.from(p, j).data;
+    }
+  }
+}
+
+/// Every inner product of `Few` lines of one operand with `Many` of the other.
+template <int Few, int Many>
+struct InnerProducts {
+  Floats sums[Few][Many];  // NOLINT(*-avoid-c-arrays)
+
+  HWY_INLINE void add(Matrix few, Matrix many, std::int64_t p, std::int64_t count) {
+#pragma GCC unroll 8
+    for (int j = 0; j < Many; ++j) {
+      const Floats line = load(many.data + j * many.down + p, count);
+#pragma GCC unroll 4
+      for (int i = 0; i < Few; ++i) {
+        sums[i][j] = hn::MulAdd(load(few.data + i * few.down + p, count), line, sums[i][j]);
+      }
+    }
+  }
+
+  /// Writes them to `totals[i * 4 + j]`.
+  static void compute(Matrix few, Matrix many, std::int64_t depth, float* totals) {
+    InnerProducts tile;
+#pragma GCC unroll 16
+    for (int i = 0; i < Few * Many; ++i) tile.sums[i / Many][i % Many] = splat(0);
+    std::int64_t p = 0;
+    for (; p + kLanes <= depth; p += kLanes) tile.add(few, many, p, kLanes);
+    if (p < depth) tile.add(few, many, p, depth - p);
+#pragma GCC unroll 16
+    for (int i = 0; i < Few * Many; ++i)
+      totals[i / Many * 4 + i % Many] = sum_of_lanes(tile.sums[i / Many][i % Many]);
+  }
+};
+
+void inner_products(GemmSize size, Matrix a, Matrix b, Target c) {
+  static constexpr std::array kOfOne{InnerProducts<1, 1>::compute, InnerProducts<2, 1>::compute,
+                                     InnerProducts<3, 1>::compute};
+  static constexpr std::array kOfFour{InnerProducts<1, 4>::compute, InnerProducts<2, 4>::compute,
+                                      InnerProducts<3, 4>::compute};
+  // The larger operand is read once, in order.
+  const bool few_rows = size.m <= size.n;
+  const Matrix few = few_rows ? a : b.transposed();
+  const Matrix many = few_rows ? b.transposed() : a;
+  const auto [few_count, many_count] = std::minmax(size.m, size.n);
+  std::array<float, 12> totals{};
+  for (std::int64_t j = 0, width = 0; j < many_count; j += width) {
+    width = many_count - j >= 4 ? 4 : 1;
+    for (std::int64_t i = 0; i < few_count; i += 3) {
+      const std::int64_t height = std::min<std::int64_t>(3, few_count - i);
+      (width == 4 ? kOfFour : kOfOne)[height - 1](few.from(i, 0), many.from(j, 0), size.k, totals.data());
+      for (std::int64_t y = 0; y < height; ++y) {
+        for (std::int64_t x = 0; x < width; ++x) {
+          const Target at = few_rows ? c.from(i + y, j + x) : c.from(j + x, i + y);
+          *at.data = at.base == nullptr ? totals[y * 4 + x] : totals[y * 4 + x] + *at.base;
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ascus::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ascus::cpu {
+
+HWY_EXPORT(lanes);
+HWY_EXPORT(panel_columns);
+HWY_EXPORT(multiply_panels);
+HWY_EXPORT(pack_panels);
+HWY_EXPORT(inner_products);
+
+std::int64_t vector_width() { return HWY_DYNAMIC_DISPATCH(lanes)(); }
+std::int64_t panel_width() { return HWY_DYNAMIC_DISPATCH(panel_columns)(); }
+
+std::int64_t packed_size(std::int64_t k, std::int64_t n) { return k * round_up(n, panel_width()); }
+
+Panels packed_at(const float* memory, std::int64_t k) {
+  const std::int64_t width = panel_width();
+  return {memory, width, k * width};
+}
+
+Panels pack(Matrix b, std::int64_t k, std::int64_t n, float* memory) {
+  HWY_DYNAMIC_DISPATCH(pack_panels)(b, k, n, memory);
+  return packed_at(memory, k);
+}
+
+void multiply(GemmSize size, Matrix a, Panels b, Target c) {
+  HWY_DYNAMIC_DISPATCH(multiply_panels)(size, a, b, c);
+}
+
+void multiply_by_inner_products(GemmSize size, Matrix a, Matrix b, Target c) {
+  HWY_DYNAMIC_DISPATCH(inner_products)(size, a, b, c);
+}
+
+}  // namespace ascus::cpu
+#endif
