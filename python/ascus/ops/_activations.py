@@ -5,7 +5,7 @@ from __future__ import annotations
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
-from ascus.ops._adapt import Ints, as_ints
+from ascus.ops._adapt import Ints, as_inexact, as_ints
 from ascus.ops._primitive import Primitive, class_of
 
 __all__ = [
@@ -65,6 +65,7 @@ def hardswish(input: Tensor) -> Tensor:
 
 def logsigmoid(x: Tensor) -> Tensor:
     """log(sigmoid(x)), without overflow."""
+    x = as_inexact("logsigmoid", x)
     # One test chooses both parts, so that the derivatives are right at zero too.
     is_negative = _core.less(x, 0)
     return _core.where(is_negative, x, 0) - _core.log1p(_core.exp(_core.where(is_negative, x, -x)))
@@ -72,7 +73,7 @@ def logsigmoid(x: Tensor) -> Tensor:
 
 def softplus(input: Tensor, beta: float = 1, threshold: float = 20) -> Tensor:
     """log(1 + exp(beta * x)) / beta, and x itself where beta * x is above `threshold`."""
-    scaled = _core.multiply(input, beta)
+    scaled = as_inexact("softplus", input) * beta
     return _core.where(scaled > threshold, input, logsigmoid(-scaled) / -beta)
 
 

@@ -89,7 +89,7 @@ def linspace(start: Operand, end: Operand, steps: int) -> Tensor:
     )
     share = _core.iota(steps, dtypes.float64) / max(steps - 1, 1)
     dtype = start.dtype if isinstance(start, Tensor) and start.is_floating_point() else dtypes.float32
-    return _core.cast(start * (1 - share) + end * share, dtype)
+    return _core.cast(_core.where(share == 1, end * share, start * (1 - share) + end * share), dtype)
 
 
 def one_hot(

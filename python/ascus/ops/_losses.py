@@ -108,6 +108,12 @@ def _class_scores(op: str, input: Tensor, target: Tensor, label_smoothing: float
     return scores, target
 
 
+def _total_weight(weight: Tensor, labels: Tensor, counts: Tensor) -> Tensor:
+    """Counts each class exactly: the gradient of a weight per sample would be a long running sum."""
+    zeros = _core.constant(weight.shape, labels.dtype, 0)
+    return (weight * _core.scatter(zeros, labels, counts.long(), _core.ScatterMode.Add, 0)).sum()
+
+
 def _negative_log_likelihood(
     op: str,
     like: Tensor,
@@ -131,7 +137,7 @@ def _negative_log_likelihood(
         if smoothing:
             losses = losses * (1 - smoothing) + surprise.mean(1) * smoothing
         losses = _core.where(counts, losses, 0)
-        total_weight = (counts if weight is None else counts * widened(_core.gather(weight, labels, 0))).sum()
+        total_weight = counts.sum() if weight is None else _total_weight(widened(weight), labels, counts)
     return _reduced(op, losses[0] if like.ndim == 1 else losses, reduction, like, total_weight)
 
 
