@@ -15,7 +15,7 @@ PACKAGES_FOR_test = dataset-fashion-mnist
 PACKAGES_FOR_lint = clang-tidy-19 libclang-19-dev llvm-19-dev libomp-19-dev
 CPP_FILES = $(shell find src python/bindings tests tools -name '*.cpp' -o -name '*.h')
 
-.PHONY: help train test setup lint format bench wheel clean packages
+.PHONY: help train test setup lint format stubs bench wheel clean packages
 # Ninja runs jobs in parallel; two installers must not.
 .NOTPARALLEL:
 
@@ -44,6 +44,9 @@ lint: build/build.ninja .venv/has-lint ## Check style and types
 format: .venv/has-lint ## Format every source file
 	$(BIN)/ruff format
 	@echo clang-format; $(BIN)/clang-format -i $(CPP_FILES)
+
+stubs: setup ## Regenerate the extension modules' .pyi files
+	$(BIN)/python tools/stubs.py
 
 bench: setup ## Compare speed with PyTorch, JAX and MindSpore
 	benchmarks/peers > /dev/null

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tools import tidy
+from tools import stubs, tidy
 from tools.wheels import build_stand_in
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -73,6 +73,11 @@ def test_without_sudo_the_command_is_printed(install_packages):
     result = install_packages("present", "absent", user=1000, sudo=False)
     assert (result.returncode, result.stdout) == (1, "")
     assert "apt-get install --no-install-recommends absent\n" in result.stderr
+
+
+@pytest.mark.parametrize("name", stubs.MODULES)
+def test_the_stubs_are_current(name):
+    assert stubs.path_of(name).read_text() == stubs.stub_of(name), "run `make stubs`"
 
 
 def test_the_stand_in_wheel_installs_a_name_and_no_code(tmp_path):
