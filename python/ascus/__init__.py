@@ -89,7 +89,7 @@ else:
         return value
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *_SUBMODULES, *__getattr__("__all__")})
+        return sorted({*__getattr__("__all__"), *globals(), *_SUBMODULES})
 
 
 compat.add_historical_names(__name__)

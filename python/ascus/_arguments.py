@@ -4,12 +4,13 @@ from numbers import Integral, Real
 from typing import TypeVar
 
 T = TypeVar("T")
+_PLAIN_NAMES: dict[type, str] = {Integral: "int", Real: "a number"}
 
 
 def of_type(owner: str, name: str, value: T, *types: type) -> T:
     """`value`, if it has one of `types`. A bool is not a number here."""
     if not isinstance(value, types) or (isinstance(value, bool) and bool not in types):
-        wanted = " or ".join({Integral: "int", Real: "a number"}.get(t, t.__name__) for t in types)
+        wanted = " or ".join(_PLAIN_NAMES.get(t, t.__name__) for t in types)
         raise TypeError(f"{owner}: {name} must be {wanted}, but got {type(value).__name__}")
     return value
 

@@ -122,7 +122,8 @@ def dtype_to_nptype(type_: Type) -> type[Any]:
     if _checked("dtype_to_nptype", type_) is bfloat16:
         import ml_dtypes
 
-        return ml_dtypes.bfloat16
+        scalar_type: type[Any] = ml_dtypes.bfloat16
+        return scalar_type
     return np.str_ if type_ is string else np.dtype(type_._spelling).type
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-import ml_dtypes
+import mindspore  # The real one when it runs this file, since it has a bfloat16 of its own.
 import numpy as np
 
 PATH = Path(__file__).with_name("sample.ckpt")
@@ -24,7 +24,7 @@ NUMBERS = [
 ]
 ENTRIES = {
     **{name: np.array([[0, 1, 2], [100, 5, 127]], name) for name in NUMBERS},
-    "bfloat16": np.array([1.5, -256], ml_dtypes.bfloat16),
+    "bfloat16": np.array([1.5, -256], mindspore.dtype_to_nptype(mindspore.bfloat16)),
     "bool": np.array([True, False, True]),
     "scalar": np.array(0.25, np.float32),
     "special": np.array([np.nan, np.inf, -0.0, 1e-45], np.float32),

@@ -43,9 +43,9 @@ def assert_close(actual, expected, slack=1, relative=False, note=""):
             continue
         tolerance = TOLERANCES[got.dtype.name] * slack
         with np.errstate(over="ignore"):
-            wanted = widened(wanted.astype(got.dtype))
-        scale = 1e-30 if relative else np.abs(wanted[np.isfinite(wanted)]).max(initial=1e-2)
-        np.testing.assert_allclose(widened(got), wanted, tolerance, tolerance * scale, err_msg=note)
+            rounded = widened(wanted.astype(got.dtype))
+        scale = 1e-30 if relative else np.abs(rounded[np.isfinite(rounded)]).max(initial=1e-2)
+        np.testing.assert_allclose(widened(got), rounded, tolerance, tolerance * scale, err_msg=note)
 
 
 def usual_dtype(op):

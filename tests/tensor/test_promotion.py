@@ -30,7 +30,8 @@ from ascus.dtype import (
 @pytest.mark.parametrize(
     ("data", "dtype"),
     [
-        (1.0, float32), ([1, 2.0], float32), ([], float32), ([np.ones(2)], float32), (1, int64), ([[1]], int64),
+        (1.0, float32), ([1, 2.0], float32), ([], float32), ([np.ones(2)], float32), (1, int64),
+        ([[1]], int64),
         (2**63, uint64), (True, bool_), (1j, complex128), (np.ones(1), float64), (np.float64(1), float64),
         (np.int16(1), int16), (np.ones(1, ">f4"), float32), ([Tensor(1), Tensor(2.0)], float32),
     ],

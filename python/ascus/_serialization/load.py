@@ -46,10 +46,10 @@ def load_checkpoint(
         hint = f"; did you mean {path + '.ckpt'!r}?" if os.path.isfile(path + ".ckpt") else ""
         raise ValueError(f"the checkpoint {path!r} does not exist{hint}")
 
-    values: dict[str, Any]
-    values, has_checksum = _io.read_checkpoint(
+    arrays, has_checksum = _io.read_checkpoint(
         path, lambda name: choice_func is None or bool(choice_func(name)), bool(crc_check)
     )
+    values: dict[str, Any] = arrays
     if not values:
         raise ValueError(f"load_checkpoint: the filter leaves none of the names in {path!r}")
     if crc_check and not has_checksum:

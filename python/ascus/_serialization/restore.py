@@ -12,6 +12,11 @@ from ascus.nn import Cell
 
 #: Non-strict loading converts between the types of one family.
 _FAMILIES = ({"Float16", "BFloat16", "Float32", "Float64"}, {"Int8", "Int16", "Int32", "Int64"})
+#: What optimizers put before a Parameter's name to name their state for it.
+_OPTIMIZER_STATE = (
+    "accum.", "adam_m.", "adam_v.", "lamb_m.", "lamb_v.", "mean_grad.", "mean_square.", "moment.", "moment1.",
+    "moment2.", "moments.", "stat.", "vhat.",
+)  # fmt: skip
 
 
 def load_param_into_net(
@@ -54,13 +59,16 @@ def load_param_into_net(
 def _prefixed_sources(targets: Collection[str], available: Collection[str]) -> dict[str, str]:
     """For the `targets` that are not `available`, the available names that are a prefix and then theirs."""
     missing = {name for name in targets if name not in available}
-    spare = dict.fromkeys(name for name in available if name not in targets)
+    # With "fc.weight" left out on purpose, an optimizer's "moments.fc.weight" must not stand in for it.
+    spare = dict.fromkeys(
+        name for name in available if name not in targets and not name.startswith(_OPTIMIZER_STATE)
+    )
     votes = Counter(name[:cut] for name in spare for cut in range(1, len(name)) if name[cut:] in missing)
     sources: dict[str, str] = {}
     for prefix, _ in votes.most_common():
         matched = [name for name in targets if prefix + name in spare]
-        # A prefix that also fits names which have their values marks another kind of thing. With
-        # "fc.weight" left out on purpose, an optimizer's "moments.fc.weight" must not stand in for it.
+        # A prefix that also fits names which have their values marks another kind of thing too, such as
+        # a running average of the weights.
         if matched and missing.issuperset(matched):
             log.warning("load_param_into_net: dropping the prefix %r from %d names", prefix, len(matched))
             for name in matched:

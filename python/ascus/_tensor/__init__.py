@@ -118,7 +118,7 @@ class Tensor(_core.TensorBase):
     def __iter__(self) -> Iterator[Tensor]:
         if self.ndim == 0:
             raise TypeError("a tensor of rank 0 cannot be iterated over")
-        return iter(_core.unstack(self, 0))
+        return iter(_core.unstack(self, 0) if len(self) else ())
 
     def __contains__(self, value: object) -> bool:
         matches = self == value
@@ -258,7 +258,10 @@ class Tensor(_core.TensorBase):
         """`gather(indices, axis)` as `ops.gather`, or `gather(dim, index)` as `ops.gather_elements`."""
         given = (first,) if second is None else (first, second)
         if isinstance(first, Tensor):
-            return ascus.ops.gather(self, *given, **keywords, batch_dims=batch_dims)
+            keywords["batch_dims"] = batch_dims
+            return ascus.ops.gather(self, *given, **keywords)
+        if batch_dims:
+            raise TypeError("Tensor.gather: batch_dims goes with (indices, axis), not with (dim, index)")
         return ascus.ops.gather_elements(self, *given, **keywords)
 
     def where(self, condition: Tensor, y: Tensor | float) -> Tensor:

@@ -44,7 +44,7 @@ class IterableSource:
     """An iterable, or a callable that returns one, of which a pass reads at most `limit` items."""
 
     def __init__(self, source: Any, limit: int | None) -> None:
-        self._source = Replay(source) if is_one_shot(source) else source
+        self._source: Any = Replay(source) if is_one_shot(source) else source
         self._limit = limit
         self._counted: int | None = None
         self._rewinds = 0
@@ -93,7 +93,9 @@ class Cursor:
 
     def begin(self) -> None:
         """Starts a new pass."""
-        self._rows = (self._convert(item) for item in self._source.items())
+        # Were the generator to hold `self`, the source would stay open until a garbage collection.
+        convert = self._convert
+        self._rows = (convert(item) for item in self._source.items())
 
     def next(self) -> Any:
         """The next item, converted, or None at the end."""

@@ -173,7 +173,7 @@ def choose_sampler(
             )
         return sampler
     if sampler is not None:
-        indices = [sampler] if isinstance(sampler, Integral) else sampler
+        indices: Any = [sampler] if isinstance(sampler, Integral) else sampler
         return IterableSampler(of_type(owner, "sampler", indices, Sampler, Iterable), num_samples)
     if num_shards is not None and shard_id is not None:
         return DistributedSampler(num_shards, shard_id, shuffle is not False, num_samples)

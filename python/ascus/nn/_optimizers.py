@@ -153,9 +153,9 @@ class Adam(_AdamFamily):
         rates = once_each(lambda rate: rate * correction, rates)
         settings = self.beta1, self.beta2, self.eps, self.use_nesterov
         for i, (gradient, rate) in enumerate(zip(gradients, rates, strict=True)):
-            state = self.parameters[i], self.moment1[i], self.moment2[i]
+            weight, mean, variance = state = self.parameters[i], self.moment1[i], self.moment2[i]
             peak = self.vhat[i] if self.use_amsgrad else None
-            results = _core.adam_update(*state, peak, gradient, rate, *settings)
+            results = _core.adam_update(weight, mean, variance, peak, gradient, rate, *settings)
             _write(state if peak is None else (*state, peak), results)
         _write((self.beta1_power, self.beta2_power), powers)
         return self._finish_step()
@@ -188,9 +188,9 @@ class AdamWeightDecay(_AdamFamily):
         for i, (gradient, rate, decay) in enumerate(
             zip(gradients, self._rates(), self._decays(), strict=True)
         ):
-            weight, moments = self.parameters[i], (self.moments1[i], self.moments2[i])
+            weight, mean, variance = state = self.parameters[i], self.moments1[i], self.moments2[i]
             shrunk = (
                 _core.cast(weight - weight * (rate * decay), weight.dtype) if self.decay_flags[i] else weight
             )
-            _write((weight, *moments), _core.adam_update(shrunk, *moments, None, gradient, rate, *settings))
+            _write(state, _core.adam_update(shrunk, mean, variance, None, gradient, rate, *settings))
         return self._finish_step()

@@ -27,7 +27,9 @@ class ListedRate(LearningRateSchedule):
         self.learning_rate = rates
 
     def construct(self, global_step: Tensor) -> Tensor:
-        return _core.gather(self.learning_rate, global_step, 0, 0)
+        count = len(self.learning_rate)
+        complaint = f"learning_rate lists a rate for each of {count} steps, and this step is past its end"
+        return _core.gather(self.learning_rate, _core.checked(global_step, global_step < count, complaint), 0)
 
 
 class FixedRate(LearningRateSchedule):

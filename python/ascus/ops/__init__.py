@@ -1,7 +1,9 @@
 """Operators, as functions and as classes. Each module holds one family."""
 
 # ruff: noqa: F403
-from ascus import compat
+import typing as _typing
+
+from ascus import compat as _compat
 from ascus._autodiff import GradOperation as GradOperation
 from ascus._autodiff import grad as grad
 from ascus._autodiff import jvp as jvp
@@ -25,4 +27,7 @@ from ascus.ops._random import *
 from ascus.ops._reductions import *
 from ascus.ops._views import *
 
-compat.add_historical_names(__name__)
+if not _typing.TYPE_CHECKING:  # Type checkers follow the imports above, but not a computed list.
+    __all__ = [name for name in dir() if not name.startswith("_")]
+
+_compat.add_historical_names(__name__)

@@ -69,7 +69,7 @@ def arange(
     if stride == 0 or not all(map(math.isfinite, (first, last, stride))):
         raise ValueError(f"arange: cannot count from {first} to {last} in steps of {stride}")
     is_whole = all(isinstance(number, int) for number in (first, last, stride))
-    count = -((first - last) // stride) if is_whole else math.ceil((last - first) / stride)
+    count = -int((first - last) // stride) if is_whole else math.ceil((last - first) / stride)
     values = _core.iota(max(count, 0), dtypes.int64 if is_whole else dtypes.float64) * stride + first
     return _core.cast(values, dtype or (dtypes.int64 if is_whole else dtypes.float32))
 

@@ -80,9 +80,8 @@ class Map:
         if len(set(lengths)) > 1:
             raise ValueError(f"{type(self).__name__}: the sequences differ in length: {lengths}")
         step = -1 if self.reverse else 1
-        return tuple(self._apply(function, items) for items in list(zip(*sequences, strict=True))[::step])[
-            ::step
-        ]
+        calls = list(zip(*sequences, strict=True))[::step]
+        return tuple(self._apply(function, items) for items in calls)[::step]
 
     def _apply(self, function: Callable[..., Any], items: tuple[Any, ...]) -> Any:
         return function(*items)
@@ -96,7 +95,8 @@ class HyperMap(Map):
             return super()._map(function, sequences)
         return function(*sequences)
 
-    _apply = _map
+    def _apply(self, function: Callable[..., Any], items: tuple[Any, ...]) -> Any:
+        return self._map(function, items)
 
 
 Partial = class_of("Partial", partial)

@@ -140,6 +140,11 @@ class ModelCheckpoint(Callback):
         """The path of the last file saved, or `''`."""
         return self._latest
 
+    def on_train_begin(self, run_context: RunContext) -> None:
+        """Starts the clock."""
+        self._follow(run_context)
+        super().on_train_begin(run_context)
+
     def step_end(self, run_context: RunContext) -> None:
         """Saves a checkpoint if one is due."""
         state = self._follow(run_context)

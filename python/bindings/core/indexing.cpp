@@ -64,7 +64,9 @@ class MergedPicks {
 
  private:
   static Tensor merge_positions(const Subscript& subscript) {
-    if (subscript.picks.size() == 1) return positions_of(subscript.picks[0]);
+    // A gather checks its own positions, unless it has nothing to read.
+    if (subscript.picks.size() == 1 && !subscript.basic.shape.contains(0))
+      return positions_of(subscript.picks[0]);
     Tensor merged;
     for (const Subscript::Pick& pick : subscript.picks) {
       const Dim size = subscript.basic.shape[pick.axis];
