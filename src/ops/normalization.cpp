@@ -57,9 +57,7 @@ Tensors batch_norm_gradients(Inputs in, double epsilon) {
   const Tensor centered = x - per_channel(in[3], x);
   const Tensor inverse_deviation = rsqrt(per_channel(in[4], x) + epsilon);
   const Tensor total = sum(g, axes, true);
-  // The mean was rounded, so `centered` does not quite sum to zero, and `total` would magnify the rest.
-  const Tensor drift = sum(centered, axes, true) / count;
-  const Tensor correlation = (sum(g * centered, axes, true) - total * drift) * inverse_deviation;
+  const Tensor correlation = sum(g * centered, axes, true) * inverse_deviation;
   const Tensor residual = g - total / count - centered * (correlation * inverse_deviation / count);
   return {cast(residual * (per_channel(in[1], x) * inverse_deviation), in[0].dtype()),
           as_vector(correlation, in[1].dtype()), as_vector(total, in[2].dtype())};

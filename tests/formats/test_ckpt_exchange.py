@@ -33,7 +33,8 @@ report["output"] = net(ms.Tensor(np.load(f"{folder}/input.npy"))).asnumpy().toli
 ms.save_checkpoint(step, f"{folder}/returned.ckpt")
 
 texts = {name: value for name, value in sample.ENTRIES.items() if isinstance(value, str)}
-tensors = {name: ms.Tensor(value) for name, value in sample.ENTRIES.items() if name not in texts}
+arrays = {name: value for name, value in sample.ENTRIES.items() if name not in texts}
+tensors = {name: ms.Parameter(ms.Tensor(value), name) for name, value in arrays.items()}
 ms.save_checkpoint(tensors, f"{folder}/theirs.ckpt", append_dict=texts | {"epoch": 3}, crc_check=True)
 ms.save_checkpoint({"w": tensors["sliced"]}, f"{folder}/secret.ckpt", enc_key=b"0123456789abcdef")
 ms.save_checkpoint({"w": tensors["sliced"]}, f"{folder}/other", format="safetensors")

@@ -118,7 +118,8 @@ NORMALIZATIONS = [
     Op(_core.layer_norm, lambda x, g, b: ref.standardized(x, (1, 2), 1e-7) * g + b, real(N, 4, 5), real(5), real(5), 1, 1e-7),
     Op(_core.batch_norm_training, ref.batch_norm_training, real(N, 19, 5, 3, low=-1), real(19), real(19), 1e-5),
     Op(_core.batch_norm_training, ref.batch_norm_training, real(9, 4), CHANNELS, CHANNELS, 1e-5),
-    Op(_core.batch_norm_training, ref.batch_norm_training, real(5, 4, 6, low=99, high=101), CHANNELS, CHANNELS, 1e-5, slack=10),
+    # A float32 mean near 100 is off by up to 8e-6, which gamma's gradient sums over 30 samples and divides by 0.6.
+    Op(_core.batch_norm_training, ref.batch_norm_training, real(5, 4, 6, low=99, high=101), CHANNELS, CHANNELS, 1e-5, slack=20),
     Op(_core.batch_norm_inference, ref.batch_norm_inference, IMAGES, CHANNELS, CHANNELS, CHANNELS, positive(4), 1e-5),
     Op(ops.batch_norm, lambda x, m, v, g, b: ref.batch_norm_inference(x, g, b, m, v), real(N, 4), CHANNELS, positive(4), CHANNELS, CHANNELS),
     Op(ops.L2Normalize(1), lambda x: x / np.linalg.norm(x, axis=1, keepdims=True), X),

@@ -58,6 +58,10 @@ def _seed_for_iterator() -> int:
     return int.from_bytes(os.urandom(4)) if _chosen_seed is None else _chosen_seed
 
 
+def _follow_global_seed(seed: int) -> None:
+    set_seed(seed % 2**32)
+
+
 if (_global_seed := _seed.get_seed()) is not None:
-    set_seed(_global_seed)
-_seed.on_set_seed(set_seed)
+    _follow_global_seed(_global_seed)
+_seed.on_set_seed(_follow_global_seed)
