@@ -39,6 +39,11 @@ void Signature::add(const Ints& values) {
   for (const std::int64_t value : values) add(value);
 }
 
+void Signature::add(const Shape& shape) {
+  add(static_cast<std::int64_t>(shape.size()));
+  for (const Dim size : shape) add(size.bits());
+}
+
 void Signature::add(const Type& type) {
   add(static_cast<std::int64_t>(type.dtype));
   add(type.shape);
@@ -50,8 +55,10 @@ void Signature::add(const Primitive& primitive) {
   for (const Attribute& attribute : primitive.attributes()) {
     std::visit(
         [&]<class T>(const T& value) {
-          if constexpr (std::is_same_v<T, Ints>) {
+          if constexpr (std::is_same_v<T, Ints> || std::is_same_v<T, Shape>) {
             add(value);
+          } else if constexpr (std::is_same_v<T, Dim>) {
+            add(value.bits());
           } else if constexpr (std::is_same_v<T, std::string>) {
             add(Ints(value.begin(), value.end()));
           } else if constexpr (std::is_same_v<T, double>) {

@@ -19,7 +19,7 @@ using Mask = SmallVector<bool, 16>;
 /// A typed setting of a primitive. Printing and equality both come from these.
 struct Attribute {
   std::string_view name;
-  std::variant<bool, std::int64_t, double, DType, Ints, std::string> value;
+  std::variant<bool, std::int64_t, double, DType, Ints, Dim, Shape, std::string> value;
 };
 using Attributes = SmallVector<Attribute, 2>;
 
@@ -44,6 +44,7 @@ struct Batch {
 };
 
 class Primitive;
+class Sizes;
 class View;
 using PrimitivePtr = std::shared_ptr<const Primitive>;
 
@@ -68,6 +69,9 @@ class Primitive : public std::enable_shared_from_this<Primitive> {
 
   /// The results for a batch of operands, each with the mapped axis first.
   virtual Tensors batch(const Batch& batch) const = 0;
+
+  /// This primitive with numbers for its symbolic sizes. Null, as here, if it holds no Dim.
+  virtual PrimitivePtr resized(const Sizes& /*sizes*/) const { return nullptr; }
 
   /// Every eager op asks this, and `dynamic_cast` is slow to say no.
   virtual const View* as_view() const { return nullptr; }
@@ -138,6 +142,7 @@ class Signature {
     hash_ = (hash_ ^ (hash_ >> 29) ^ static_cast<std::uint64_t>(word)) * 0x9E3779B97F4A7C15ULL;
   }
   void add(const Ints& values);
+  void add(const Shape& shape);
   void add(const Type& type);
   void add(const Primitive& primitive);
 

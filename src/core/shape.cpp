@@ -5,25 +5,36 @@
 namespace ascus {
 namespace {
 
-std::string join(const Ints& values) {
+std::string join(const Shape& values) {
   std::string joined;
-  for (const std::int64_t value : values) joined += (joined.empty() ? "" : ", ") + std::to_string(value);
+  for (const Dim value : values) joined += (joined.empty() ? "" : ", ") + to_string(value);
   return joined;
 }
 
 }  // namespace
 
-std::string to_string(const Ints& values) {
+std::string to_string(const Ints& values) { return to_string(Shape(values)); }
+
+std::string to_string(const Shape& values) {
   return text("({}{})", join(values), values.size() == 1 ? "," : "");
 }
 
 std::string to_string(const Type& type) { return text("{}[{}]", type.dtype, join(type.shape)); }
 
+void check_addressable(const Type& type) {
+  // What sizes a call brings is checked when its kernels are chosen.
+  Type known = type;
+  for (Dim& size : known.shape) {
+    if (size.is_symbolic()) size = size < 0 ? -1 : 1;
+  }
+  byte_count(known);
+}
+
 std::int64_t byte_count(const Type& type) {
   // Sizes of zero are left out of the overflow check because strides multiply the other sizes anyway.
   std::int64_t bytes = itemsize(type.dtype);
   bool empty = false;
-  for (const Dim size : type.shape) {
+  for (const std::int64_t size : type.shape) {
     if (size < 0) throw ValueError("a tensor cannot have a negative size, but the shape is {}", type.shape);
     empty = empty || size == 0;
     if (size > 0 && __builtin_mul_overflow(bytes, size, &bytes)) {
@@ -37,12 +48,6 @@ Axes all_axes(std::size_t count) {
   Axes axes(count);
   for (std::size_t i = 0; i < count; ++i) axes[i] = static_cast<std::int64_t>(i);
   return axes;
-}
-
-Ints select(const Ints& values, const Axes& positions) {
-  Ints selected;
-  for (const std::int64_t position : positions) selected.push_back(values[position]);
-  return selected;
 }
 
 Axes inverse_permutation(const Axes& permutation) {
@@ -74,9 +79,11 @@ std::optional<Shape> broadcast_shapes(const Shape& a, const Shape& b) {
   const std::size_t lead = result.size() - shorter.size();
   for (std::size_t i = 0; i < shorter.size(); ++i) {
     Dim& size = result[lead + i];
+    // In this order, a symbolic size is compared with nothing that does not decide the result.
+    if (shorter[i].bits() == 1 || shorter[i].bits() == size.bits()) continue;
     if (size == 1) {
       size = shorter[i];
-    } else if (shorter[i] != 1 && shorter[i] != size) {
+    } else if (shorter[i] != size && shorter[i] != 1) {
       return std::nullopt;
     }
   }

@@ -5,15 +5,14 @@
 #include <string>
 #include <string_view>
 
+#include "core/dim.h"
 #include "core/dtype.h"
 #include "core/small_vector.h"
 
 namespace ascus {
 
-/// The size of one axis. Shape rules use this name alone; kernels and strides use plain integers.
-using Dim = std::int64_t;
-
 using Ints = SmallVector<std::int64_t, 6>;
+/// Shape rules use Dims; kernels and strides use plain integers.
 using Shape = SmallVector<Dim, 6>;
 using Axes = Ints;
 /// Distances between neighbours along each axis, in elements. Zero and negative are valid.
@@ -29,6 +28,7 @@ struct Type {
 };
 
 std::string to_string(const Ints& values);  ///< `(2, 3)`
+std::string to_string(const Shape& shape);  ///< `(2, 3)`
 std::string to_string(const Type& type);    ///< `Float32[2, 3]`
 
 inline Dim element_count(const Shape& shape) {
@@ -37,13 +37,22 @@ inline Dim element_count(const Shape& shape) {
   return count;
 }
 
-/// The bytes that a dense tensor takes. Throws on a negative size, and on a product that overflows.
+inline bool is_symbolic(const Shape& shape) { return std::ranges::any_of(shape, &Dim::is_symbolic); }
+
+/// Throws on a negative size, and where a dense tensor would have more bytes than can be addressed.
+void check_addressable(const Type& type);
+/// The bytes that a dense tensor takes, after the same checks.
 std::int64_t byte_count(const Type& type);
 
 /// 0, 1, ..., count - 1.
 Axes all_axes(std::size_t count);
 /// `values[positions[0]], values[positions[1]], ...`
-Ints select(const Ints& values, const Axes& positions);
+template <class T>
+SmallVector<T, 6> select(const SmallVector<T, 6>& values, const Axes& positions) {
+  SmallVector<T, 6> selected;
+  for (const std::int64_t position : positions) selected.push_back(values[position]);
+  return selected;
+}
 Axes inverse_permutation(const Axes& permutation);
 
 /// Counts a negative axis from the end. Throws ValueError, in the name of `op`, when out of range.

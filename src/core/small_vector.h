@@ -25,6 +25,10 @@ class SmallVector {
     append(first, last);
   }
   SmallVector(const SmallVector& other) { append(other.begin(), other.end()); }
+  template <std::convertible_to<T> Other>
+  SmallVector(const SmallVector<Other, N>& other) {
+    append(other.begin(), other.end());
+  }
   SmallVector(SmallVector&& other) noexcept { take(other); }
   ~SmallVector() { release(); }
 

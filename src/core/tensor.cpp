@@ -104,7 +104,7 @@ Tensor Tensor::frozen() const {
 Tensor Tensor::packed() const {
   if (is_contiguous()) return *this;
   Tensor result = empty(type());
-  const std::int64_t run = strides().back() == 1 ? shape().back() : 1;
+  const std::int64_t run = strides().back() == 1 ? shape().back() : Dim(1);
   const std::int64_t item = itemsize(dtype());
   for (std::int64_t i = 0, count = size(); i < count; i += run) {
     copy_elements(dtype(), bytes() + offset_of(i, shape(), strides()) * item, result.bytes() + i * item, run);

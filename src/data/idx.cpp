@@ -60,7 +60,7 @@ Shape read_shape(File& file, int rank) {
   if (magic[3] != rank)
     file.fail(text("holds an array of rank {}, but rank {} was expected", magic[3], rank));
   Shape shape(rank);
-  for (Dim& size : shape) {
+  for (std::int64_t& size : shape) {
     for (const std::uint8_t byte : read_header_word(file)) size = size * 256 + byte;
   }
   return shape;
@@ -72,7 +72,7 @@ IdxArray read_idx(const std::string& path, int rank) {
   File file(path);
   IdxArray array{read_shape(file, rank)};
   std::int64_t expected = 1;
-  for (const Dim size : array.shape) {
+  for (const std::int64_t size : array.shape) {
     if (__builtin_mul_overflow(expected, size, &expected)) {
       file.fail(text("is corrupt: its header gives the impossible shape {}", array.shape));
     }

@@ -77,18 +77,18 @@ std::vector<float> tiled(const std::vector<float>& values, std::int64_t times) {
 
 }  // namespace
 
-Shape resized_shape(Dim height, Dim width, const std::vector<Dim>& size) {
+Shape resized_shape(std::int64_t height, std::int64_t width, const std::vector<std::int64_t>& size) {
   if (size.size() == 2) return {size[0], size[1]};
-  const Dim shorter = std::max<Dim>(std::min(height, width), 1);
+  const std::int64_t shorter = std::max<std::int64_t>(std::min(height, width), 1);
   return {height * size[0] / shorter, width * size[0] / shorter};
 }
 
-Tensor resize(const Tensor& image, const std::vector<Dim>& size, Interpolation interpolation) {
+Tensor resize(const Tensor& image, const std::vector<std::int64_t>& size, Interpolation interpolation) {
   check_image(image);
   const std::int64_t height_axis = std::max<std::int64_t>(image.rank() - 3, 0);
-  const Dim height = image.dim(height_axis);
-  const Dim width = image.dim(height_axis + 1);
-  const Dim channels = image.rank() == 2 ? 1 : image.dim(-1);
+  const std::int64_t height = image.dim(height_axis);
+  const std::int64_t width = image.dim(height_axis + 1);
+  const std::int64_t channels = image.rank() == 2 ? Dim(1) : image.dim(-1);
   if (channels > CV_CN_MAX) {
     throw ValueError("an image has at most {} channels, in its last axis, but got {}", CV_CN_MAX,
                      image.type());
@@ -129,7 +129,7 @@ Tensor rescale(const Tensor& image, float scale, float shift) {
 Tensor normalize(const Tensor& image, const std::vector<float>& mean, const std::vector<float>& deviation,
                  bool channels_last) {
   check_image(image);
-  const Dim channels = image.rank() == 2 ? 1 : image.dim(channels_last ? -1 : -3);
+  const std::int64_t channels = image.rank() == 2 ? Dim(1) : image.dim(channels_last ? -1 : -3);
   const std::int64_t given = std::ssize(mean);
   if (given != 1 && given != channels) {
     throw ValueError("there are {} means, but {} has {} channels when read as {}", given, image.type(),
@@ -139,7 +139,7 @@ Tensor normalize(const Tensor& image, const std::vector<float>& mean, const std:
   float* values = result.data<float>();
   const std::int64_t count = result.size();
   if (given == 1 || !channels_last) {
-    const std::int64_t plane = given == 1 ? count : image.dim(-2) * image.dim(-1);
+    const std::int64_t plane = given == 1 ? Dim(count) : image.dim(-2) * image.dim(-1);
     for (std::int64_t start = 0; start < count; start += plane) {
       const float centre = mean[start / plane % given];
       const float spread = deviation[start / plane % given];
@@ -162,8 +162,8 @@ Tensor channels_first(const Tensor& image) {
   if (image.rank() == 2) return image;
   if (image.rank() > 3)
     throw ValueError("expected one image, of shape (height, width, channels), but got {}", image.type());
-  const Dim channels = image.dim(2);
-  const Dim pixels = image.dim(0) * image.dim(1);
+  const std::int64_t channels = image.dim(2);
+  const std::int64_t pixels = image.dim(0) * image.dim(1);
   const Type type{image.dtype(), {channels, image.dim(0), image.dim(1)}};
   if (channels == 1)
     return Tensor::over(image.storage(), type, contiguous_strides(type.shape), image.offset());
@@ -171,8 +171,8 @@ Tensor channels_first(const Tensor& image) {
   visit_numeric(image.dtype(), [&]<class T>() {
     const T* from = image.data<T>();
     T* to = result.data<T>();
-    for (Dim channel = 0; channel < channels; ++channel) {
-      for (Dim i = 0; i < pixels; ++i) to[channel * pixels + i] = from[i * channels + channel];
+    for (std::int64_t channel = 0; channel < channels; ++channel) {
+      for (std::int64_t i = 0; i < pixels; ++i) to[channel * pixels + i] = from[i * channels + channel];
     }
   });
   return result;

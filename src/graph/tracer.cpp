@@ -12,7 +12,16 @@ namespace {
 /// A constant of up to this many elements is always worth folding.
 constexpr Dim kSmallConstant = 4096;
 
+bool holds_symbolic_size(const Primitive& primitive) {
+  return std::ranges::any_of(primitive.attributes(), [](const Attribute& attribute) {
+    const auto* const size = std::get_if<Dim>(&attribute.value);
+    const auto* const shape = std::get_if<Shape>(&attribute.value);
+    return (size != nullptr && size->is_symbolic()) || (shape != nullptr && is_symbolic(*shape));
+  });
+}
+
 bool is_worth_folding(const Primitive& primitive, Inputs inputs, const Types& results) {
+  if (holds_symbolic_size(primitive)) return false;
   if (primitive.as_view() != nullptr) return true;
   Dim limit = kSmallConstant;
   for (const Tensor& input : inputs) {

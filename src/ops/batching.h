@@ -7,7 +7,8 @@
 
 namespace ascus {
 
-inline Ints prepend(std::int64_t first, Ints rest) {
+template <class T>
+SmallVector<T, 6> prepend(std::type_identity_t<T> first, SmallVector<T, 6> rest) {
   rest.insert_at(0, first);
   return rest;
 }

@@ -6,6 +6,31 @@
 #include "ops/view.h"
 
 namespace ascus {
+namespace {
+
+class SizeValue final : public Composite {
+ public:
+  explicit SizeValue(Dim size) : size_(size) {}
+  std::string_view name() const override { return "size"; }
+  Attributes attributes() const override { return {{"size", size_}}; }
+  PrimitivePtr resized(const Sizes& sizes) const override {
+    return std::make_shared<SizeValue>(sizes(size_));
+  }
+  Types infer(Inputs /*inputs*/) const override { return {{DType::Int64, {}}}; }
+  Tensors decompose(Inputs /*inputs*/) const override {
+    return {Tensor::scalar(std::int64_t{size_}, DType::Int64)};
+  }
+
+ private:
+  Dim size_;
+};
+
+}  // namespace
+
+Tensor size_as_scalar(Dim size, DType dtype) {
+  return size.is_symbolic() ? cast(apply<SizeValue>({}, size), dtype)
+                            : Tensor::scalar(std::int64_t{size}, dtype);
+}
 
 Tensor constant(const Type& type, const Number& value) {
   return broadcast_to(Tensor::scalar(value, type.dtype), type.shape);
@@ -14,7 +39,7 @@ Tensor constant(const Type& type, const Number& value) {
 Tensor full(const Type& type, const Number& value) { return copy(constant(type, value)); }
 
 Tensor iota(Dim count, DType dtype) {
-  byte_count({DType::Int64, {count}});
+  check_addressable({DType::Int64, {count}});
   return cast(apply<Iota>({}, count), dtype);
 }
 
@@ -22,7 +47,7 @@ Tensor one_hot(const Tensor& indices, Dim depth) {
   if (!is_integer(indices.dtype()))
     throw TypeError("one_hot: indices must be integers, but are {}", indices.type());
   // Float32 compares fastest, and tells integers apart up to 2^24.
-  const DType compared = depth < (Dim{1} << 24) ? DType::Float32 : DType::Int64;
+  const DType compared = depth < (1 << 24) ? DType::Float32 : DType::Int64;
   return equal(expand_dims(cast(indices, compared), -1), iota(depth, compared));
 }
 

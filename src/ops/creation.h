@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/dimensions.h"
 #include "core/primitive.h"
 
 namespace ascus {
@@ -11,6 +12,9 @@ inline Tensor ones_like(const Tensor& x) { return constant(x.type(), true); }
 
 Tensor full(const Type& type, const Number& value);
 
+/// A size as an operand. Unlike converting it to a number, this leaves it symbolic.
+Tensor size_as_scalar(Dim size, DType dtype);
+
 /// 0, 1, ..., count - 1.
 Tensor iota(Dim count, DType dtype = DType::Int64);
 
@@ -21,6 +25,7 @@ Tensor one_hot(const Tensor& indices, Dim depth);
 struct Iota final : Source {
   explicit Iota(Dim size) : count(size) {}
   std::string_view name() const override { return "iota"; }
+  PrimitivePtr resized(const Sizes& sizes) const override { return std::make_shared<Iota>(sizes(count)); }
   Attributes attributes() const override { return {{"count", count}}; }
   Types infer(Inputs /*inputs*/) const override { return {{DType::Int64, {count}}}; }
 

@@ -146,8 +146,9 @@ Tensor update_slice(const Tensor& x, const Box& box, const Tensor& update) {
 
 Tensor pad(const Tensor& x, const Ints& before, const Ints& after, const Number& value) {
   const auto is_valid = [&](const Ints& widths) {
-    return widths.size() == x.shape().size() &&
-           std::ranges::all_of(widths, [](Dim width) { return width >= 0 && width < (Dim{1} << 60); });
+    return widths.size() == x.shape().size() && std::ranges::all_of(widths, [](Dim width) {
+             return width >= 0 && width < (std::int64_t{1} << 60);
+           });
   };
   if (!is_valid(before) || !is_valid(after)) {
     throw ValueError("pad: {} needs {} non-negative widths on each side, but got {} and {}", x.type(),

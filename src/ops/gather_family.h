@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/dimensions.h"
 #include "core/primitive.h"
 #include "ops/gather.h"
 
@@ -50,6 +51,9 @@ struct Scatter final : Primitive {
 struct UpdateSlice final : Primitive {
   explicit UpdateSlice(Box region) : box(std::move(region)) {}
   std::string_view name() const override { return "update_slice"; }
+  PrimitivePtr resized(const Sizes& sizes) const override {
+    return std::make_shared<UpdateSlice>(box.resized(sizes));
+  }
   Attributes attributes() const override { return box.attributes(); }
   Types infer(Inputs inputs) const override { return {inputs[0].type()}; }
   Saves saves() const override { return Saves::Nothing; }

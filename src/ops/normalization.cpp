@@ -1,5 +1,6 @@
 #include "core/error.h"
 #include "ops/composite.h"
+#include "ops/creation.h"
 #include "ops/elementwise.h"
 #include "ops/neural.h"
 #include "ops/reduce.h"
@@ -53,7 +54,7 @@ Tensors batch_norm_gradients(Inputs in, double epsilon) {
   const Tensor x = widen(in[0]);
   const Tensor g = widen(in[5]);
   const Axes axes = sample_axes(x);
-  const auto count = static_cast<double>(element_count(select(x.shape(), axes)));
+  const Tensor count = size_as_scalar(element_count(select(x.shape(), axes)), x.dtype());
   const Tensor centered = x - per_channel(in[3], x);
   const Tensor inverse_deviation = rsqrt(per_channel(in[4], x) + epsilon);
   const Tensor total = sum(g, axes, true);

@@ -17,7 +17,7 @@ Tensor draw(const Tensor& key, Distribution distribution, const Type& type, doub
     throw TypeError("a random key is Int64[2], but got {}", key.type());
   if (!is_floating(type.dtype))
     throw TypeError("random numbers need a floating dtype, but got {}", type.dtype);
-  byte_count(type);
+  check_addressable(type);
   return apply<Random>({key}, distribution, Type{compute_type(type.dtype), type.shape}, low, high);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/dimensions.h"
 #include "core/primitive.h"
 
 // Counter-based random numbers (Philox 4x32-10). A key is an Int64[2] tensor: a seed, and the
@@ -30,6 +31,9 @@ struct Random final : Source {
     return {{"dtype", type.dtype}, {"shape", type.shape}, {"low", low}, {"high", high}};
   }
   Types infer(Inputs /*inputs*/) const override { return {type}; }
+  PrimitivePtr resized(const Sizes& sizes) const override {
+    return std::make_shared<Random>(distribution, sizes(type), low, high);
+  }
 
   Distribution distribution;
   Type type;

@@ -42,7 +42,7 @@ Tensor first_position(const Tensor& x, const Tensor& extreme, std::int64_t axis,
   along[axis] = x.dim(axis);
   const Tensor hit = logical_or(equal(x, extreme), isnan(x));
   const Tensor positions =
-      where(hit, reshape(iota(x.dim(axis)), along), Tensor::scalar(x.dim(axis), DType::Int64));
+      where(hit, reshape(iota(x.dim(axis)), along), size_as_scalar(x.dim(axis), DType::Int64));
   return amin(positions, {axis}, keepdims);
 }
 
@@ -100,7 +100,8 @@ Tensor prod(const Tensor& x, const Axes& axes, bool keepdims) {
 Tensor mean(const Tensor& x, const Axes& axes, bool keepdims) {
   const DType dtype = is_inexact(x.dtype()) ? x.dtype() : DType::Float32;
   const Dim count = element_count(select(x.shape(), normalize_axes(axes, x.rank(), "mean")));
-  return cast(sum(cast(x, compute_type(dtype)), axes, keepdims) / static_cast<double>(count), dtype);
+  return cast(sum(cast(x, compute_type(dtype)), axes, keepdims) / size_as_scalar(count, compute_type(dtype)),
+              dtype);
 }
 
 Tensor amax(const Tensor& x, const Axes& axes, bool keepdims) {
@@ -137,7 +138,7 @@ Tensor sum_to(const Tensor& x, const Shape& shape) {
   const std::int64_t lead = x.rank() - std::ssize(shape);
   Axes axes;
   for (std::int64_t axis = 0; axis < x.rank(); ++axis) {
-    if (x.dim(axis) != (axis < lead ? 1 : shape[axis - lead])) axes.push_back(axis);
+    if (x.dim(axis) != (axis < lead ? Dim(1) : shape[axis - lead])) axes.push_back(axis);
   }
   return reshape(axes.empty() ? x : cast(sum(x, axes, true), x.dtype()), shape);
 }

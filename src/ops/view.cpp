@@ -1,4 +1,5 @@
 #include "ops/view.h"
+#include "core/dimensions.h"
 
 #include "core/error.h"
 #include "core/interpreter.h"
@@ -20,6 +21,9 @@ class Split final : public View {
   }
 
   std::string_view name() const override { return "split"; }
+  PrimitivePtr resized(const Sizes& sizes) const override {
+    return std::make_shared<Split>(sizes(sizes_), axis_);
+  }
   Attributes attributes() const override { return {{"sizes", sizes_}, {"axis", axis_}}; }
 
   Types infer(Inputs inputs) const override {
@@ -45,7 +49,7 @@ class Split final : public View {
 
  private:
   Shape sizes_;
-  Ints starts_;
+  Shape starts_;
   std::int64_t axis_;
 };
 
@@ -59,7 +63,8 @@ Tensor reshape(const Tensor& x, const Shape& shape) {
     throw ValueError("reshape: one size may be -1 and the rest must not be negative, but the shape is {}",
                      shape);
   }
-  const Dim known = byte_count({DType::UInt8, target});
+  check_addressable({DType::UInt8, target});
+  const Dim known = element_count(target);
   if (unknown != target.end() && known > 0) *unknown = x.size() / known;
   if (element_count(target) != x.size() || (unknown != target.end() && known == 0)) {
     throw ValueError("reshape: cannot give {}, which has {} elements, the shape {}", x.type(), x.size(),
@@ -112,7 +117,7 @@ Tensor moveaxis(const Tensor& x, std::int64_t from, std::int64_t to) {
 
 Tensor broadcast_to(const Tensor& x, const Shape& shape) {
   if (shape == x.shape()) return x;
-  byte_count({x.dtype(), shape});
+  check_addressable({x.dtype(), shape});
   if (broadcast_shapes(x.shape(), shape) != shape) {
     throw ValueError("cannot broadcast {} to the shape {}", x.type(), shape);
   }
@@ -132,10 +137,11 @@ void Box::check(const Shape& shape, std::string_view op) const {
                        steps);
     }
     const auto inside = [&](Dim index) { return index >= 0 && index < shape[axis]; };
-    Dim last = 0;
-    const bool overflows = __builtin_mul_overflow(sizes[axis] - 1, steps[axis], &last) ||
-                           __builtin_add_overflow(last, starts[axis], &last);
-    if (sizes[axis] > 0 && (overflows || !inside(starts[axis]) || !inside(last))) {
+    // Checking the number of steps first keeps the last index from overflowing.
+    const bool fits =
+        sizes[axis] <= 1 || sizes[axis] - 1 <= shape[axis] / steps[axis] * (steps[axis] < 0 ? -1 : 1);
+    if (sizes[axis] > 0 &&
+        (!fits || !inside(starts[axis]) || !inside(starts[axis] + (sizes[axis] - 1) * steps[axis]))) {
       throw IndexError("{}: {} elements from index {} in steps of {} do not fit in axis {} of the shape {}",
                        op, sizes[axis], starts[axis], steps[axis], axis, shape);
     }
@@ -143,6 +149,8 @@ void Box::check(const Shape& shape, std::string_view op) const {
 }
 
 Box Box::batched(Dim count) const { return {prepend(0, starts), prepend(count, sizes), prepend(1, steps)}; }
+
+Box Box::resized(const Sizes& known) const { return {known(starts), known(sizes), steps}; }
 
 Placement Box::place(const Strides& strides) const {
   Placement placement{strides};
@@ -182,7 +190,7 @@ Tensor flip(const Tensor& x, const Axes& axes) {
 Tensors split(const Tensor& x, const Shape& sizes, std::int64_t axis) {
   const std::int64_t along = normalize_axis(axis, x.rank(), "split");
   Dim left = x.dim(along);
-  for (const Dim size : sizes) left = size < 0 || left < 0 ? -1 : left - size;
+  for (const Dim size : sizes) left = size < 0 || left < 0 ? Dim(-1) : left - size;
   if (left != 0)
     throw ValueError("split: axis {} of {} cannot be cut into parts of sizes {}", along, x.type(), sizes);
   if (sizes.empty()) return {};

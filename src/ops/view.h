@@ -21,7 +21,7 @@ Tensor broadcast_to(const Tensor& x, const Shape& shape);
 
 /// A box of elements: along each axis, `sizes` of them, `steps` apart, from `starts`.
 struct Box {
-  Ints starts;
+  Shape starts;
   Shape sizes;
   Ints steps;  ///< Non-zero; may be negative.
 
@@ -32,6 +32,7 @@ struct Box {
   void check(const Shape& shape, std::string_view op) const;
   /// The same box of every item of a batch.
   Box batched(Dim count) const;
+  Box resized(const Sizes& known) const;
   Attributes attributes() const { return {{"starts", starts}, {"sizes", sizes}, {"steps", steps}}; }
   /// Where the box lies in a tensor with these strides.
   Placement place(const Strides& strides) const;

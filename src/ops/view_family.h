@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/dimensions.h"
 #include "core/primitive.h"
 #include "ops/view.h"
 
@@ -10,6 +11,7 @@ namespace ascus {
 struct Reshape final : View {
   explicit Reshape(Shape target) : shape(std::move(target)) {}
   std::string_view name() const override { return "reshape"; }
+  PrimitivePtr resized(const Sizes& sizes) const override { return std::make_shared<Reshape>(sizes(shape)); }
   Attributes attributes() const override { return {{"shape", shape}}; }
   Types infer(Inputs inputs) const override;
   std::optional<Placement> place(const Shape& from, const Strides& strides, std::size_t index) const override;
@@ -34,6 +36,9 @@ struct Transpose final : View {
 struct Broadcast final : View {
   explicit Broadcast(Shape target) : shape(std::move(target)) {}
   std::string_view name() const override { return "broadcast_to"; }
+  PrimitivePtr resized(const Sizes& sizes) const override {
+    return std::make_shared<Broadcast>(sizes(shape));
+  }
   Attributes attributes() const override { return {{"shape", shape}}; }
   Types infer(Inputs inputs) const override;
   std::optional<Placement> place(const Shape& from, const Strides& strides, std::size_t index) const override;
@@ -46,6 +51,9 @@ struct Broadcast final : View {
 struct Slice final : View {
   explicit Slice(Box region) : box(std::move(region)) {}
   std::string_view name() const override { return "slice"; }
+  PrimitivePtr resized(const Sizes& sizes) const override {
+    return std::make_shared<Slice>(box.resized(sizes));
+  }
   Attributes attributes() const override { return box.attributes(); }
   Types infer(Inputs inputs) const override;
   std::optional<Placement> place(const Shape& from, const Strides& strides, std::size_t index) const override;

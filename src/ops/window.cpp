@@ -13,7 +13,7 @@
 namespace ascus {
 namespace {
 
-constexpr Dim kLargestExtent = std::numeric_limits<std::int32_t>::max();
+constexpr std::int64_t kLargestExtent = std::numeric_limits<std::int32_t>::max();
 
 /// Images are independent, so the mapped axis joins the batch axis.
 Tensors batch_as_images(const Primitive& primitive, const Batch& batch) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/dimensions.h"
 #include "core/primitive.h"
 #include "ops/window.h"
 
@@ -19,6 +20,9 @@ struct Conv final : Primitive {
   std::string_view name() const override;
   Attributes attributes() const override;
   Types infer(Inputs inputs) const override { return {{inputs[0].dtype(), shape}}; }
+  PrimitivePtr resized(const Sizes& sizes) const override {
+    return std::make_shared<Conv>(role, sizes(shape), sliding, sizes(groups));
+  }
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
 
@@ -53,6 +57,7 @@ struct MaxPool final : Primitive {
 struct Unpool final : Primitive {
   explicit Unpool(Shape size) : spatial(std::move(size)) {}
   std::string_view name() const override { return "unpool"; }
+  PrimitivePtr resized(const Sizes& sizes) const override { return std::make_shared<Unpool>(sizes(spatial)); }
   Attributes attributes() const override { return {{"spatial", spatial}}; }
   Types infer(Inputs inputs) const override;
   Tensors vjp(const Backward& backward) const override;

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from operator import index
-from typing import TypeAlias
+from typing import SupportsIndex, TypeAlias, cast
 
 import numpy as np
 
 from ascus import _core
 from ascus import dtype as dtypes
+from ascus._size import Size
 from ascus._tensor import Tensor
 
 Operand: TypeAlias = Tensor | float
@@ -17,10 +18,15 @@ Ints: TypeAlias = int | Sequence[int] | Tensor
 Axes: TypeAlias = Ints | None
 
 
+def as_int(value: SupportsIndex) -> int:
+    """An integer; a symbolic size stays one."""
+    return cast(int, value) if type(value) is Size else index(value)
+
+
 def as_ints(values: Ints) -> tuple[int, ...]:
     """One integer or several, as a tuple."""
     listed = values.tolist() if isinstance(values, (Tensor, np.ndarray)) else values
-    return tuple(map(index, listed)) if isinstance(listed, Sequence) else (index(listed),)
+    return tuple(map(as_int, listed)) if isinstance(listed, Sequence) else (as_int(listed),)
 
 
 def checked_tensor(op: str, x: Tensor) -> Tensor:

@@ -71,7 +71,7 @@ PyObject* strings_to_numpy(const Tensor& tensor) {
         checked(PyUnicode_DecodeUTF8(item.data(), std::ssize(item), "surrogateescape")).release());
   }
   const Reference flat = checked(PyArray_FROM_OT(items.get(), NPY_UNICODE));
-  Shape shape = tensor.shape();
+  Ints shape = tensor.shape();
   PyArray_Dims dims{shape.data(), static_cast<int>(shape.size())};
   return checked(PyArray_Newshape(as_array(flat), &dims, NPY_CORDER)).release();
 }
@@ -133,7 +133,7 @@ PyObject* to_numpy(const Tensor& tensor) {
   Strides byte_strides = lent.strides();
   for (std::int64_t& stride : byte_strides) stride *= itemsize(lent.dtype());
   Reference array = checked(PyArray_NewFromDescr(
-      &PyArray_Type, new_descriptor(lent.dtype()), static_cast<int>(lent.rank()), lent.shape().data(),
+      &PyArray_Type, new_descriptor(lent.dtype()), static_cast<int>(lent.rank()), Ints(lent.shape()).data(),
       byte_strides.data(), lent.bytes(), NPY_ARRAY_WRITEABLE, nullptr));
   using Owner = std::shared_ptr<Storage>;
   Reference owner = checked(PyCapsule_New(new Owner(lent.storage()), nullptr, [](PyObject* capsule) {

@@ -72,7 +72,7 @@ void bind_gathering(nb::module_& module) {
   module.def("scatter", &scatter, "x"_a, "indices"_a, "updates"_a, "mode"_a, "axis"_a, "batch_dims"_a = 0);
   module.def(
       "update_slice",
-      [](const Tensor& x, const Ints& starts, const Shape& sizes, const Ints& steps, const Tensor& update) {
+      [](const Tensor& x, const Shape& starts, const Shape& sizes, const Ints& steps, const Tensor& update) {
         return update_slice(x, {starts, sizes, steps}, update);
       },
       "x"_a, "starts"_a, "sizes"_a, "steps"_a, "update"_a);

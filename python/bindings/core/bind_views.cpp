@@ -36,11 +36,11 @@ Parts parts_of(const VariablePtr& x, const Cut& cut) {
 }
 
 /// Integers given one by one, or as one sequence, array or vector.
-Ints listed(const nb::args& args) {
+Shape listed(const nb::args& args) {
   PyObject* first = args.size() == 1 ? PyTuple_GET_ITEM(args.ptr(), 0) : nullptr;
   const bool is_list = first != nullptr && (is_sequence(first) || is_ndarray(first) ||
                                             (is_tensor(first) && type_of(first).rank() == 1));
-  return to_ints(is_list ? first : args.ptr());
+  return to_shape(is_list ? first : args.ptr());
 }
 
 Tensor reverse_axes(const Tensor& x) {
@@ -63,7 +63,7 @@ VariablePtr transpose_method(const VariablePtr& x, const nb::args& args) {
   return args.size() == 2 ? viewing(swapaxes)(x, axes[0], axes[1]) : viewing(transpose)(x, axes);
 }
 
-VariablePtr slice_box(const VariablePtr& x, const Ints& starts, const Shape& sizes, const Ints& steps) {
+VariablePtr slice_box(const VariablePtr& x, const Shape& starts, const Shape& sizes, const Ints& steps) {
   return viewing(slice)(x, Box{starts, sizes, steps});
 }
 

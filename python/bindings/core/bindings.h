@@ -16,6 +16,7 @@ void bind_elementwise(nanobind::module_& module, nanobind::handle tensor_type);
 void bind_views(nanobind::module_& module, nanobind::handle tensor_type);
 void bind_ops(nanobind::module_& module);
 void bind_transforms(nanobind::module_& module);
+void bind_sizes(nanobind::module_& module);
 void bind_compiler(nanobind::module_& module);
 
 /// Adds a method to the tensor type, which is not one of nanobind's classes.

@@ -4,6 +4,7 @@
 
 #include "conversions.h"
 #include "guarded.h"
+#include "sizes.h"
 #include "tensor_object.h"
 
 // How nanobind passes Tensor, VariablePtr, Tensors, DType, Ints and Number.
@@ -89,6 +90,16 @@ struct type_caster<ascus::DType> : ours::LateCaster<ascus::DType, ours::is_dtype
 template <>
 struct type_caster<ascus::Ints> : ours::LateCaster<ascus::Ints, ours::is_ints, ours::to_ints> {
   static constexpr auto Name = io_name("collections.abc.Sequence[int]", "tuple[int, ...]");
+};
+
+template <>
+struct type_caster<ascus::Shape> : ours::LateCaster<ascus::Shape, ours::is_ints, ours::to_shape> {
+  static constexpr auto Name = io_name("collections.abc.Sequence[int]", "tuple[int, ...]");
+};
+
+template <>
+struct type_caster<ascus::Dim> : ours::LateCaster<ascus::Dim, ours::is_dim, ours::to_dim> {
+  static constexpr auto Name = const_name("int");
 };
 
 template <>

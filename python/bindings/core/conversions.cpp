@@ -8,8 +8,10 @@
 #include "common/numpy.h"
 #include "core/error.h"
 #include "core/interpreter.h"
+#include "ops/creation.h"
 #include "ops/elementwise.h"
 #include "ops/gather.h"
+#include "sizes.h"
 #include "tensor_object.h"
 
 namespace ascus::python {
@@ -38,7 +40,7 @@ const std::array<PyObject*, kDTypeCount>& dtype_objects() {
 }
 
 bool holds_tensor(PyObject* data, int depth = 0) {
-  if (!is_sequence(data)) return is_tensor(data);
+  if (!is_sequence(data)) return is_tensor(data) || is_symbolic_size(data);
   if (depth == kMaxNesting) throw ValueError("Tensor: the data is nested more than {} deep", kMaxNesting);
   return std::ranges::any_of(items_of(data), [&](PyObject* item) { return holds_tensor(item, depth + 1); });
 }
@@ -65,7 +67,9 @@ DType to_dtype(PyObject* object) {
 
 PyObject* wrap(DType dtype) { return Py_NewRef(dtype_objects()[static_cast<std::size_t>(dtype)]); }
 
-bool is_number(PyObject* object) { return is_python_number(object) || is_numpy_scalar(object); }
+bool is_number(PyObject* object) {
+  return is_python_number(object) || is_numpy_scalar(object) || is_symbolic_size(object);
+}
 
 Number to_number(PyObject* object) {
   if (PyFloat_Check(object)) return PyFloat_AS_DOUBLE(object);
@@ -76,6 +80,7 @@ Number to_number(PyObject* object) {
     if (overflow == 0) return value;
     return to_number(checked(PyNumber_Float(object)).get());
   }
+  if (is_symbolic_size(object)) return to_integer(object);
   const Reference item = checked(PyObject_CallMethod(object, "item", nullptr));
   if (!is_python_number(item.get())) {
     throw TypeError("expected a bool, an int or a float, but got {}", Py_TYPE(object)->tp_name);
@@ -100,11 +105,18 @@ Ints to_ints(PyObject* object) {
   return values;
 }
 
-PyObject* wrap(const Ints& values) {
-  Reference tuple = checked(PyTuple_New(std::ssize(values)));
-  for (Py_ssize_t i = 0; i < std::ssize(values); ++i) {
-    PyTuple_SET_ITEM(tuple.get(), i, checked(PyLong_FromLongLong(values[i])).release());
-  }
+PyObject* wrap(const Ints& values) { return wrap(Shape(values)); }
+
+Shape to_shape(PyObject* object) {
+  const Reference items = checked(PySequence_Tuple(object));
+  Shape shape;
+  for (PyObject* item : items_of(items.get())) shape.push_back(to_dim(item));
+  return shape;
+}
+
+PyObject* wrap(const Shape& shape) {
+  Reference tuple = checked(PyTuple_New(std::ssize(shape)));
+  for (Py_ssize_t i = 0; i < std::ssize(shape); ++i) PyTuple_SET_ITEM(tuple.get(), i, wrap(shape[i]));
   return tuple.release();
 }
 
@@ -130,6 +142,7 @@ Tensor from_data(PyObject* data, std::optional<DType> dtype) {
     const Tensor value = variable_of(data)->read();
     return cast(value, dtype.value_or(value.dtype()));
   }
+  if (is_symbolic_size(data)) return size_as_scalar(to_dim(data), dtype.value_or(DType::Int64));
   if (holds_tensor(data)) {
     const Reference items = checked(PySequence_Tuple(data));
     Tensors parts;

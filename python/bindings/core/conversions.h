@@ -20,7 +20,7 @@ PyObject* wrap(DType dtype);
 
 /// Python's bools, ints and floats. An int too wide for 64 bits counts as a float.
 inline bool is_python_number(PyObject* object) { return PyFloat_Check(object) || PyLong_Check(object); }
-/// Those, and NumPy's scalars.
+/// Those, NumPy's scalars and symbolic sizes.
 bool is_number(PyObject* object);
 Number to_number(PyObject* object);
 
@@ -31,6 +31,10 @@ std::int64_t to_integer(PyObject* object);
 bool is_ints(PyObject* object);
 Ints to_ints(PyObject* object);
 PyObject* wrap(const Ints& values);
+
+/// The same, keeping the sizes that are symbolic (see sizes.h).
+Shape to_shape(PyObject* object);
+PyObject* wrap(const Shape& shape);
 
 /// A tuple or list of tensors.
 bool is_tensors(PyObject* object);

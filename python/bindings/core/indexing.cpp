@@ -75,7 +75,7 @@ class MergedPicks {
       if (merged && !broadcast_shapes(merged.shape(), positions.shape())) {
         throw IndexError("indices of shapes {} and {} do not broadcast", merged.shape(), positions.shape());
       }
-      merged = merged ? merged * Tensor::scalar(size, DType::Int64) + positions : positions;
+      merged = merged ? merged * size_as_scalar(size, DType::Int64) + positions : positions;
     }
     return merged;
   }

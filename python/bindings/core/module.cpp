@@ -33,6 +33,7 @@ void bind_module(nb::module_& module) {
   bind_ops(module);
   bind_resources(module);
   bind_transforms(module);
+  bind_sizes(module);
   bind_compiler(module);
 }
 

@@ -8,6 +8,7 @@
 #include "guarded.h"
 #include "ops/dot.h"
 #include "ops/elementwise.h"
+#include "sizes.h"
 #include "slots.h"
 #include "tensor_object.h"
 
@@ -58,6 +59,15 @@ Tensor weak_scalar(const Number& number, DType other, const char* op, Scalars sc
     if (scalars == Scalars::Exact && itemsize(dtype) < 8 && overflows(dtype, *integer)) dtype = DType::Int64;
   }
   return Tensor::scalar(number, dtype);
+}
+
+/// The same for a number that is known only when the graph runs.
+Tensor weak_scalar(const Tensor& number, DType other, const char* op, Scalars scalars) {
+  Number kind = 0.0;
+  if (number.dtype() == DType::Bool) kind = false;
+  if (is_integer(number.dtype()))
+    kind = scalars == Scalars::Exact ? std::numeric_limits<std::int64_t>::max() : 0;
+  return cast(number, weak_scalar(kind, other, op, scalars).dtype());
 }
 
 [[noreturn]] void refuse(PyObject* left, PyObject* right, const char* op) {
@@ -118,6 +128,15 @@ PyObject* compare(PyObject* self, PyObject* other, int relation) {
 std::pair<Tensor, Tensor> to_operands(PyObject* left, PyObject* right, const char* op, Scalars scalars) {
   Tensor a = is_tensor(left) ? variable_of(left)->read() : Tensor();
   Tensor b = is_tensor(right) ? variable_of(right)->read() : Tensor();
+  if (!a || !b) {
+    if (is_symbolic_size(left)) a = from_data(left);
+    if (is_symbolic_size(right)) b = from_data(right);
+  }
+  if (a && b && !(a.is_concrete() && b.is_concrete())) {
+    const auto is_weak = [](PyObject* object) { return !is_tensor(object) || stands_for_number(object); };
+    if (is_weak(left) && !is_weak(right)) a = weak_scalar(a, b.dtype(), op, scalars);
+    if (is_weak(right) && !is_weak(left)) b = weak_scalar(b, a.dtype(), op, scalars);
+  }
   if (!a && !b) {
     if (!is_number(left) || !is_number(right)) refuse(left, right, op);
     return {from_data(left), from_data(right)};

@@ -6,6 +6,7 @@
 #include "common/numpy.h"
 #include "conversions.h"
 #include "core/error.h"
+#include "sizes.h"
 #include "tensor_object.h"
 
 namespace ascus::python {
@@ -68,9 +69,15 @@ std::int64_t spare_axes(const Items& items, const Shape& shape) {
   return std::ssize(shape) - used;
 }
 
-void choose_integer(Box& box, std::size_t axis, PyObject* integer) {
-  const Py_ssize_t position = PyNumber_AsSsize_t(integer, PyExc_IndexError);
+Dim to_position(PyObject* integer, PyObject* on_overflow) {
+  if (is_symbolic_size(integer)) return to_dim(integer);
+  const Py_ssize_t position = PyNumber_AsSsize_t(integer, on_overflow);
   if (position == -1 && PyErr_Occurred() != nullptr) throw PythonError();
+  return position;
+}
+
+void choose_integer(Box& box, std::size_t axis, PyObject* integer) {
+  const Dim position = to_position(integer, PyExc_IndexError);
   const Dim size = box.sizes[axis];
   if (position < -size || position >= size) {
     throw IndexError("index {} is out of bounds for axis {}, of size {}", position, axis, size);
@@ -79,15 +86,27 @@ void choose_integer(Box& box, std::size_t axis, PyObject* integer) {
   box.sizes[axis] = 1;
 }
 
-void choose_slice(Box& box, std::size_t axis, PyObject* slice) {
-  Py_ssize_t start = 0;
-  Py_ssize_t stop = 0;
-  Py_ssize_t step = 0;
-  if (PySlice_Unpack(slice, &start, &stop, &step) < 0) throw PythonError();
-  const Dim size = PySlice_AdjustIndices(box.sizes[axis], &start, &stop, step);
+/// Python's rules for a slice, on sizes that may be symbolic.
+void choose_slice(Box& box, std::size_t axis, PyObject* object) {
+  const auto& slice = *reinterpret_cast<PySliceObject*>(object);
+  const std::int64_t step = slice.step == Py_None ? Dim(1) : to_position(slice.step, nullptr);
+  if (step == 0) throw ValueError("slice step cannot be zero");
+  const Dim length = box.sizes[axis];
+  const Dim lowest = step < 0 ? -1 : 0;
+  const Dim highest = length + lowest;
+  const auto bound = [&](PyObject* given, Dim otherwise) {
+    if (given == Py_None) return otherwise;
+    const Dim position = to_position(given, nullptr);
+    return position < 0 ? std::max(position + length, lowest) : std::min(position, highest);
+  };
+  const Dim start = bound(slice.start, step < 0 ? highest : lowest);
+  const Dim stop = bound(slice.stop, step < 0 ? lowest : highest);
+  const Dim span = step < 0 ? start - stop : stop - start;
+  const bool is_empty = span <= 0;
+  const Dim size = is_empty || std::abs(step) == 1 ? std::max<Dim>(span, 0) : (span - 1) / std::abs(step) + 1;
   box.sizes[axis] = size;
-  box.starts[axis] = size > 0 ? start : 0;
-  box.steps[axis] = size > 1 ? step : 1;
+  box.starts[axis] = is_empty ? Dim(0) : start;
+  box.steps[axis] = step != 1 && size > 1 ? step : 1;
 }
 
 }  // namespace

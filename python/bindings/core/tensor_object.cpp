@@ -11,6 +11,7 @@
 #include "core/error.h"
 #include "core/interpreter.h"
 #include "guarded.h"
+#include "sizes.h"
 #include "slots.h"
 
 namespace ascus::python {
@@ -101,7 +102,8 @@ PyObject* get_dtype(PyObject* self, void* /*closure*/) { return wrap(type_of(sel
 PyObject* get_rank(PyObject* self, void* /*closure*/) { return PyLong_FromLongLong(type_of(self).rank()); }
 PyObject* get_size(PyObject* self, void* /*closure*/) {
   const Shape& shape = type_of(self).shape;
-  return PyLong_FromLongLong(shape.contains(-1) || shape.contains(-2) ? -1 : element_count(shape));
+  return guarded(
+      [&] { return wrap(shape.contains(-1) || shape.contains(-2) ? Dim(-1) : element_count(shape)); });
 }
 
 }  // namespace
@@ -139,6 +141,10 @@ PyObject* create_tensor_type() {
 
 bool is_tensor(PyObject* object) {
   return Py_TYPE(object)->tp_base == base_type || PyObject_TypeCheck(object, base_type) != 0;
+}
+
+bool stands_for_number(PyObject* tensor) {
+  return Py_TYPE(tensor) != result_type() && PyObject_HasAttrString(tensor, "_stands_for_number") != 0;
 }
 
 const VariablePtr& variable_of(PyObject* tensor) {

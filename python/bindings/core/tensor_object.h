@@ -12,6 +12,8 @@ namespace ascus::python {
 PyObject* create_tensor_type();
 
 bool is_tensor(PyObject* object);
+/// Whether a tensor stands in a trace for a Python number, and so is weakly typed.
+bool stands_for_number(PyObject* tensor);
 
 /// The variable inside a tensor object. One with a lazy initializer is filled first.
 const VariablePtr& variable_of(PyObject* tensor);

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <Python.h>
+
+#include "core/dim.h"
+
+// Sizes in Python: an int, or an `ascus._size.Size` for one that is symbolic.
+namespace ascus::python {
+
+bool is_symbolic_size(PyObject* object);
+/// Whatever has `__index__`.
+inline bool is_dim(PyObject* object) { return PyIndex_Check(object) != 0; }
+Dim to_dim(PyObject* object);
+PyObject* wrap(Dim size);
+
+}  // namespace ascus::python
