@@ -6,6 +6,7 @@ namespace ascus {
 namespace {
 
 thread_local Interpreter* stack_top = nullptr;
+thread_local std::uint64_t gradients_paused_at = 0;
 
 Evaluator bottom = [](const Primitive&, Inputs) -> Tensors { internal_error("initialize() was not called"); };
 
@@ -32,6 +33,14 @@ Interpreter::Suspend::~Suspend() { stack_top = previous_; }
 
 Interpreter* Interpreter::top() { return stack_top; }
 
+std::optional<Dim> Interpreter::observe(const Tensor& count) {
+  return below_ != nullptr && !owns(count) ? below_->observe(count) : std::nullopt;
+}
+
+bool Interpreter::is_gradient_paused() const { return serial_ < gradients_paused_at; }
+
+std::uint64_t pause_gradients(std::uint64_t serial) { return std::exchange(gradients_paused_at, serial); }
+
 void set_evaluator(Evaluator evaluator) { bottom = evaluator; }
 
 Tensors bind(const Primitive& primitive, Inputs inputs) {
@@ -49,6 +58,21 @@ bool is_followed(const Tensor& tensor) {
   return false;
 }
 
+bool is_live(const Tensor& tensor) {
+  bool live = tensor.is_concrete();
+  for (const Interpreter* level = stack_top; level != nullptr && !live; level = level->below())
+    live = level->owns(tensor);
+  return live;
+}
+
+Dim size_from(const Tensor& count, std::string_view op) {
+  if (!count.is_concrete() && stack_top != nullptr) {
+    if (const std::optional<Dim> size = stack_top->observe(count)) return *size;
+  }
+  require_concrete(count, op);
+  return *count.data<std::int64_t>();
+}
+
 void require_concrete(const Tensor& tensor, std::string_view op) {
   if (tensor.is_concrete()) [[likely]] {
     return;
@@ -56,13 +80,11 @@ void require_concrete(const Tensor& tensor, std::string_view op) {
   if (tensor.symbol().owner == 0) {
     throw RuntimeError("{}: the tensor {} is a placeholder, with a shape but no data", op, tensor.type());
   }
-  for (const Interpreter* interpreter = stack_top; interpreter != nullptr;
-       interpreter = interpreter->below()) {
-    if (interpreter->owns(tensor)) {
-      throw RuntimeError(
-          "{}: the tensor {} has no value yet, because its function is being compiled or mapped", op,
-          tensor.type());
-    }
+  if (is_live(tensor)) {
+    for (const Interpreter* level = stack_top; level != nullptr; level = level->below())
+      level->on_value_needed(op);
+    throw RuntimeError("{}: the tensor {} has no value yet, because its function is being compiled or mapped",
+                       op, tensor.type());
   }
   throw RuntimeError(
       "{}: the tensor {} was made inside a compiled or mapped function and has no value outside it. "

@@ -48,6 +48,14 @@ class Interpreter {
   /// Whether this interpreter must see what happens to `tensor`, which rules out writing in place.
   virtual bool follows(const Tensor& tensor) const = 0;
 
+  /// Hears that `op` needs the elements of an abstract tensor, before that becomes an error. It may throw.
+  virtual void on_value_needed(std::string_view /*op*/) const {}
+  /// An abstract Int64 scalar as a symbolic size, if this interpreter can make it one.
+  virtual std::optional<Dim> observe(const Tensor& count);
+
+  /// Whether gradients have been paused since this interpreter began.
+  bool is_gradient_paused() const;
+
   std::uint64_t serial() const { return serial_; }
   bool owns(const Tensor& tensor) const { return tensor.symbol().owner == serial_; }
 
@@ -75,6 +83,16 @@ Tensor apply(std::initializer_list<Tensor> inputs, Settings&&... settings) {
 
 /// Whether any interpreter on the stack follows `tensor`.
 bool is_followed(const Tensor& tensor);
+
+/// Whether `tensor` is concrete, or stands for something in an interpreter on the stack.
+bool is_live(const Tensor& tensor);
+
+/// The value of an Int64 scalar that is not negative, as a size. In a trace it is symbolic.
+Dim size_from(const Tensor& count, std::string_view op);
+
+/// Keeps what this thread computes from being differentiated by the interpreters older than `serial`.
+/// Returns the serial that held before, which is 0 at first.
+std::uint64_t pause_gradients(std::uint64_t serial);
 
 /// Throws the error that explains why `tensor` has no elements for `op` to read, if it has none.
 void require_concrete(const Tensor& tensor, std::string_view op);

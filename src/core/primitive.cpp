@@ -32,8 +32,6 @@ Types Composite::infer(Inputs inputs) const {
   return types;
 }
 
-Tensors Composite::batch(const Batch& /*batch*/) const { internal_error("a composite was asked to batch"); }
-
 void Signature::add(const Ints& values) {
   add(static_cast<std::int64_t>(values.size()));
   for (const std::int64_t value : values) add(value);

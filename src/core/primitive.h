@@ -70,6 +70,11 @@ class Primitive : public std::enable_shared_from_this<Primitive> {
   /// The results for a batch of operands, each with the mapped axis first.
   virtual Tensors batch(const Batch& batch) const = 0;
 
+  /// Whether its kernel may throw for some values. No state is overwritten until all such have run.
+  virtual bool may_fail() const { return false; }
+  /// Whether `vjp` runs a user's code, which may read anything, and so must not be traced ahead of time.
+  virtual bool has_opaque_derivative() const { return false; }
+
   /// This primitive with numbers for its symbolic sizes. Null, as here, if it holds no Dim.
   virtual PrimitivePtr resized(const Sizes& /*sizes*/) const { return nullptr; }
 
@@ -115,7 +120,16 @@ class Composite : public Primitive {
     std::function<PrimitivePtr(const Mask& present)> backward;
   };
 
+  /// When the decomposition runs.
+  enum class Staging : std::uint8_t {
+    Traced,    ///< Once for each signature, on abstract operands; what it records is compiled.
+    Inline,    ///< The same in a graph, but eagerly at every call: it is not worth compiling.
+    Deferred,  ///< At every call, even in a graph, because it reads its operands' values.
+  };
+
   virtual Tensors decompose(Inputs inputs) const = 0;
+  virtual Staging staging() const { return Staging::Traced; }
+  bool may_fail() const override { return staging() == Staging::Deferred; }
 
   Types infer(Inputs inputs) const override;
   /// Returning no tensors at all, as here, asks for the derivative of the decomposition.
@@ -124,10 +138,8 @@ class Composite : public Primitive {
   virtual std::optional<Passes> split(Inputs /*inputs*/, const Mask& /*wanted*/) const {
     return std::nullopt;
   }
-
- private:
-  /// vmap decomposes instead of asking.
-  Tensors batch(const Batch& batch) const final;
+  /// Returning no tensors at all, as here, asks for the decomposition to be mapped.
+  Tensors batch(const Batch& /*batch*/) const override { return {}; }
 };
 
 /// A sequence of words that identifies a primitive and whatever is appended after it: a cache key.

@@ -60,7 +60,7 @@ Shape read_shape(File& file, int rank) {
   if (magic[3] != rank)
     file.fail(text("holds an array of rank {}, but rank {} was expected", magic[3], rank));
   Shape shape(rank);
-  for (std::int64_t& size : shape) {
+  for (Dim& size : shape) {
     for (const std::uint8_t byte : read_header_word(file)) size = size * 256 + byte;
   }
   return shape;

@@ -15,6 +15,7 @@ struct Check final : Primitive {
   std::string_view name() const override { return "check"; }
   Attributes attributes() const override { return {{"message", message}}; }
   Types infer(Inputs inputs) const override { return {inputs[0].type()}; }
+  bool may_fail() const override { return true; }
   bool is_differentiable() const override { return false; }
   Tensors vjp(const Backward& /*backward*/) const override { return Tensors(1); }
   Tensors batch(const Batch& batch) const override;

@@ -27,6 +27,7 @@ struct Gather final : Primitive {
   explicit Gather(Indexing how) : indexing(how) {}
   std::string_view name() const override { return "gather"; }
   Attributes attributes() const override { return indexing.attributes(); }
+  bool may_fail() const override { return true; }
   Types infer(Inputs inputs) const override;
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
@@ -39,6 +40,7 @@ struct Scatter final : Primitive {
   Scatter(Indexing how, ScatterMode combine) : indexing(how), mode(combine) {}
   std::string_view name() const override { return mode == ScatterMode::Add ? "scatter_add" : "scatter"; }
   Attributes attributes() const override { return indexing.attributes(); }
+  bool may_fail() const override { return true; }
   Types infer(Inputs inputs) const override { return {inputs[0].type()}; }
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;

@@ -25,16 +25,16 @@ Tensors Mapper::process(const Primitive& primitive, Inputs inputs) {
   }
   if (!mapped.contains(true)) return ascus::bind(primitive, inputs);
 
-  Tensors outputs;
-  if (const auto* const composite = dynamic_cast<const Composite*>(&primitive)) {
-    const Scope scope(*this);
-    // A decomposition may return an operand as it is, but every result needs an id of its own.
-    for (const Tensor& output : composite->decompose(inputs)) outputs.push_back(identity(output));
-    return outputs;
-  }
+  const auto* const composite = dynamic_cast<const Composite*>(&primitive);
   // Errors should speak of the shapes that the user sees.
-  primitive.infer(inputs);
+  if (composite == nullptr) primitive.infer(inputs);
+  Tensors outputs;
   for (const Tensor& output : primitive.batch({batches, mapped, size_})) outputs.push_back(item_of(output));
+  if (!outputs.empty() || composite == nullptr) return outputs;
+
+  const Scope scope(*this);
+  // A decomposition may return an operand as it is, but every result needs an id of its own.
+  for (const Tensor& output : composite->decompose(inputs)) outputs.push_back(identity(output));
   return outputs;
 }
 
