@@ -133,3 +133,8 @@ def test_bad_indices(sampler, message):
 def test_bad_arguments(options, error, message):
     with pytest.raises(error, match=message):
         numbers(**options)
+
+
+def test_a_global_seed_of_any_width_seeds_datasets():
+    ascus.set_seed(2**40 + 7)
+    assert ds.config.get_seed() == 7

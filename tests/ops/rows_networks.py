@@ -138,6 +138,7 @@ LOSSES = [
     Op(ops.nll_loss, lambda x, y: -ref.picked(x, y), real(N, 7, 2), indices(N, 2, below=7), reduction="none"),
     Op(ops.cross_entropy, lambda x, y: -ref.mean(ref.picked(ref.log_softmax(x), y)), X, LABELS),
     Op(ops.cross_entropy, lambda x, y, w: ref.weighted_nll(ref.log_softmax(x), y, w, 2, 0.1), X, LABELS, positive(7), 2, "mean", 0.1),
+    Op(ops.cross_entropy, lambda x, y: -ref.picked(ref.log_softmax(x), y), X, indices(N, below=7, dtype=ascus.uint32), reduction="none"),
     Op(ops.cross_entropy, lambda x, p: -ref.mean((ref.log_softmax(x) * p).sum(1)), X, chances(N, 7)),
     Op(ops.cross_entropy, lambda x, y: -ref.log_softmax(x)[y], real(7), indices(below=7), reduction="none"),
     Op(ops.SoftmaxCrossEntropyWithLogits(), lambda x, p: (-(ref.log_softmax(x) * p).sum(1), ref.softmax(x) - p), X, chances(N, 7)),

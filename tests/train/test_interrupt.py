@@ -37,7 +37,7 @@ def test_ctrl_c_ends_training_and_leaves_only_whole_checkpoints(async_save, tmp_
         finally:
             process.kill()
     assert lines[-1].startswith("epoch: 1 step: 3"), errors
-    assert errors.endswith("KeyboardInterrupt\n")
+    assert errors.endswith("KeyboardInterrupt\n"), errors
     saved = [path for path in tmp_path.iterdir() if path.name != "net-graph.meta"]
     assert saved
     for path in saved:

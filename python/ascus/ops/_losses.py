@@ -130,9 +130,10 @@ def _negative_log_likelihood(
     if target.is_floating_point():
         losses = (surprise * (target * (1 - smoothing) + smoothing / classes)).sum(1)
     else:
+        target = target.long()
         counts = _core.not_equal(target, ignore_index)
         # Any other negative class is out of range, rather than counted from the end.
-        labels = _core.where(counts, _core.where(target.long() < 0, classes, target.long()), 0)
+        labels = _core.where(counts, _core.where(target < 0, classes, target), 0)
         losses = _core.squeeze(_core.take_along_axis(surprise, _core.expand_dims(labels, 1), 1), [1])
         if smoothing:
             losses = losses * (1 - smoothing) + surprise.mean(1) * smoothing
