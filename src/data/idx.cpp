@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "core/error.h"
+#include "io/identify.h"
 
 // An IDX file is two zero bytes, a code for the element type, the number of axes, each axis's size as a
 // big-endian 32-bit integer, and the elements in row-major order.
@@ -51,12 +52,18 @@ std::array<std::uint8_t, 4> read_header_word(File& file) {
   return word;
 }
 
+[[noreturn]] void reject(File& file, std::array<std::uint8_t, 4> magic) {
+  std::array<std::uint8_t, io::kHeadBytes> rest{};
+  std::string head(magic.begin(), magic.end());
+  head.append(rest.begin(), rest.begin() + file.read(rest));
+  if (const auto kind = io::identify(head)) file.fail(text("is not an IDX file: it is {}", *kind));
+  file.fail(text("is not an IDX file of unsigned bytes: it starts with {:02x} {:02x} {:02x}, not 00 00 08",
+                 magic[0], magic[1], magic[2]));
+}
+
 Shape read_shape(File& file, int rank) {
   const auto magic = read_header_word(file);
-  if (magic[0] != 0 || magic[1] != 0 || magic[2] != kUnsignedBytes) {
-    file.fail(text("is not an IDX file of unsigned bytes: it starts with {:02x} {:02x} {:02x}, not 00 00 08",
-                   magic[0], magic[1], magic[2]));
-  }
+  if (magic[0] != 0 || magic[1] != 0 || magic[2] != kUnsignedBytes) reject(file, magic);
   if (magic[3] != rank)
     file.fail(text("holds an array of rank {}, but rank {} was expected", magic[3], rank));
   Shape shape(rank);

@@ -136,7 +136,7 @@ Tensor normalize(const Tensor& image, const std::vector<float>& mean, const std:
                      channels, channels_last ? "HWC" : "CHW (is_hwc=False)");
   }
   Tensor result = rescale(image, 1, 0);
-  float* values = result.data<float>();
+  auto* values = result.data<float>();
   const std::int64_t count = result.size();
   if (given == 1 || !channels_last) {
     const std::int64_t plane = given == 1 ? Dim(count) : image.dim(-2) * image.dim(-1);

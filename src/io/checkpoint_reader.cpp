@@ -89,7 +89,7 @@ CheckpointReader::CheckpointReader(std::string path, Poll poll) : file_(std::mov
   try {
     list_entries();
   } catch (const Malformed& fault) {
-    if (const auto kind = identify(file_))
+    if (const auto kind = identify(file_.view({0, kHeadBytes})))
       throw ValueError("cannot read '{}' as a checkpoint: it is {}", file_.path(), *kind);
     if (!file_.view({0, 1}).starts_with(bytes_field(ckpt::kRecordField, "").front())) {
       throw ValueError("cannot read '{}' as a checkpoint: it does not begin as one does", file_.path());

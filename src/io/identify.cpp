@@ -39,8 +39,7 @@ constexpr auto kSignatures = std::to_array<Signature>({
 
 }  // namespace
 
-std::optional<std::string_view> identify(InputFile& file) {
-  const std::string_view head = file.view({0, 512});
+std::optional<std::string_view> identify(std::string_view head) {
   for (const auto& [offset, bytes, description] : kSignatures) {
     if (offset <= head.size() && head.substr(offset).starts_with(bytes)) return description;
   }

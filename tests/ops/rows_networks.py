@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+import ascus
 from ascus import _core, ops
 from tests.ops import references as ref
 from tests.ops.row import N, Op, chances, indices, positive, real

@@ -216,3 +216,9 @@ def test_multitype_function_dispatches_under_hypermap():
         scale(X, X)
     with pytest.raises(ValueError, match="differ in length"):
         ops.HyperMap(scale)((1, 2), (X,))
+
+
+@pytest.mark.parametrize("op", [ops.exp, lambda x: ops.expand_dims(x, 0)])
+def test_an_array_in_place_of_a_tensor_is_told_the_remedy(op):
+    with pytest.raises(TypeError, match=r"NumPy array\. Pass Tensor\(array\)"):
+        op(np.ones(2))

@@ -17,7 +17,7 @@ Tensor copy_from_numpy(PyObject* object);
 
 /// A tensor over the array's own memory, or a copy if that is read-only, unaligned, byte-swapped or text.
 /// It may be dropped on any thread; the array is then released under the GIL.
-Tensor share_from_numpy(PyObject* array);
+Tensor share_from_numpy(PyObject* object);
 
 /// A new reference to an ndarray over the memory of a concrete tensor. Strings and broadcasts are copied.
 PyObject* to_numpy(const Tensor& tensor);

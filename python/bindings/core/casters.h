@@ -2,7 +2,9 @@
 
 #include <nanobind/nanobind.h>
 
+#include "common/numpy.h"
 #include "conversions.h"
+#include "core/error.h"
 #include "guarded.h"
 #include "sizes.h"
 #include "tensor_object.h"
@@ -48,9 +50,15 @@ struct LateCaster {
   PyObject* source = nullptr;
 };
 
-inline Tensor to_tensor(PyObject* object) { return variable_of(object)->read(); }
+/// An array in a tensor's place is so common a slip that it is let in, to be told the remedy.
+inline bool is_tensor_or_array(PyObject* object) { return is_tensor(object) || is_ndarray(object); }
+inline const VariablePtr& to_variable(PyObject* object) {
+  if (!is_tensor(object)) throw TypeError("expected a Tensor, but got a NumPy array. Pass Tensor(array).");
+  return variable_of(object);
+}
+inline Tensor to_tensor(PyObject* object) { return to_variable(object)->read(); }
 
-inline bool is_maybe_tensor(PyObject* object) { return object == Py_None || is_tensor(object); }
+inline bool is_maybe_tensor(PyObject* object) { return object == Py_None || is_tensor_or_array(object); }
 inline MaybeTensor to_maybe_tensor(PyObject* object) {
   return {object == Py_None ? Tensor() : to_tensor(object)};
 }
@@ -66,13 +74,14 @@ namespace nanobind::detail {
 namespace ours = ascus::python;
 
 template <>
-struct type_caster<ascus::Tensor> : ours::LateCaster<ascus::Tensor, ours::is_tensor, ours::to_tensor> {
+struct type_caster<ascus::Tensor>
+    : ours::LateCaster<ascus::Tensor, ours::is_tensor_or_array, ours::to_tensor> {
   static constexpr auto Name = const_name("ascus._tensor.Tensor");
 };
 
 template <>
 struct type_caster<ascus::VariablePtr>
-    : ours::LateCaster<ascus::VariablePtr, ours::is_tensor, ours::variable_of> {
+    : ours::LateCaster<ascus::VariablePtr, ours::is_tensor_or_array, ours::to_variable> {
   static constexpr auto Name = const_name("ascus._tensor.Tensor");
 };
 
