@@ -14,8 +14,8 @@ enum class Interpolation : std::uint8_t { Nearest, Linear, Cubic, Area };
 
 /// The `(height, width)` that `size` asks of an image: two numbers are just that, and one is the shorter
 /// side.
-Shape resized_shape(Dim height, Dim width, const std::vector<Dim>& size);
-Tensor resize(const Tensor& image, const std::vector<Dim>& size, Interpolation interpolation);
+Shape resized_shape(std::int64_t height, std::int64_t width, const std::vector<std::int64_t>& size);
+Tensor resize(const Tensor& image, const std::vector<std::int64_t>& size, Interpolation interpolation);
 
 /// `image * scale + shift`, as Float32.
 Tensor rescale(const Tensor& image, float scale, float shift);

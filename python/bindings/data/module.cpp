@@ -77,11 +77,11 @@ void bind_transforms(nb::module_& module) {
     if (!dtype) throw TypeError("TypeCast: a column cannot have the type {}", name);
     return data::on_one_column("TypeCast", [=](const Tensor& column) { return data::cast(column, *dtype); });
   });
-  module.def("resize", [](const std::vector<Dim>& size, data::Interpolation interpolation) {
+  module.def("resize", [](const std::vector<int64_t>& size, data::Interpolation interpolation) {
     return data::on_one_column("Resize",
                                [=](const Tensor& image) { return data::resize(image, size, interpolation); });
   });
-  module.def("resized_shape", [](Dim height, Dim width, const std::vector<Dim>& size) {
+  module.def("resized_shape", [](int64_t height, int64_t width, const std::vector<int64_t>& size) {
     const Shape shape = data::resized_shape(height, width, size);
     return std::pair(shape[0], shape[1]);
   });
