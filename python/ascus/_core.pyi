@@ -536,6 +536,29 @@ def stamp(x: ascus._tensor.Tensor) -> tuple[int, int]:
     Equal for two tensors only if they are one value, not written in between.
     """
 
+class SizeExpression:
+    @property
+    def example(self) -> int: ...
+
+class SizeOp(enum.Enum):
+    Add = 1
+
+    Subtract = 2
+
+    Multiply = 3
+
+    Divide = 4
+
+    Remainder = 5
+
+    Equal = 6
+
+    Less = 7
+
+def combine_sizes(op: SizeOp, a: int, b: int) -> int: ...
+
+def specialize(size: int) -> int: ...
+
 class CompiledFunction:
     def call(self, arguments: Sequence[ascus._tensor.Tensor]) -> tuple[ascus._tensor.Tensor, ...] | None: ...
 

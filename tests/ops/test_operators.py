@@ -222,3 +222,9 @@ def test_multitype_function_dispatches_under_hypermap():
 def test_an_array_in_place_of_a_tensor_is_told_the_remedy(op):
     with pytest.raises(TypeError, match=r"NumPy array\. Pass Tensor\(array\)"):
         op(np.ones(2))
+
+
+def test_a_write_to_a_parameter_returns_a_plain_tensor():
+    weight = ascus.Parameter(Tensor([1.0, 2.0]), "weight")
+    assert str(ops.assign_add(weight, Tensor([1.0, 1.0]))) == "[2. 3.]"
+    assert str(ops.scatter_update(weight, Tensor([0]), Tensor([5.0]))) == "[5. 3.]"

@@ -117,6 +117,7 @@ def test_created_tensors_can_be_written_in_part():
 
 
 def test_a_long_chain_of_views_is_freed_without_recursion():
+    ops.arange(100_001)  # Kernels keep the scratch memory of their first run.
     before = _core.memory_stats().live_bytes
     x = ops.arange(100_001)
     for _ in range(100_000):

@@ -32,21 +32,21 @@ def _fitted(op: str, variable: Tensor, value: Operand) -> Tensor:
 
 
 def assign(variable: Tensor, value: Operand) -> Tensor:
-    """Writes `value` into `variable`, and returns that."""
+    """Writes `value` into `variable`, and returns its elements."""
     value = _fitted("assign", variable, value)
-    return variable.copy_(value)
+    return variable.copy_(value).value()
 
 
 def assign_add(variable: Tensor, value: Operand) -> Tensor:
-    """Adds `value` to `variable` in place, and returns that."""
+    """Adds `value` to `variable` in place, and returns its elements."""
     value = _fitted("assign_add", variable, value)
-    return variable.copy_(variable + value)
+    return variable.copy_(variable + value).value()
 
 
 def assign_sub(variable: Tensor, value: Operand) -> Tensor:
-    """Subtracts `value` from `variable` in place, and returns that."""
+    """Subtracts `value` from `variable` in place, and returns its elements."""
     value = _fitted("assign_sub", variable, value)
-    return variable.copy_(variable - value)
+    return variable.copy_(variable - value).value()
 
 
 def depend(value: _T, expr: object) -> _T:

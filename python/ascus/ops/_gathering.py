@@ -101,17 +101,17 @@ def unsorted_segment_sum(input_x: Tensor, segment_ids: Tensor, num_segments: int
 
 def scatter_add(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """Adds `updates` to the listed indices of the first axis, in place."""
-    return input_x.copy_(_scattered("scatter_add", input_x, indices, updates, _ADD))
+    return input_x.copy_(_scattered("scatter_add", input_x, indices, updates, _ADD)).value()
 
 
 def scatter_update(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """Writes `updates` to the listed indices of the first axis, in place."""
-    return input_x.copy_(_scattered("scatter_update", input_x, indices, updates, _REPLACE))
+    return input_x.copy_(_scattered("scatter_update", input_x, indices, updates, _REPLACE)).value()
 
 
 def scatter_nd_update(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """Writes `updates` at the coordinates in `indices`, in place."""
-    return input_x.copy_(_scattered_nd("scatter_nd_update", input_x, indices, updates, _REPLACE))
+    return input_x.copy_(_scattered_nd("scatter_nd_update", input_x, indices, updates, _REPLACE)).value()
 
 
 GatherD = class_of("GatherD", gather_elements)

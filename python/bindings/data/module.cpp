@@ -83,7 +83,7 @@ void bind_transforms(nb::module_& module) {
   });
   module.def("resized_shape", [](int64_t height, int64_t width, const std::vector<int64_t>& size) {
     const Shape shape = data::resized_shape(height, width, size);
-    return std::pair(shape[0], shape[1]);
+    return std::pair<int64_t, int64_t>(shape[0], shape[1]);
   });
   module.def("rescale", [](float scale, float shift) {
     return data::on_one_column("Rescale",
