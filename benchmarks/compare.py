@@ -26,7 +26,7 @@ from typing import Any
 
 HERE = Path(__file__).resolve().parent
 PEERS = Path(os.environ.get("ASCUS_PEERS", Path.home() / ".cache/ascus-peers"))
-WORKLOADS = ["mlp", "lenet", "resnet", "gpt", "lstm", "pinn", "stencil", "infer", "chain"]
+WORKLOADS = ["mlp", "lenet", "resnet", "gpt", "lstm", "pinn", "stencil", "infer", "decode", "chain"]
 RUNNERS = {  # name: (environment, API, mode)
     "torch-eager": ("torch", "torch", "eager"),
     "torch-compile": ("torch", "torch", "compiled"),

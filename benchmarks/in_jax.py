@@ -75,6 +75,34 @@ def gpt(n, tokens, width, heads, layers, vocab, **_):
     return n.dense(n.norm(x, -1), vocab).reshape(-1, vocab)
 
 
+def next_token(n, token, position, caches, width, heads, length, vocab, **_):
+    x, updated = n.matrix(vocab, width)[token], []
+    for cache in caches:
+        q, k, v = n.dense(n.norm(x, -1), 3 * width).reshape(3, heads, -1)
+        keys, values = cache[0].at[:, position[0]].set(k), cache[1].at[:, position[0]].set(v)
+        updated.append((keys, values))
+        scores = jnp.einsum("hd,hld->hl", q, keys) * (width // heads) ** -0.5
+        weights = jax.nn.softmax(jnp.where(jnp.arange(length) <= position, scores, -1e9))
+        x = x + n.dense(jnp.einsum("hl,hld->hd", weights, values).reshape(1, -1), width)
+        x = x + n.dense(jax.nn.gelu(n.dense(n.norm(x, -1), 4 * width)), width)
+    logits = n.dense(n.norm(x, -1), vocab)
+    return logits.argmax(-1), logits.max(), updated
+
+
+def decoder(jit, first, positions, size):
+    shape = size["heads"], size["length"], size["width"] // size["heads"]
+    caches, first_pass = [(jnp.zeros(shape), jnp.zeros(shape)) for _ in range(size["layers"])], Layers()
+    next_token(first_pass, first, positions[0], caches, **size)
+    advance = jit(lambda params, *state: next_token(Layers(params), *state, **size), donate_argnums=3)
+
+    def with_caches(token, position):
+        nonlocal caches
+        token, logit, caches = advance(first_pass.params, token, position, caches)
+        return token, logit
+
+    return lambda: float(w.decode(with_caches, first, positions))
+
+
 def lstm(n, tokens, width, vocab, **_):
     def direction(x, reverse):
         gates_in = n.dense(x, 4 * width)
@@ -123,6 +151,8 @@ def build(workload, size, compiled):
     if workload == "chain":
         run = jit(lambda x: w.chain(x, size["ops"]).sum())
         return lambda: float(run(*data))
+    if workload == "decode":
+        return decoder(jit, data[0], [p[None] for p in data[1]], size)
 
     net, first_pass = NETS[workload], Layers()
     net(first_pass, data[0][:1], **size)

@@ -90,6 +90,35 @@ class GPT(nn.Cell):
         return self.head(x.reshape(-1, x.shape[-1]))
 
 
+class CachedBlock(Block):
+    def __init__(self, width, heads, length):
+        super().__init__(width, heads, length)
+        empty = np.zeros((heads, length, width // heads), np.float32)
+        self.keys, self.values = (ms.Parameter(empty, requires_grad=False) for _ in range(2))
+
+    def construct(self, x, position, mask):
+        q, k, v = self.qkv(self.norm1(x)).reshape(3, self.heads, 1, -1)
+        self.keys[:, position], self.values[:, position] = k, v
+        scores = ops.matmul(q, self.keys.swapaxes(-1, -2)) * self.scale + mask
+        x = x + self.out(ops.matmul(ops.softmax(scores, -1), self.values).reshape(1, -1))
+        return x + self.down(ops.gelu(self.up(self.norm2(x)), approximate="tanh"))
+
+
+class Decoder(nn.Cell):
+    def __init__(self, width, heads, layers, length, vocab):
+        super().__init__()
+        self.embed = nn.Embedding(vocab, width)
+        self.blocks = nn.CellList([CachedBlock(width, heads, length) for _ in range(layers)])
+        self.norm, self.head = nn.LayerNorm((width,), epsilon=1e-5), nn.Dense(width, vocab)
+
+    def construct(self, token, position):
+        x, mask = self.embed(token), self.blocks[0].mask[position]
+        for block in self.blocks:
+            x = block(x, position, mask)
+        logits = self.head(self.norm(x))
+        return logits.argmax(-1).astype(ms.int32), logits.max()
+
+
 class Sentiment(nn.Cell):
     def __init__(self, width, vocab, **_):
         super().__init__()
@@ -118,6 +147,7 @@ NETS = {
     "resnet": ResNet,
     "infer": ResNet,
     "gpt": GPT,
+    "decode": Decoder,
     "lstm": Sentiment,
     "pinn": pinn,
 }
@@ -147,7 +177,15 @@ def build(workload, size, compiled):
             p.set_data(ms.Tensor(draw(*p.shape)))
         elif "bias" in p.name:
             p.set_data(ms.Tensor(np.zeros(p.shape, np.float32)))
-    net.set_train(workload != "infer")
+    net.set_train(workload not in ("infer", "decode"))
+    if workload == "decode":
+
+        @jit
+        def next_token(token, position):
+            return net(token, position)
+
+        positions = [ms.Tensor(p[None]) for p in data[1].asnumpy()]
+        return lambda: float(w.decode(next_token, data[0], positions).asnumpy())
     if workload == "infer":
 
         @jit

@@ -81,6 +81,36 @@ def gpt(width, heads, layers, vocab, **_):
     )
 
 
+class CachedBlock(Block):
+    def __init__(self, width, heads, length):
+        super().__init__(width, heads)
+        for name in ("past_keys", "past_values"):
+            self.register_buffer(name, torch.zeros(1, heads, length, width // heads))
+
+    def forward(self, x, position, mask):
+        q, k, v = self.qkv(self.norm1(x)).reshape(3, 1, self.heads, 1, -1)
+        self.past_keys[:, :, position], self.past_values[:, :, position] = k, v
+        mixed = F.scaled_dot_product_attention(q, self.past_keys, self.past_values, mask)
+        x = x + self.out(mixed.reshape(1, -1))
+        return x + self.down(F.gelu(self.up(self.norm2(x)), approximate="tanh"))
+
+
+class Decoder(nn.Module):
+    def __init__(self, width, heads, layers, length, vocab):
+        super().__init__()
+        self.embed = nn.Embedding(vocab, width)
+        self.blocks = nn.ModuleList(CachedBlock(width, heads, length) for _ in range(layers))
+        self.norm, self.head = nn.LayerNorm(width), nn.Linear(width, vocab)
+        self.register_buffer("mask", torch.full((length, length), -1e9).triu(1))
+
+    def forward(self, token, position):
+        x, mask = self.embed(token), self.mask[position]
+        for block in self.blocks:
+            x = block(x, position, mask)
+        logits = self.head(self.norm(x))
+        return logits.argmax(-1), logits.max()
+
+
 class Sentiment(nn.Module):
     def __init__(self, width, vocab, **_):
         super().__init__()
@@ -109,6 +139,7 @@ NETS = {
     "resnet": ResNet,
     "infer": ResNet,
     "gpt": gpt,
+    "decode": Decoder,
     "lstm": Sentiment,
     "pinn": pinn,
 }
@@ -140,6 +171,10 @@ def build(workload, size, compiled):
             net.to(memory_format=torch.channels_last),
             data[0].contiguous(memory_format=torch.channels_last),
         )
+    if workload == "decode":
+        torch.set_grad_enabled(False)
+        next_token, positions = jit(net.eval()), [p[None] for p in data[1]]
+        return lambda: float(w.decode(next_token, data[0], positions))
     if workload == "infer":
         torch.set_grad_enabled(False)
         forward = torch.compile(net.eval(), options={"freezing": True}) if compiled else net.eval()

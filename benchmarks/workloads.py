@@ -19,6 +19,13 @@ SIZES: dict[str, dict[str, int]] = {
     "pinn": {"batch": 2048, "width": 64},  # Poisson residual: the loss holds a second derivative, Adam
     "stencil": {"side": 1024},  # one step of a shallow-water model, no gradient
     "infer": {"batch": 1, "width": 64, "side": 128},  # the same ResNet-18, forward only
+    "decode": {
+        "width": 256,
+        "heads": 4,
+        "layers": 4,
+        "length": 128,
+        "vocab": 2048,
+    },  # greedy, batch 1, KV cache
     "chain": {"size": 16, "ops": 200},  # tiny elementwise ops: the cost of dispatch
 }
 ADAM_RATE = 1e-3
@@ -58,6 +65,8 @@ def inputs(workload: str, size: dict[str, int]) -> tuple[Array, ...]:
             return (floats(batch, 3, size["side"], size["side"]),)
         case "gpt":
             return ints(size["vocab"], batch, size["length"]), ints(size["vocab"], batch * size["length"])
+        case "decode":
+            return ints(size["vocab"], 1), np.arange(size["length"], dtype=np.int32)
         case "lstm":
             return ints(size["vocab"], batch, size["length"]), ints(2, batch)
         case "pinn":
@@ -86,6 +95,13 @@ def shallow_water(h: Array, u: Array, v: Array) -> tuple[Array, Array, Array]:
         mean(u) - divergence(u * u / h + pressure, shear),
         mean(v) - divergence(shear, v * v / h + pressure),
     )
+
+
+def decode(next_token: Any, token: Array, positions: list[Array]) -> Array:
+    """Feeds each token back at the next position, and gives the last one's logit."""
+    for position in positions:
+        token, logit = next_token(token, position)
+    return logit
 
 
 def chain(x: Array, ops: int) -> Array:

@@ -2,6 +2,7 @@
 
 #include "core/debug.h"
 #include "core/error.h"
+#include "ops/attention.h"
 
 namespace ascus {
 namespace {
@@ -17,15 +18,17 @@ class Rewriter final : public Tracer {
 
   Tensors process(const Primitive& primitive, Inputs inputs) override {
     Tensors outputs = replacement(primitive, inputs);
-    if (outputs.empty()) return Tracer::process(primitive, inputs);
     // A tape may be running above, inside a decomposition, and a replacement can be an existing tensor.
     for (Tensor& output : outputs) output = output.renamed();
+    if (outputs.empty()) outputs = Tracer::process(primitive, inputs);
+    if (depth_ == 0 && how_.keeps) attention_.observe(primitive, inputs, outputs);
     return outputs;
   }
 
  private:
   Tensors replacement(const Primitive& primitive, Inputs inputs) {
     const Scope scope(*this);
+    if (attention_.ends_with(primitive, inputs)) return {attention_.replace(primitive, inputs)};
     if (const auto* const composite = dynamic_cast<const Composite*>(&primitive)) {
       return !how_.keeps || how_.keeps(*composite, inputs) ? Tensors() : composite->decompose(inputs);
     }
@@ -57,6 +60,7 @@ class Rewriter final : public Tracer {
 
   const Rewrite& how_;
   std::unordered_map<Signature, std::int32_t, Signature::Hash> recorded_;
+  AttentionPattern attention_;
   SourceLine source_;
   int depth_ = 0;
 };

@@ -6,6 +6,7 @@
 #include "core/strides.h"
 #include "ops/dot.h"
 #include "ops/elementwise_family.h"
+#include "ops/gather_family.h"
 #include "ops/view_family.h"
 
 namespace ascus {
@@ -41,6 +42,18 @@ Tensor transpose_product(const Match& m) {
   const auto dot = m.producer<Dot>(m.inputs[0]);
   if (!dot) return {};
   return apply<Dot>({dot->transposed ? dot.inputs[1] : swapaxes(dot.inputs[1], 0, 1), dot.inputs[0]}, true);
+}
+
+/// The parts are written in the order that the reshape needs, which saves it a copy.
+Tensor transpose_before_concatenating(const Match& m) {
+  const auto* const outer = m.as<Reshape>();
+  if (outer == nullptr) return {};
+  const auto turn = m.producer<Transpose>(m.inputs[0]);
+  auto joined = turn ? m.producer<Concatenate>(turn.inputs[0]) : Match::Found<Concatenate>();
+  if (!joined) return {};
+  for (Tensor& part : joined.inputs) part = transpose(part, turn->permutation);
+  return reshape(concatenate(joined.inputs, inverse_permutation(turn->permutation)[joined->axis]),
+                 outer->shape);
 }
 
 /// The smallest tensor that broadcasts to `x`, as far as can be seen.
@@ -113,6 +126,7 @@ constexpr std::array kRules{
     Rule{"merge-reshapes", merge_reshapes},
     Rule{"merge-transposes", merge_transposes},
     Rule{"transpose-product", transpose_product},
+    Rule{"transpose-before-concatenating", transpose_before_concatenating},
     Rule{"compute-before-broadcast", compute_before_broadcast},
     Rule{"drop-unit-factor", drop_unit_factor},
     Rule{"slice-before-computing", slice_before_computing},

@@ -1,22 +1,43 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/interpreter.h"
 #include "ops/composite.h"
 #include "ops/elementwise.h"
 #include "ops/neural.h"
+#include "ops/neural_family.h"
 
 namespace ascus {
+namespace {
+
+/// The normal distribution function, or its approximation (Hendrycks and Gimpel, 2016).
+Tensor gate(const Tensor& x, bool approximate) {
+  return 0.5 + 0.5 * (approximate ? tanh(x * (Gelu::kLinear + Gelu::kCubic * (x * x)))
+                                  : erf(x * (1 / std::numbers::sqrt2)));
+}
+
+}  // namespace
+
+Tensors Gelu::decompose(Inputs inputs) const {
+  const Tensor x = widen(inputs[0]);
+  return {cast(x * gate(x, approximate), inputs[0].dtype())};
+}
+
+Tensors Gelu::vjp(const Backward& backward) const {
+  return {apply<GeluGradient>({backward.inputs[0], backward.cotangent()}, approximate)};
+}
+
+Tensors GeluGradient::decompose(Inputs inputs) const {
+  const Tensor x = widen(inputs[0]);
+  const Tensor open = gate(x, approximate);
+  const Tensor density = approximate ? open * (1 - open) * (2 * Gelu::kLinear + 6 * Gelu::kCubic * (x * x))
+                                     : exp(-0.5 * (x * x)) * (Gelu::kLinear / 2);
+  return {cast(widen(inputs[1]) * (open + x * density), inputs[0].dtype())};
+}
 
 Tensor gelu(const Tensor& x, bool approximate) {
   require_floating(x, "gelu");
-  return composite("gelu", {{"approximate", approximate}}, {&x, 1}, [approximate](Inputs in) -> Tensors {
-    // Hendrycks and Gimpel, "Gaussian Error Linear Units", 2016.
-    const Tensor v = widen(in[0]);
-    const double slope = std::sqrt(2 / std::numbers::pi);
-    const Tensor gate =
-        approximate ? tanh(v * (slope + slope * 0.044715 * (v * v))) : erf(v * (1 / std::numbers::sqrt2));
-    return {cast(v * (0.5 + 0.5 * gate), in[0].dtype())};
-  })[0];
+  return apply<Gelu>({x}, approximate);
 }
 
 }  // namespace ascus

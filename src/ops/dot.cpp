@@ -5,6 +5,7 @@
 #include "ops/batching.h"
 #include "ops/creation.h"
 #include "ops/elementwise.h"
+#include "ops/reduce.h"
 #include "ops/view.h"
 
 namespace ascus {
@@ -18,12 +19,17 @@ Tensor dot(const Tensor& a, const Tensor& b, bool transposed) {
   return cast(apply<Dot>({cast(a, computed), cast(b, computed)}, transposed), dtype);
 }
 
-/// Every row of `x` times one matrix, as a single product.
-Tensor dot_rows(const Tensor& x, const Tensor& matrix, bool transposed) {
+/// Applies `product` to all the rows of `x`, as one matrix.
+template <class Product>
+Tensor on_rows(const Tensor& x, const Product& product) {
   Shape shape = x.shape().slice(0, x.shape().size() - 1);
-  const Tensor product = dot(reshape(x, {element_count(shape), x.dim(-1)}), matrix, transposed);
-  shape.push_back(product.dim(1));
-  return reshape(product, shape);
+  const Tensor result = product(reshape(x, {element_count(shape), x.dim(-1)}));
+  shape.push_back(result.dim(1));
+  return reshape(result, shape);
+}
+
+Tensor dot_rows(const Tensor& x, const Tensor& matrix, bool transposed) {
+  return on_rows(x, [&](const Tensor& rows) { return dot(rows, matrix, transposed); });
 }
 
 void require_same_dtype(const Tensor& a, const Tensor& b, std::string_view op) {
@@ -66,6 +72,14 @@ Tensors Dot::batch(const Batch& batch) const {
   return ascus::bind(*this, all_mapped(batch));
 }
 
+Tensors Dense::decompose(Inputs inputs) const { return {dot(inputs[0], inputs[1], true) + inputs[2]}; }
+
+Tensors Dense::vjp(const Backward& backward) const {
+  Tensors gradients = Dot(true).vjp(backward);
+  gradients.push_back(backward.wanted[2] ? sum(backward.cotangent(), {0}) : Tensor());
+  return gradients;
+}
+
 Tensor matmul(const Tensor& a, const Tensor& b) {
   require_same_dtype(a, b, "matmul");
   if (a.rank() == 0 || b.rank() == 0) {
@@ -100,6 +114,9 @@ Tensor dense(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   if (bias && bias.size() != 1 && bias.shape() != Shape{weight.dim(0)}) {
     throw ValueError("dense: the weight {} needs a bias of shape ({},), but got {}", weight.type(),
                      weight.dim(0), bias.type());
+  }
+  if (bias && x.dtype() == DType::Float32 && bias.shape() == Shape{weight.dim(0)} && x.dim(-1) != 0) {
+    return on_rows(x, [&](const Tensor& rows) { return apply<Dense>({rows, weight, bias}); });
   }
   const Tensor product = dot_rows(x, weight, true);
   return bias ? product + bias : product;

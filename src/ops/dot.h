@@ -23,4 +23,12 @@ struct Dot final : Primitive {
   bool transposed;
 };
 
+/// (x [m, k], weight [n, k], bias [n]) in Float32, with k > 0.
+struct Dense final : Composite {
+  std::string_view name() const override { return "dense"; }
+  Types infer(Inputs inputs) const override { return Dot(true).infer(inputs); }
+  Tensors decompose(Inputs inputs) const override;
+  Tensors vjp(const Backward& backward) const override;
+};
+
 }  // namespace ascus

@@ -40,6 +40,7 @@ class Where final : public Elementwise {
   std::string_view name() const override { return "where"; }
   Scalar formula(std::span<const Scalar> x) const override { return select(x[0], x[1], x[2]); }
   DType result_type(Inputs inputs) const override { return inputs[1].dtype(); }
+  std::optional<Opcode> instruction() const override { return Select; }
 
   Tensors vjp(const Backward& backward) const override {
     const Tensor& g = backward.cotangent();

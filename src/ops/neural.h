@@ -33,5 +33,8 @@ Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, co
 /// [time, batch, hidden] and in the time order of `x`.
 Tensors lstm(const Tensor& x, const Tensor& h0, const Tensor& c0, const Tensor& weight_ih,
              const Tensor& weight_hh, const Tensor& bias, bool reverse);
+/// The same for a GRU, with gates in the order r, z, n. Returns the hidden state after every step.
+Tensor gru(const Tensor& x, const Tensor& h0, const Tensor& weight_ih, const Tensor& weight_hh,
+           const Tensor& bias_ih, const Tensor& bias_hh, bool reverse);
 
 }  // namespace ascus

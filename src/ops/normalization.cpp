@@ -66,26 +66,6 @@ Tensors batch_norm_gradients(Inputs in, double epsilon) {
 
 }  // namespace
 
-Tensor layer_norm(const Tensor& x, const Tensor& gamma, const Tensor& beta, std::int64_t begin_axis,
-                  double epsilon) {
-  require_floating(x, "layer_norm");
-  for (const Tensor& parameter : {gamma, beta}) {
-    if (broadcast_shapes(parameter.shape(), x.shape()) != x.shape()) {
-      throw ValueError("layer_norm: the parameter {} does not match the last axes of the input {}",
-                       parameter.type(), x.type());
-    }
-  }
-  const std::int64_t begin = normalize_axis(begin_axis, x.rank(), "layer_norm");
-  const Axes axes = all_axes(x.shape().size()).slice(begin, x.shape().size());
-  return composite("layer_norm", {{"axes", axes}, {"epsilon", epsilon}}, Tensors{x, gamma, beta},
-                   [=](Inputs in) -> Tensors {
-                     const Tensor centered = widen(in[0]) - mean(widen(in[0]), axes, true);
-                     const Tensor normalized = centered * rsqrt(mean(square(centered), axes, true) + epsilon);
-                     return {cast(normalized * cast(in[1], centered.dtype()) + cast(in[2], centered.dtype()),
-                                  in[0].dtype())};
-                   })[0];
-}
-
 Tensors batch_norm_training(const Tensor& x, const Tensor& gamma, const Tensor& beta, double epsilon) {
   const Tensors operands{x, gamma, beta};
   check_channels(operands);

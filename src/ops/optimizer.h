@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/tensor.h"
+#include "core/primitive.h"
 
 // Optimizer steps as pure functions: each returns the new weight, then the new state in argument order.
 // Rates and coefficients given as tensors have one element. Results keep their operands' dtypes.
@@ -24,5 +24,27 @@ struct AdamSettings {
 Tensors adam_update(const Tensor& weight, const Tensor& mean, const Tensor& variance,
                     const Tensor& max_variance, const Tensor& gradient, const Tensor& rate,
                     const AdamSettings& settings);
+
+/// (weight, velocity, gradient, rate, momentum)
+struct MomentumUpdate final : Composite {
+  explicit MomentumUpdate(bool looks_ahead) : nesterov(looks_ahead) {}
+  std::string_view name() const override { return "momentum_update"; }
+  Attributes attributes() const override { return {{"nesterov", nesterov}}; }
+  Types infer(Inputs inputs) const override { return {inputs[0].type(), inputs[1].type()}; }
+  Tensors decompose(Inputs inputs) const override;
+
+  bool nesterov;
+};
+
+/// (weight, mean, variance, gradient, rate[, max_variance])
+struct AdamUpdate final : Composite {
+  explicit AdamUpdate(const AdamSettings& chosen) : settings(chosen) {}
+  std::string_view name() const override { return "adam_update"; }
+  Attributes attributes() const override;
+  Types infer(Inputs inputs) const override;
+  Tensors decompose(Inputs inputs) const override;
+
+  AdamSettings settings;
+};
 
 }  // namespace ascus

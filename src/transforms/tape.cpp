@@ -5,7 +5,8 @@
 #include "core/error.h"
 #include "ops/creation.h"
 #include "ops/elementwise.h"
-#include "ops/view.h"
+#include "ops/view_family.h"
+#include "transforms/gradient_sum.h"
 
 namespace ascus {
 namespace {
@@ -62,6 +63,17 @@ Tensor Tape::watch(const Tensor& x) {
 }
 
 Tensors Tape::process(const Primitive& primitive, Inputs inputs) {
+  // Once the backward pass has been traced, it is too late to give attention its own derivative.
+  if (attention_.ends_with(primitive, inputs)) {
+    const Scope scope(*this);
+    return {attention_.replace(primitive, inputs)};
+  }
+  Tensors outputs = apply_and_record(primitive, inputs);
+  attention_.observe(primitive, inputs, outputs);
+  return outputs;
+}
+
+Tensors Tape::apply_and_record(const Primitive& primitive, Inputs inputs) {
   Mask wanted;
   for (const Tensor& input : inputs) wanted.push_back(follows(input));
   if (!wanted.contains(true) || !primitive.is_differentiable()) return ascus::bind(primitive, inputs);
@@ -108,18 +120,14 @@ Tensors Tape::differentiate(const Record& record, Inputs cotangents) {
 }
 
 Tensors Tape::gradients(Inputs outputs, Inputs cotangents, Inputs sources, Afterwards afterwards) {
-  std::unordered_map<std::uint64_t, Tensor> pending;
-  const auto accumulate = [&](std::uint64_t id, const Tensor& gradient) {
-    Tensor& total = pending[id];
-    total = total ? total + gradient : gradient;
-  };
+  std::unordered_map<std::uint64_t, GradientSum> pending;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (!cotangents[i]) continue;
     if (cotangents[i].shape() != outputs[i].shape()) {
       throw ValueError("the gradient given for the output {} must have its shape, but is {}",
                        outputs[i].type(), cotangents[i].type());
     }
-    if (follows(outputs[i])) accumulate(outputs[i].id(), cast(cotangents[i], outputs[i].dtype()));
+    if (follows(outputs[i])) pending[outputs[i].id()].add(cast(cotangents[i], outputs[i].dtype()));
   }
 
   for (std::size_t position = records_.size(); position-- > 0;) {
@@ -127,14 +135,17 @@ Tensors Tape::gradients(Inputs outputs, Inputs cotangents, Inputs sources, After
     Tensors arrived;
     for (const std::uint64_t id : record.output_ids) {
       auto entry = pending.extract(id);
-      arrived.push_back(entry ? std::move(entry.mapped()) : Tensor());
+      arrived.push_back(entry ? entry.mapped().total() : Tensor());
     }
-    if (presence(arrived).contains(true)) {
+    if (const auto* const slice = dynamic_cast<const Slice*>(record.primitive.get());
+        slice != nullptr && arrived[0]) {
+      pending[record.input_ids[0]].add(record.inputs[0].type(), slice->box, arrived[0]);
+    } else if (presence(arrived).contains(true)) {
       const Tensors gradients = differentiate(record, arrived);
       for (std::size_t i = 0; i < gradients.size(); ++i) {
         if (!gradients[i] || !record.wanted[i]) continue;
         ensure(gradients[i].type() == record.inputs[i].type(), "a gradient does not have its operand's type");
-        accumulate(record.input_ids[i], gradients[i]);
+        pending[record.input_ids[i]].add(gradients[i]);
       }
     }
     if (afterwards == Afterwards::Release) records_.pop_back();
@@ -143,7 +154,7 @@ Tensors Tape::gradients(Inputs outputs, Inputs cotangents, Inputs sources, After
   Tensors result;
   for (const Tensor& source : sources) {
     const auto found = pending.find(source.id());
-    result.push_back(found != pending.end() ? found->second : zeros_like(source));
+    result.push_back(found != pending.end() ? found->second.total() : zeros_like(source));
   }
   return result;
 }

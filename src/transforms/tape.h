@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/interpreter.h"
+#include "ops/attention.h"
 
 namespace ascus {
 
@@ -38,10 +39,12 @@ class Tape final : public Interpreter {
     Mask wanted;
   };
 
+  Tensors apply_and_record(const Primitive& primitive, Inputs inputs);
   static Tensors differentiate(const Record& record, Inputs cotangents);
 
   std::vector<Record> records_;
   std::unordered_set<std::uint64_t> followed_;
+  AttentionPattern attention_;
 };
 
 /// The operands whose flag is set.

@@ -4,6 +4,7 @@ import pytest
 import ascus
 from ascus import Tensor, nn
 from tests.nn.helpers import assert_close, names, normal, sigmoid, value
+from tests.ops import references
 
 
 def one_sequence(lstm, x, h0, c0):
@@ -45,6 +46,18 @@ def test_matches_the_recurrence(mode, settings, lengths):
         assert_close(swap(output)[:, i], np.pad(steps, ((0, 4 - length), (0, 0))))
         assert_close(h[:, i], last_h)
         assert_close(c[:, i], last_c)
+
+
+@pytest.mark.parametrize("lengths", [None, [4, 2, 1]])
+def test_gru_matches_the_recurrence(mode, lengths):
+    gru, x, h0 = nn.GRU(2, 5, bidirectional=True), normal(4, 3, 2), normal(2, 3, 5)
+    output, h = gru(Tensor(x), Tensor(h0), lengths and Tensor(lengths))
+    for i, length in enumerate(lengths or [4, 4, 4]):
+        for way in (0, 1):
+            weights = [value(p) for p in gru.trainable_params()[way::2]]
+            steps = references.gru(x[:length, i], h0[way, i], *weights, reverse=way)
+            assert_close(output[:, i, 5 * way : 5 * way + 5], np.pad(steps, ((0, 4 - length), (0, 0))))
+            assert_close(h[way, i], steps[0 if way else -1])
 
 
 def test_the_state_starts_as_zeros(mode):

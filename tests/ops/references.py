@@ -106,6 +106,19 @@ def lstm(x, hidden, cell, weight_ih, weight_hh, bias=0, reverse=False):
     return [np.stack(series[::-1] if reverse else series) for series in zip(*states, strict=True)]
 
 
+def gru(x, hidden, weight_ih, weight_hh, bias_ih=0, bias_hh=0, reverse=False):
+    states = []
+    for step in x[::-1] if reverse else x:
+        of_x, of_h = (
+            np.split(step @ weight_ih.T + bias_ih, 3, -1),
+            np.split(hidden @ weight_hh.T + bias_hh, 3, -1),
+        )
+        reset, update = sigmoid(of_x[0] + of_h[0]), sigmoid(of_x[1] + of_h[1])
+        hidden = (1 - update) * np.tanh(of_x[2] + reset * of_h[2]) + update * hidden
+        states.append(hidden)
+    return np.stack(states[::-1] if reverse else states)
+
+
 def momentum_update(weight, velocity, gradient, rate, momentum, nesterov=False):
     velocity = momentum * velocity + gradient
     return weight - rate * (gradient + momentum * velocity if nesterov else velocity), velocity

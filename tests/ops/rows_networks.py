@@ -41,6 +41,20 @@ def pools(x, window, *sliding):
     ]
 
 
+def gru(steps, batch, width, hidden, *, has_bias, reverse):
+    state, bias = real(batch, hidden, low=-1, high=1), small(3 * hidden) if has_bias else None
+    weights = small(3 * hidden, width), small(3 * hidden, hidden), bias, bias
+    return Op(
+        _core.gru,
+        partial(ref.gru, reverse=reverse),
+        real(steps, batch, width),
+        state,
+        *weights,
+        reverse,
+        slack=2,
+    )
+
+
 def lstm(steps, batch, width, hidden, *, has_bias, reverse):
     state = real(batch, hidden, low=-1, high=1)
     weights = small(4 * hidden, width), small(4 * hidden, hidden), small(4 * hidden) if has_bias else None
@@ -150,6 +164,8 @@ RATE, ADAM = chances(), (0.9, 0.99, 1e-3)
 COMPOSITES = [
     Op(_core.attention, ref.attention, real(N, 2, 5, 4), real(N, 2, 7, 4), real(N, 2, 7, 3), None, 0.3),
     Op(_core.attention, ref.attention, real(N, 67, 16), real(N, 67, 16), real(N, 67, 16), real(67, 67), 0.3, slack=2),
+    gru(4, N, 3, 5, has_bias=True, reverse=False),
+    gru(5, 9, 19, 33, has_bias=False, reverse=True),
     lstm(4, N, 3, 5, has_bias=True, reverse=False),
     lstm(5, 9, 19, 33, has_bias=False, reverse=True),
     lstm(1, 1, 1, 1, has_bias=True, reverse=True),

@@ -27,13 +27,14 @@ from ascus.nn._normalization import BatchNorm1d, BatchNorm2d, BatchNorm3d, Layer
 from ascus.nn._optimizer import Optimizer
 from ascus.nn._optimizers import SGD, Adam, AdamWeightDecay, Momentum
 from ascus.nn._pooling import AvgPool2d, MaxPool2d
-from ascus.nn._recurrent import LSTM
+from ascus.nn._recurrent import GRU, LSTM
 from ascus.nn._schedules import LearningRateSchedule
 from ascus.nn._wrappers import TrainOneStepCell, WithEvalCell, WithLossCell
 
 __all__ = [
     "ELU",
     "GELU",
+    "GRU",
     "LSTM",
     "SGD",
     "Adam",

@@ -131,6 +131,12 @@ void bind_networks(nb::module_& module) {
          const Tensor& weight_hh, const MaybeTensor& bias,
          bool reverse) { return lstm(x, h0, c0, weight_ih, weight_hh, bias, reverse); },
       "x"_a, "h0"_a, "c0"_a, "weight_ih"_a, "weight_hh"_a, "bias"_a.none(), "reverse"_a);
+  module.def(
+      "gru",
+      [](const Tensor& x, const Tensor& h0, const Tensor& weight_ih, const Tensor& weight_hh,
+         const MaybeTensor& bias_ih, const MaybeTensor& bias_hh,
+         bool reverse) { return gru(x, h0, weight_ih, weight_hh, bias_ih, bias_hh, reverse); },
+      "x"_a, "h0"_a, "weight_ih"_a, "weight_hh"_a, "bias_ih"_a.none(), "bias_hh"_a.none(), "reverse"_a);
 }
 
 void bind_optimizers(nb::module_& module) {

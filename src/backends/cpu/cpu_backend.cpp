@@ -1,5 +1,6 @@
 #include "backends/cpu/cpu_backend.h"
 
+#include "backends/cpu/composites.h"
 #include "backends/cpu/kernels.h"
 #include "core/error.h"
 #include "core/threads.h"
@@ -21,12 +22,15 @@ KernelPtr lower_one_of(const Primitive& primitive, Lowering& lowering) {
 
 class CpuBackend final : public Backend {
  public:
-  bool accepts(const Composite& /*composite*/, Inputs /*inputs*/) const override { return false; }
+  bool accepts(const Composite& composite, Inputs inputs) const override {
+    return has_hand_fused_kernel(composite, inputs);
+  }
 
   KernelPtr lower(const Primitive& primitive, Lowering& lowering) const override {
     use_thread_pool();
     if (const auto fused = Fused::of(primitive, lowering.inputs, lowering.outputs[0].type))
       return cpu::lower(*fused, lowering);
+    if (KernelPtr kernel = lower_hand_fused(primitive, lowering)) return kernel;
     return lower_one_of<Fused, Dot, Conv, MaxPool, Unpool, Gather, Scatter, UpdateSlice, Concatenate, Random,
                         Iota, Check>(primitive, lowering);
   }

@@ -4,6 +4,7 @@
 #include <limits>
 #include <optional>
 
+#include "backends/cpu/composites.h"
 #include "backends/cpu/gemm.h"
 #include "backends/cpu/kernels.h"
 #include "core/error.h"
@@ -48,10 +49,11 @@ MatrixLayout require_matrix(Operand& operand) {
   return {false, operand.type.shape.back()};
 }
 
+Matrix matrix(const float* data, const MatrixLayout& layout) {
+  return layout.transposed ? Matrix{data, 1, layout.pitch} : Matrix{data, layout.pitch, 1};
+}
+
 void multiply(const Gemm& gemm, const float* a, const float* b, float* c) {
-  const auto matrix = [](const float* data, const MatrixLayout& layout) {
-    return layout.transposed ? Matrix{data, 1, layout.pitch} : Matrix{data, layout.pitch, 1};
-  };
   cpu::multiply({gemm.m, gemm.n, gemm.k}, matrix(a, gemm.a), matrix(b, gemm.b), {c, gemm.n});
 }
 
@@ -113,16 +115,29 @@ KernelPtr batched(const Gemm& gemm, const Lowering& lowering) {
       });
 }
 
-}  // namespace
-
-KernelPtr lower(const Dot& primitive, Lowering& lowering) {
+Gemm describe(Lowering& lowering, bool transposed) {
   Operand& output = lowering.outputs[0];
   const Shape& shape = output.type.shape;
   output.strides = contiguous_strides(shape);
   Gemm gemm{shape[shape.size() - 2], shape.back(), lowering.inputs[0].type.shape.back(),
             require_matrix(lowering.inputs[0]), require_matrix(lowering.inputs[1])};
-  gemm.b.transposed = gemm.b.transposed != primitive.transposed;
-  switch (output.type.dtype) {
+  gemm.b.transposed = gemm.b.transposed != transposed;
+  return gemm;
+}
+
+}  // namespace
+
+KernelPtr lower(const Dense& /*composite*/, Lowering& lowering) {
+  lowering.inputs[2].strides = {1};
+  return float_kernel([gemm = describe(lowering, true)](FloatOperands at) {
+    multiply({gemm.m, gemm.n, gemm.k}, matrix(at[0], gemm.a), matrix(at[1], gemm.b),
+             {at[3], gemm.n, at[2], 0});
+  });
+}
+
+KernelPtr lower(const Dot& primitive, Lowering& lowering) {
+  const Gemm gemm = describe(lowering, primitive.transposed);
+  switch (lowering.outputs[0].type.dtype) {
     case DType::Float32:
       return batched<float>(gemm, lowering);
     case DType::Float64:

@@ -44,18 +44,20 @@ std::int64_t even_piece(std::int64_t total, std::int64_t most, std::int64_t unit
 
 /// A product with its method, which is chosen for the whole so that threads do not change the sums.
 struct Product {
-  enum class Method : std::uint8_t { Packed, InPlace, Streamed, InnerProducts };
+  enum class Method : std::uint8_t { Packing, Ready, Streamed, InnerProducts };
 
   Product(GemmSize whole, Matrix left, Matrix right, Target target)
-      : size(whole), a(left), b(right), c(target), method(choose()) {}
+      : size(whole), a(left), b(right), c(target), method(choose()), ready{b.data, b.down, panel_width()} {}
+  Product(GemmSize whole, Matrix left, Panels right, Target target)
+      : size(whole), a(left), b{right.data, 0, 0}, c(target), method(Method::Ready), ready(right) {}
 
   Method choose() const {
     const std::int64_t fewest = std::min(size.m, size.n);
     if (a.across == 1 && b.down == 1 && fewest <= 12 && size.k >= 8 * fewest + 8)
       return Method::InnerProducts;
-    if (b.across != 1) return Method::Packed;
-    if (size.k * std::abs(b.down) <= 4096 && size.n % vector_width() == 0) return Method::InPlace;
-    return size.m <= kGemmRows ? Method::Streamed : Method::Packed;
+    if (b.across != 1) return Method::Packing;
+    if (size.k * std::abs(b.down) <= 4096 && size.n % vector_width() == 0) return Method::Ready;
+    return size.m <= kGemmRows ? Method::Streamed : Method::Packing;
   }
 
   /// Rows of `a` that are far from contiguous would each take a cache line for every step of a tile.
@@ -92,9 +94,9 @@ struct Product {
       const std::int64_t columns = std::min(breadth, part.column + part.columns - column);
       for (std::int64_t p = 0; p < size.k; p += depth) {
         const std::int64_t steps = std::min(depth, size.k - p);
-        const Matrix block = b.from(p, column);
-        const Panels panels = method == Method::InPlace ? Panels{block.data, block.down, width}
-                                                        : pack(block, steps, columns, packing_memory());
+        const Panels panels = method == Method::Ready
+                                  ? ready.from(p, column)
+                                  : pack(b.from(p, column), steps, columns, packing_memory());
         for (std::int64_t row = part.row; row < part.row + part.rows; row += kBlockRows) {
           const std::int64_t rows = std::min(kBlockRows, part.row + part.rows - row);
           multiply_block({rows, columns, steps}, a.from(row, p), panels,
@@ -140,6 +142,7 @@ struct Product {
   Matrix b;
   Target c;
   Method method;
+  Panels ready;  ///< The right operand, where it needs no packing.
 };
 
 /// The result cut into one region for each thread.
@@ -170,19 +173,31 @@ struct Grid {
   std::int64_t columns = 1;
 };
 
-}  // namespace
-
-void multiply(GemmSize size, Matrix a, Matrix b, Target c, Epilogue epilogue) {
+void run(const Product& product, Epilogue epilogue) {
+  const GemmSize size = product.size;
   if (size.m == 0 || size.n == 0) return;
   // A narrow product is bound by memory, and takes as long as a wider one.
   const std::int64_t work = (size.m + 4) * (size.n + 4) * (size.k + 4);
   const std::int64_t threads = std::min<std::int64_t>(available_threads(), work / kWorkPerThread);
-  const Product product(size, a, b, c);
   if (threads < 2) return product.compute({0, 0, size.m, size.n}, epilogue);
   const Grid grid(size, threads);
   parallel_for(grid.count(), 1, [&](std::int64_t first, std::int64_t last) {
     for (std::int64_t i = first; i < last; ++i) product.compute(grid[i], epilogue);
   });
+}
+
+}  // namespace
+
+void multiply(GemmSize size, Matrix a, Matrix b, Target c, Epilogue epilogue) {
+  const bool is_one_column = size.n == 1 && c.pitch == 1 && (c.base == nullptr || c.base_pitch == 1);
+  if (!is_one_column || a.down != 1 || a.across == 1) return run(Product(size, a, b, c), epilogue);
+  // As a row, the result fills whole vectors.
+  run(Product({1, size.m, size.k}, b.transposed(), a.transposed(), c),
+      [&](const Region& part) { epilogue({part.column, 0, part.columns, 1}); });
+}
+
+void multiply_packed(GemmSize size, Matrix a, Panels b, Target c) {
+  run(Product(size, a, b, c), [](const Region& /*finished*/) {});
 }
 
 void multiply(GemmSize size, Matrix a, Matrix b, Target c) {

@@ -44,20 +44,25 @@ struct GemmSize {
   std::int64_t k;
 };
 
-/// A right operand as the register tiles read it: panels of `panel_width()` columns, side by side.
-/// Each row is readable up to a whole number of vectors.
-struct Panels {
-  const float* data;
-  std::int64_t down;  ///< From one row of a panel to the next.
-  std::int64_t next;  ///< From one panel to the next.
-};
-
 /// The rows of a register tile. Multiples of it, and of `panel_width()` columns, run fastest.
 inline constexpr std::int64_t kGemmRows = 6;
 /// The columns of a register tile on this CPU: 16 with AVX2 or NEON, 64 with AVX-512.
 std::int64_t panel_width();
 /// The floats in a vector on this CPU.
 std::int64_t vector_width();
+
+/// A right operand as the register tiles read it: panels of `panel_width()` columns, side by side.
+/// Each row is readable up to a whole number of vectors.
+struct Panels {
+  const float* data;
+  std::int64_t down;  ///< From one row of a panel to the next.
+  std::int64_t next;  ///< From one panel to the next.
+
+  /// `column` must be the first of a panel.
+  Panels from(std::int64_t row, std::int64_t column) const {
+    return {data + row * down + column / panel_width() * next, down, next};
+  }
+};
 
 /// The floats that `pack` writes.
 std::int64_t packed_size(std::int64_t k, std::int64_t n);
@@ -84,5 +89,7 @@ using Epilogue = FunctionRef<void(const Region&)>;
 /// memory of its own.
 void multiply(GemmSize size, Matrix a, Matrix b, Target c);
 void multiply(GemmSize size, Matrix a, Matrix b, Target c, Epilogue epilogue);
+/// The same for a right operand that was packed whole.
+void multiply_packed(GemmSize size, Matrix a, Panels b, Target c);
 
 }  // namespace ascus::cpu
