@@ -25,7 +25,7 @@ void bind_host_access(nb::handle type) {
       },
       nb::sig("def asnumpy(self) -> numpy.typing.NDArray[typing.Any]"),
       "The elements as a NumPy array that shares their memory.");
-  // Memory lent to NumPy can change at any time, so tapes must copy it ever after. This lends none.
+  // A row-major array that later writes to the tensor leave alone.
   def_method(
       type, "_copy_to_numpy",
       [](const Tensor& x) {
