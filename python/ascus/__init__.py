@@ -13,8 +13,20 @@ __version__ = "0.1.0"
 _SUBMODULES = ("context", "dataset", "dtype", "initializer", "log", "nn", "ops", "train")
 # Besides these, every name of `dtype.__all__` is here. The imports below repeat them for type checkers.
 _EXPORTS = {
-    "_autodiff": ("get_grad", "grad", "jvp", "value_and_grad", "vjp", "vmap"),
-    "_compile": ("jit",),
+    "_autodiff": ("_no_grad", "get_grad", "grad", "jvp", "recompute", "value_and_grad", "vjp", "vmap"),
+    "_compile": (
+        "FallbackWarning",
+        "JitConfig",
+        "Symbol",
+        "constexpr",
+        "enable_dynamic",
+        "explain",
+        "jit",
+        "jit_class",
+        "lazy_inline",
+        "mutable",
+        "no_inline",
+    ),
     "_parameter": ("Parameter", "ParameterTuple"),
     "_seed": ("get_seed", "set_seed"),
     "_serialization": (
@@ -42,8 +54,20 @@ _EXPORTS = {
 
 if TYPE_CHECKING:
     from ascus import context, dataset, dtype, initializer, log, nn, ops, train
-    from ascus._autodiff import get_grad, grad, jvp, value_and_grad, vjp, vmap
-    from ascus._compile import jit
+    from ascus._autodiff import _no_grad, get_grad, grad, jvp, recompute, value_and_grad, vjp, vmap
+    from ascus._compile import (
+        FallbackWarning,
+        JitConfig,
+        Symbol,
+        constexpr,
+        enable_dynamic,
+        explain,
+        jit,
+        jit_class,
+        lazy_inline,
+        mutable,
+        no_inline,
+    )
     from ascus._parameter import Parameter, ParameterTuple
     from ascus._seed import get_seed, set_seed
     from ascus._serialization import (

@@ -1,9 +1,10 @@
-"""Nested tuples, lists and dicts, taken apart into their tensors and put together again."""
+"""Nested tuples, lists, dicts and dataclasses, taken apart into their tensors and put together again."""
 
 from __future__ import annotations
 
+import copy
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from ascus._tensor import Tensor
@@ -11,20 +12,44 @@ from ascus._tensor import Tensor
 _MAPPINGS = (dict, OrderedDict)
 
 
-def children(value: Any) -> Iterable[Any] | None:
+class _Hole:
+    """Where a skeleton's tensor was."""
+
+
+def _is_record(value: Any) -> bool:
+    # A callable one is a model, which is known by its identity.
+    return hasattr(type(value), "__dataclass_fields__") and hasattr(value, "__dict__") and not callable(value)
+
+
+def children(value: Any) -> Collection[Any] | None:
     """The items of a container; None for anything else. Other subclasses may hold more than their items."""
     kind = type(value)
     if kind is tuple or kind is list or (isinstance(value, tuple) and hasattr(kind, "_make")):
         return value  # type: ignore[no-any-return]
-    return value.values() if kind in _MAPPINGS else None
+    if kind in _MAPPINGS:
+        return value.values()  # type: ignore[no-any-return]
+    return vars(value).values() if _is_record(value) and not isinstance(value, dict) else None
+
+
+def layout(container: Any) -> tuple[Any, ...]:
+    """Equal for two containers if they differ in nothing but their items."""
+    if isinstance(container, tuple | list):
+        return type(container), len(container)
+    return type(container), *(container if isinstance(container, dict) else vars(container))
 
 
 def with_children(container: Any, items: Iterable[Any]) -> Any:
     """A container like this one, with other items."""
     kind = type(container)
+    if kind is tuple or kind is list:
+        return kind(items)
     if kind in _MAPPINGS:
         return kind(zip(container, items, strict=True))
-    return kind(items) if kind is tuple or kind is list else kind._make(items)
+    if isinstance(container, tuple):
+        return kind._make(items)
+    record = copy.copy(container)
+    vars(record).update(zip(vars(container), items, strict=True))
+    return record
 
 
 def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
@@ -55,7 +80,14 @@ def tensors(value: Any) -> list[Tensor]:
     return [leaf for leaf in leaves(value) if isinstance(leaf, Tensor)]
 
 
+def skeleton(value: Any) -> Any:
+    """`value` without its tensors, for `with_tensors` to fill again."""
+    return map_tensors(lambda _: _Hole, value)
+
+
 def with_tensors(value: Any, replacements: Iterable[Any]) -> Any:
-    """`value` with its tensors replaced, in order."""
+    """`value`, or a skeleton, with its tensors replaced in order."""
     remaining = iter(replacements)
-    return map_tensors(lambda _: next(remaining), value)
+    return map_leaves(
+        lambda leaf: next(remaining) if leaf is _Hole or isinstance(leaf, Tensor) else leaf, value
+    )

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from ascus import _arguments, _core
-from ascus._compile import set_graph_mode
 
 __all__ = [
     "COMPATIBLE",
@@ -26,6 +25,9 @@ __all__ = [
 GRAPH_MODE, PYNATIVE_MODE = range(2)
 STRICT, COMPATIBLE, LAX = range(3)
 RELEASE, DEBUG = range(2)
+
+# Every call of a Cell reads this.
+_is_graph_mode = False
 
 
 class _Setting:
@@ -50,8 +52,9 @@ class _Setting:
 
 class _Mode(_Setting):
     def set(self, value: int) -> None:
+        global _is_graph_mode
         super().set(value)
-        set_graph_mode(value == GRAPH_MODE)
+        _is_graph_mode = value == GRAPH_MODE
 
 
 class _Device(_Setting):
@@ -105,27 +108,29 @@ _SETTINGS = {
     "runtime_num_threads": _Threads(0, at_least=0),
     "grad_for_scalar": _AlwaysOff(False),
     "precompile_only": _AlwaysOff(False),
-    # Ascus meets these whatever their value: it is deterministic and synchronous, takes all of Python in a
-    # graph, always fuses and plans memory, and compiles faster than a cache would load.
-    "check_bprop": _Setting(False),
+    # The compiler reads these.
     "compile_cache_path": _Setting(""),
+    "enable_compile_cache": _Setting(None, bool),
+    "jit_syntax_level": _Setting(LAX, choices=(STRICT, COMPATIBLE, LAX)),
+    "save_graphs": _Setting(0, bool, int, choices=(0, 1, 2, 3)),
+    "save_graphs_path": _Setting("."),
+    # Ascus meets these whatever their value: it is deterministic and synchronous, takes all of Python in a
+    # graph, and always fuses and plans memory.
+    "check_bprop": _Setting(False),
     "debug_level": _Setting(RELEASE, choices=(RELEASE, DEBUG)),
     "deterministic": _Setting("OFF", choices=("ON", "OFF")),
     "device_id": _Count(0, at_least=0),
     "disable_format_transform": _Setting(False),
-    "enable_compile_cache": _Setting(None, bool),
     "enable_graph_kernel": _Setting(False),
     "enable_reduce_precision": _Setting(True),
     "exec_order": _Setting("bfs", choices=("bfs", "dfs", "gpto")),
     "graph_kernel_flags": _Setting(""),
     "inter_op_parallel_num": _Count(0, at_least=0),
     "jit_config": _Setting({}),
-    "jit_syntax_level": _Setting(LAX, choices=(STRICT, COMPATIBLE, LAX)),
     "max_call_depth": _Count(1000, at_least=1),
     "memory_optimize_level": _Setting("O0", choices=("O0", "O1")),
     "pynative_synchronize": _Setting(False),
     "reserve_class_name_in_scope": _Setting(True),
-    "save_graphs_path": _Setting("."),
     # For MindSpore's own tools, or for other devices.
     "aoe_config": _Unused({}),
     "aoe_tune_mode": _Unused(""),
@@ -139,7 +144,6 @@ _SETTINGS = {
     "mempool_block_size": _Unused("1GB"),
     "op_timeout": _Unused(900),
     "print_file_path": _Unused(""),
-    "save_graphs": _Unused(0, bool, int, choices=(0, 1, 2, 3)),
     "variable_memory_max_size": _Unused("0"),
 }
 

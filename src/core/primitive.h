@@ -44,6 +44,7 @@ struct Batch {
 };
 
 class Primitive;
+class Composite;
 class Sizes;
 class View;
 using PrimitivePtr = std::shared_ptr<const Primitive>;
@@ -78,8 +79,9 @@ class Primitive : public std::enable_shared_from_this<Primitive> {
   /// This primitive with numbers for its symbolic sizes. Null, as here, if it holds no Dim.
   virtual PrimitivePtr resized(const Sizes& /*sizes*/) const { return nullptr; }
 
-  /// Every eager op asks this, and `dynamic_cast` is slow to say no.
+  /// Every eager op asks these, and `dynamic_cast` is slow to say no.
   virtual const View* as_view() const { return nullptr; }
+  virtual const Composite* as_composite() const { return nullptr; }
 };
 
 /// A primitive that makes data from its settings: nothing is differentiated or mapped through it.
@@ -128,6 +130,7 @@ class Composite : public Primitive {
   };
 
   virtual Tensors decompose(Inputs inputs) const = 0;
+  const Composite* as_composite() const final { return this; }
   virtual Staging staging() const { return Staging::Traced; }
   bool may_fail() const override { return staging() == Staging::Deferred; }
 

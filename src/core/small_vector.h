@@ -102,7 +102,9 @@ class SmallVector {
   }
 
   /// The elements at positions [first, last).
-  SmallVector slice(std::size_t first, std::size_t last) const { return {data_ + first, data_ + last}; }
+  SmallVector slice(std::size_t first, std::size_t last) const {
+    return SmallVector(data_ + first, data_ + last);
+  }
 
   friend bool operator==(const SmallVector& a, const SmallVector& b) {
     return std::equal(a.begin(), a.end(), b.begin(), b.end());

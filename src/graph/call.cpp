@@ -116,6 +116,8 @@ struct BackwardPasses {
 
 }  // namespace
 
+bool Call::has_opaque_derivative() const { return ascus::has_opaque_derivative(graph_); }
+
 Types Call::infer(Inputs /*inputs*/) const {
   Types types;
   for (const Value output : graph_.outputs) types.push_back(graph_.type(output));
@@ -128,6 +130,7 @@ std::optional<Composite::Passes> Call::split(Inputs /*inputs*/, const Mask& want
   const std::lock_guard lock(splitting);
   Passes& passes = passes_[std::vector<bool>(wanted.begin(), wanted.end())];
   if (passes.forward) return passes;
+  if (has_opaque_derivative()) return std::nullopt;
   Joint joint = trace_both_passes(graph_, wanted, Mask(graph_.outputs.size(), true));
   const auto backward =
       std::make_shared<BackwardPasses>(BackwardPasses{graph_, wanted, results_and_residuals(joint)});

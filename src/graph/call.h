@@ -16,6 +16,7 @@ class Call final : public Composite {
 
   std::string_view name() const override { return "call"; }
   Attributes attributes() const override { return {{"graph", serial_}}; }
+  bool has_opaque_derivative() const override;
   Types infer(Inputs inputs) const override;
   Tensors decompose(Inputs inputs) const override;
   std::optional<Passes> split(Inputs inputs, const Mask& wanted) const override;

@@ -29,8 +29,11 @@ class Rewriter final : public Tracer {
   Tensors replacement(const Primitive& primitive, Inputs inputs) {
     const Scope scope(*this);
     if (attention_.ends_with(primitive, inputs)) return {attention_.replace(primitive, inputs)};
-    if (const auto* const composite = dynamic_cast<const Composite*>(&primitive)) {
-      return !how_.keeps || how_.keeps(*composite, inputs) ? Tensors() : composite->decompose(inputs);
+    if (const auto* const composite = primitive.as_composite()) {
+      return composite->staging() == Composite::Staging::Deferred || !how_.keeps ||
+                     how_.keeps(*composite, inputs)
+                 ? Tensors()
+                 : composite->decompose(inputs);
     }
     if (depth_ >= kDeepestRewrite) return {};
     const Match match(*this, primitive, inputs);

@@ -3,8 +3,10 @@
 #include <array>
 #include <cstring>
 
+#include "core/dimensions.h"
 #include "core/error.h"
 #include "core/strides.h"
+#include "ops/view_family.h"
 
 namespace ascus {
 namespace {
@@ -74,6 +76,12 @@ Tensors Tracer::process(const Primitive& primitive, Inputs inputs) {
     return ascus::bind(primitive, inputs);
   }
   for (const Tensor& input : inputs) node.inputs.push_back(value_of(input));
+  if (is_gradient_paused()) {
+    for (Value& input : node.inputs) {
+      input = graph_.append(
+          {.primitive = std::make_shared<Identity>(false), .inputs = {input}, .types = {graph_.type(input)}});
+    }
+  }
   node.primitive = primitive.shared_from_this();
   node.source = source_line();
   const auto count = static_cast<std::int32_t>(node.types.size());
@@ -94,11 +102,19 @@ Graph trace(const std::function<Tensors(Inputs)>& function, Inputs examples) {
 
 Tensors replay(const Graph& graph, Inputs inputs, const std::function<void(const Node&)>& before) {
   ensure(inputs.size() == graph.inputs.size(), "a graph was given the wrong number of inputs");
+  // Eagerly, a value's memory is free again once its last reader has run.
+  ValueMap<std::int32_t> readers(graph);
+  for (const Node& node : graph.nodes) {
+    for (const Value input : node.inputs) ++readers[input];
+  }
+  for (const Value output : graph.outputs) ++readers[output];
+
   ValueMap<Tensor> tensors(graph);
   for (std::size_t i = 0; i < inputs.size(); ++i) tensors[graph.inputs[i]] = inputs[i];
   const auto look_up = [&](const auto& values) {
     Tensors found;
-    for (const Value value : values) found.push_back(tensors[value]);
+    for (const Value value : values)
+      found.push_back(--readers[value] > 0 ? tensors[value] : std::move(tensors[value]));
     return found;
   };
   for (std::int32_t index = 0; index < std::ssize(graph.nodes); ++index) {
@@ -111,6 +127,21 @@ Tensors replay(const Graph& graph, Inputs inputs, const std::function<void(const
       tensors[{index, result++}] = std::move(output);
   }
   return look_up(graph.outputs);
+}
+
+Graph resize(Graph graph, const Sizes& sizes) {
+  for (Node& node : graph.nodes) {
+    for (Type& type : node.types) type = sizes(type);
+    if (PrimitivePtr resized = node.primitive ? node.primitive->resized(sizes) : nullptr)
+      node.primitive = std::move(resized);
+  }
+  return graph;
+}
+
+bool has_opaque_derivative(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes, [](const Node& node) {
+    return node.primitive && node.primitive->has_opaque_derivative();
+  });
 }
 
 Graph eliminate_dead_code(Graph graph) {

@@ -11,6 +11,10 @@ namespace ascus {
 /// unless that would make a large constant out of small ones.
 class Tracer : public Interpreter {
  public:
+  /// Finds the line to credit with the node being recorded.
+  using Locator = SourceLine (*)();
+  explicit Tracer(Locator locator = nullptr) : locator_(locator) {}
+
   Tensor add_input(Type type);
 
   /// The graph so far, with these outputs, and without the nodes that they do not need.
@@ -18,19 +22,21 @@ class Tracer : public Interpreter {
 
   const Graph& graph() const { return graph_; }
   /// The graph's value for a tensor. A concrete one becomes a constant.
-  Value value_of(const Tensor& tensor);
+  virtual Value value_of(const Tensor& tensor);
   Tensor tensor_of(Value value) const;
 
   Tensors process(const Primitive& primitive, Inputs inputs) override;
   bool follows(const Tensor& /*tensor*/) const override { return true; }
+  std::optional<Dim> observe(const Tensor& /*count*/) override { return std::nullopt; }
 
  protected:
-  /// The line to credit with the node being recorded.
-  virtual SourceLine source_line() const { return {}; }
+  std::vector<Value>& inputs() { return graph_.inputs; }
+  virtual SourceLine source_line() const { return locator_ != nullptr ? locator_() : SourceLine(); }
   /// Adds the node, or finds one that will do in its place. Returns its index.
   virtual std::int32_t record(Node node) { return graph_.append(std::move(node)).node; }
 
  private:
+  Locator locator_;
   Graph graph_;
   std::unordered_map<Signature, Value, Signature::Hash> constants_;
 };
@@ -40,6 +46,11 @@ Graph trace(const std::function<Tensors(Inputs)>& function, Inputs examples);
 
 /// Applies the graph's primitives in order, through `bind`. `before` sees each node first.
 Tensors replay(const Graph& graph, Inputs inputs, const std::function<void(const Node&)>& before = nullptr);
+
+/// The graph with numbers for its symbolic sizes.
+Graph resize(Graph graph, const Sizes& sizes);
+
+bool has_opaque_derivative(const Graph& graph);
 
 /// Drops the nodes that no output needs. Inputs stay.
 Graph eliminate_dead_code(Graph graph);

@@ -13,6 +13,11 @@ SmallVector<T, 6> prepend(std::type_identity_t<T> first, SmallVector<T, 6> rest)
   return rest;
 }
 
+inline Shape joined(Shape first, const Shape& rest) {
+  first.append(rest);
+  return first;
+}
+
 /// The same axes, once the mapped axis stands before them.
 inline Axes shifted(Axes axes) {
   for (std::int64_t& axis : axes) ++axis;

@@ -63,7 +63,7 @@ Variable::Link* Variable::live_link() {
 
 const Tensor& Variable::read() {
   if (Link* const link = live_link()) {
-    if (const Tensor source = link->base->read(); source.id() != link->source_id) {
+    if (const Tensor source = link->base->read(); source.id() != link->source_id || !is_live(value_)) {
       value_ = link->derive(source);
       link->source_id = source.id();
     }

@@ -1,14 +1,29 @@
 #include "runtime/capture.h"
 
+#include <algorithm>
+
+#include "ops/host_call.h"
+
 namespace ascus {
 
-Capture::Capture(Locator locator) : locator_(locator) {}
+Capture::Capture(Locator locator, ValueNeeded on_value_needed)
+    : Tracer(locator), on_value_needed_(std::move(on_value_needed)) {}
 
 Capture::~Capture() {
   for (Hidden& hidden : hidden_) hidden.variable->rebind(std::move(hidden.original));
 }
 
-std::shared_ptr<CompiledFunction> Capture::compile(Inputs results) {
+Tensor Capture::add_argument(const Tensor& example, const Axes& dynamic_axes) {
+  Type type = example.type();
+  for (const std::int64_t axis : normalize_axes(dynamic_axes, type.rank(), "jit")) {
+    type.shape[axis] = symbols_.dimensions.symbol(type.shape[axis]);
+    symbols_.argument_axes.emplace_back(examples_.size(), axis);
+  }
+  examples_.push_back(example);
+  return add_input(std::move(type));
+}
+
+std::shared_ptr<CapturedFunction> Capture::compile(Inputs results) {
   if (is_stale_) return nullptr;
   Tensors outputs(results.begin(), results.end());
   std::vector<VariablePtr> state;
@@ -22,7 +37,26 @@ std::shared_ptr<CompiledFunction> Capture::compile(Inputs results) {
     state.push_back(hidden.variable);
     ++input;
   }
-  return std::make_shared<CompiledFunction>(finish(outputs), std::move(state), std::move(updated));
+  outputs.append(observed_);
+  symbols_.observed_count = observed_.size();
+  return std::make_shared<CapturedFunction>(finish(outputs), std::move(state), std::move(updated), symbols_);
+}
+
+void Capture::on_value_needed(std::string_view op) const {
+  if (on_value_needed_) on_value_needed_(op);
+}
+
+std::optional<Dim> Capture::observe(const Tensor& count) {
+  if (!owns(count) || !std::ranges::all_of(examples_, &Tensor::is_concrete)) return std::nullopt;
+  // The graph so far is pure, so running it on the example tells the size and changes nothing.
+  Graph prefix = graph();
+  prefix.outputs = {value_of(count)};
+  const Suspend suspend;
+  const Repeating repeating;
+  const Tensor example =
+      replay(resize(eliminate_dead_code(std::move(prefix)), symbols_.dimensions.example()), examples_)[0];
+  observed_.push_back(count);
+  return symbols_.dimensions.symbol(*example.data<std::int64_t>());
 }
 
 void Capture::before_read(Variable& variable) {
@@ -53,6 +87,7 @@ bool Capture::is_followed_outside(const Tensor& tensor) const {
 
 void Capture::make_hidden_input(Variable& variable) {
   if (!hidden_serials_.insert(variable.serial()).second) return;
+  examples_.push_back(variable.peek());
   Tensor input = add_input(variable.type());
   hidden_.push_back({variable.shared_from_this(), variable.peek(), value_of(input)});
   variable.rebind(std::move(input));

@@ -6,7 +6,7 @@
 
 #include "graph/tracer.h"
 #include "ops/variable.h"
-#include "runtime/compiled_function.h"
+#include "runtime/captured_function.h"
 
 namespace ascus {
 
@@ -14,17 +14,22 @@ namespace ascus {
 /// variable holds a traced value meanwhile, and has its own back when the capture ends, however it ends.
 class Capture final : public Tracer, public Variable::Observer {
  public:
-  using Locator = SourceLine (*)();
+  using ValueNeeded = std::function<void(std::string_view op)>;
 
   /// Hides the interpreters that are active, and records until finished or destroyed.
   /// Arguments must be added before any variable is read.
-  explicit Capture(Locator locator = nullptr);
+  explicit Capture(Locator locator = nullptr, ValueNeeded on_value_needed = nullptr);
   ~Capture() override;
+
+  /// An input like `example`, but of any size along `dynamic_axes`.
+  Tensor add_argument(const Tensor& example, const Axes& dynamic_axes = {});
 
   /// Null if the function wrote to a variable that it had read as a constant. That variable is now
   /// state, and the function must be captured again.
-  std::shared_ptr<CompiledFunction> compile(Inputs results);
+  std::shared_ptr<CapturedFunction> compile(Inputs results);
 
+  void on_value_needed(std::string_view op) const override;
+  std::optional<Dim> observe(const Tensor& count) override;
   void before_read(Variable& variable) override;
   void before_write(Variable& variable) override;
 
@@ -35,11 +40,14 @@ class Capture final : public Tracer, public Variable::Observer {
     Value input;
   };
 
-  SourceLine source_line() const override { return locator_ != nullptr ? locator_() : SourceLine(); }
   bool is_followed_outside(const Tensor& tensor) const;
   void make_hidden_input(Variable& variable);
 
-  Locator locator_;
+  ValueNeeded on_value_needed_;
+  CapturedFunction::Symbols symbols_;
+  Dimensions::Scope dimensions_scope_{symbols_.dimensions};
+  Tensors examples_;  ///< One for each input.
+  Tensors observed_;
   const Interpreter* outside_ = Interpreter::top();
   Suspend suspend_;
   Scope scope_{*this};

@@ -1,5 +1,7 @@
 #include "runtime/compiled_function.h"
 
+#include <limits>
+
 #include "core/interpreter.h"
 #include "core/strides.h"
 
@@ -10,7 +12,12 @@ CompiledFunction::CompiledFunction(Graph graph, std::vector<VariablePtr> state,
     : call_(std::make_shared<Call>(std::move(graph))),
       state_(std::move(state)),
       updated_(std::move(updated)) {
-  for (const Node& node : call_->graph().nodes) element_traffic_ += element_count(node.types[0].shape);
+  for (const Node& node : call_->graph().nodes) {
+    const Composite* const composite = node.as<Composite>();
+    const bool is_open_ended = composite != nullptr && composite->staging() == Composite::Staging::Deferred;
+    element_traffic_ += is_open_ended ? std::numeric_limits<std::int32_t>::max()
+                                      : std::int64_t{element_count(node.types[0].shape)};
+  }
 }
 
 std::optional<Tensors> CompiledFunction::call(Inputs arguments, Launcher launcher) {

@@ -5,6 +5,7 @@
 #include "core/strides.h"
 #include "graph/tracer.h"
 #include "runtime/compiler.h"
+#include "runtime/deferred.h"
 
 namespace ascus {
 namespace {
@@ -21,7 +22,7 @@ std::shared_ptr<const Plan> make_plan(const Primitive& primitive, Inputs inputs)
   auto plan = std::make_shared<Plan>();
   Lowering& lowering = plan->lowering;
   for (const Tensor& input : inputs) lowering.inputs.push_back(Operand::of(input));
-  const auto* const composite = dynamic_cast<const Composite*>(&primitive);
+  const auto* const composite = primitive.as_composite();
   if (composite != nullptr && !backend().accepts(*composite, inputs)) {
     const Graph graph = trace([&](Inputs operands) { return composite->decompose(operands); }, inputs);
     plan->decomposition = lower(optimize(graph), lowering.inputs);
@@ -79,6 +80,10 @@ Tensors evaluate(const Primitive& primitive, Inputs inputs) {
   }
   if (const View* const view = primitive.as_view()) return take_view(*view, inputs[0]);
 
+  if (const Composite* const composite = primitive.as_composite();
+      composite != nullptr && composite->staging() != Composite::Staging::Traced) {
+    return run_decomposition(*composite, inputs);
+  }
   Signature key;
   key.add(primitive);
   for (const Tensor& input : inputs) {

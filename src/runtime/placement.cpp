@@ -24,6 +24,10 @@ class Placer {
  public:
   explicit Placer(Schedule schedule) : schedule_(std::move(schedule)), home_(schedule_.buffers.size()) {
     std::iota(home_.begin(), home_.end(), 0);
+    for (std::int64_t step = 0; step < std::ssize(schedule_.launches); ++step) {
+      const PrimitivePtr& primitive = schedule_.launches[step].primitive;
+      if (primitive && primitive->may_fail()) last_fallible_step_ = step;
+    }
   }
 
   Executable run() && {
@@ -60,6 +64,7 @@ class Placer {
     const Buffer& buffer = schedule_.buffers[value.buffer];
     Launch& final_copy = schedule_.launches[update.copy_step];
     const Operand& target = final_copy.outputs[0].layout;
+    if (buffer.first_step <= last_fallible_step_) return;
     if (buffer.kind != Buffer::Kind::Temporary || home_[value.buffer] != value.buffer || value.offset != 0 ||
         buffer.bytes != byte_count(target.type) || !is_dense(target.type.shape, target.strides) ||
         !same_strides(target.type.shape, target.strides, value.layout.strides)) {
@@ -134,6 +139,8 @@ class Placer {
   Schedule schedule_;
   /// The buffer whose memory each buffer uses. A home is always its own.
   std::vector<std::int32_t> home_;
+  /// A call that fails must leave every input as it was.
+  std::int64_t last_fallible_step_ = -1;
 };
 
 }  // namespace

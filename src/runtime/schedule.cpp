@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/strides.h"
+#include "runtime/deferred.h"
 
 namespace ascus {
 namespace {
@@ -102,7 +103,10 @@ class Scheduler {
     for (const Value input : node.inputs) lowering.inputs.push_back(locations_[input].layout);
     for (std::int32_t i = 0; i < std::ssize(node.types); ++i)
       lowering.outputs.push_back({node.types[i], preferred_[{index, i}]});
-    Schedule::Launch next{.kernel = lower_unless_empty(*node.primitive, lowering),
+    const Composite* const composite = node.primitive->as_composite();
+    const bool is_deferred = composite != nullptr && composite->staging() == Composite::Staging::Deferred;
+    Schedule::Launch next{.kernel = is_deferred ? lower_deferred(*composite, lowering)
+                                                : lower_unless_empty(*node.primitive, lowering),
                           .primitive = node.primitive};
     for (std::size_t i = 0; i < node.inputs.size(); ++i)
       next.inputs.push_back(with_strides(node.inputs[i], lowering.inputs[i].strides));

@@ -2,6 +2,8 @@
 
 #include "core/error.h"
 #include "ops/batching.h"
+#include "ops/host_call.h"
+#include "ops/reduce.h"
 
 namespace ascus {
 
@@ -25,7 +27,7 @@ Tensors Mapper::process(const Primitive& primitive, Inputs inputs) {
   }
   if (!mapped.contains(true)) return ascus::bind(primitive, inputs);
 
-  const auto* const composite = dynamic_cast<const Composite*>(&primitive);
+  const auto* const composite = primitive.as_composite();
   // Errors should speak of the shapes that the user sees.
   if (composite == nullptr) primitive.infer(inputs);
   Tensors outputs;
@@ -39,7 +41,7 @@ Tensors Mapper::process(const Primitive& primitive, Inputs inputs) {
 }
 
 void Mapper::before_write(Variable& variable) {
-  if (variable.serial() < serial() && !owns(variable.peek())) {
+  if ((variable.serial() < serial() || variable.is_state()) && !owns(variable.peek())) {
     written_.emplace_back(variable.shared_from_this(), variable.peek());
   }
 }
@@ -48,10 +50,30 @@ bool Mapper::undo_mapped_writes() {
   bool escaped = false;
   for (auto entry = written_.rbegin(); entry != written_.rend(); ++entry) {
     if (!owns(entry->first->peek())) continue;
+    if (entry->first == effects_token()) {
+      entry->first->rebind(any(entry->first->peek().inner(), {0}));
+      continue;
+    }
     entry->first->rebind(entry->second);
     escaped = true;
   }
   return escaped;
+}
+
+Tensors map_over_first_axis(Inputs batches, FunctionRef<Tensors(Inputs)> function) {
+  Mapper mapper(batches[0].dim(0));
+  Tensors items;
+  for (const Tensor& batch : batches) items.push_back(mapper.item_of(batch));
+  Tensors results;
+  {
+    const Interpreter::Scope scope(mapper);
+    results = function(items);
+  }
+  mapper.undo_mapped_writes();
+  for (Tensor& result : results) {
+    if (result) result = mapper.batch_of(result);
+  }
+  return results;
 }
 
 }  // namespace ascus

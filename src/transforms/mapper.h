@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/function_ref.h"
 #include "core/interpreter.h"
 #include "ops/variable.h"
 
@@ -25,12 +26,19 @@ class Mapper final : public Interpreter, public Variable::Observer {
 
   Tensors process(const Primitive& primitive, Inputs inputs) override;
   bool follows(const Tensor& tensor) const override { return owns(tensor); }
+  void on_value_needed(std::string_view /*op*/) const override { was_value_needed_ = true; }
+  /// Whether the function asked for the elements of an item, as an `if` on one does.
+  bool was_value_needed() const { return was_value_needed_; }
   void before_read(Variable& /*variable*/) override {}
   void before_write(Variable& variable) override;
 
  private:
   Dim size_;
+  mutable bool was_value_needed_ = false;
   std::vector<std::pair<VariablePtr, Tensor>> written_;
 };
+
+/// vmap over the first axis of every operand. Absent results stay absent.
+Tensors map_over_first_axis(Inputs batches, FunctionRef<Tensors(Inputs)> function);
 
 }  // namespace ascus

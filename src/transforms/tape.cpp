@@ -3,8 +3,10 @@
 #include <unordered_map>
 
 #include "core/error.h"
+#include "ops/batching.h"
 #include "ops/creation.h"
 #include "ops/elementwise.h"
+#include "ops/host_call.h"
 #include "ops/view_family.h"
 #include "transforms/gradient_sum.h"
 
@@ -29,6 +31,20 @@ class Pullback final : public Composite {
     return all;
   }
 
+  Staging staging() const override {
+    const bool waits = forward_->staging() == Staging::Deferred || forward_->has_opaque_derivative();
+    return waits ? Staging::Deferred : Staging::Traced;
+  }
+  PrimitivePtr resized(const Sizes& sizes) const override {
+    const auto forward = std::static_pointer_cast<const Composite>(forward_->resized(sizes));
+    return forward ? std::make_shared<Pullback>(forward, wanted_, present_) : nullptr;
+  }
+  /// A deferred composite that has a derivative takes mapped axes in front of its operands, so this one does
+  /// too.
+  Tensors batch(const Batch& batch) const override {
+    return has_deferred_root() ? ascus::bind(*this, all_mapped(batch)) : Tensors();
+  }
+
   Types infer(Inputs inputs) const override {
     Types types;
     for (const Tensor& input : flagged(inputs.first(wanted_.size()), wanted_)) types.push_back(input.type());
@@ -36,12 +52,21 @@ class Pullback final : public Composite {
   }
 
   Tensors decompose(Inputs inputs) const override {
-    return pull_back([&](Inputs operands) { return forward_->decompose(operands); },
-                     inputs.first(wanted_.size()), wanted_,
-                     [&](Inputs /*results*/) { return spread(inputs.subspan(wanted_.size()), present_); });
+    return pull_back(
+        [&](Inputs operands) {
+          const Repeating repeating;
+          return forward_->decompose(operands);
+        },
+        inputs.first(wanted_.size()), wanted_,
+        [&](Inputs /*results*/) { return spread(inputs.subspan(wanted_.size()), present_); });
   }
 
  private:
+  bool has_deferred_root() const {
+    const auto* const inner = dynamic_cast<const Pullback*>(forward_.get());
+    return inner != nullptr ? inner->has_deferred_root() : forward_->staging() == Staging::Deferred;
+  }
+
   std::shared_ptr<const Composite> forward_;
   Mask wanted_;
   Mask present_;
@@ -58,11 +83,13 @@ Tensors saved(Inputs tensors, bool is_read) {
 
 Tensor Tape::watch(const Tensor& x) {
   Tensor stand_in = identity(x);
+  ++watched_count_;
   followed_.insert(stand_in.id());
   return stand_in;
 }
 
 Tensors Tape::process(const Primitive& primitive, Inputs inputs) {
+  if (is_gradient_paused()) return ascus::bind(primitive, inputs);
   // Once the backward pass has been traced, it is too late to give attention its own derivative.
   if (attention_.ends_with(primitive, inputs)) {
     const Scope scope(*this);
@@ -78,7 +105,7 @@ Tensors Tape::apply_and_record(const Primitive& primitive, Inputs inputs) {
   for (const Tensor& input : inputs) wanted.push_back(follows(input));
   if (!wanted.contains(true) || !primitive.is_differentiable()) return ascus::bind(primitive, inputs);
 
-  const auto* const composite = dynamic_cast<const Composite*>(&primitive);
+  const auto* const composite = primitive.as_composite();
   std::optional<Composite::Passes> passes =
       composite != nullptr ? composite->split(inputs, wanted) : std::nullopt;
   Tensors outputs = ascus::bind(passes ? *passes->forward : primitive, inputs);
@@ -119,8 +146,21 @@ Tensors Tape::differentiate(const Record& record, Inputs cotangents) {
   return spread(ascus::bind(*backward_pass, operands), record.wanted);
 }
 
+void Tape::narrow_to(Inputs sources) {
+  followed_.clear();
+  for (const Tensor& source : sources) followed_.insert(source.id());
+  for (Record& record : records_) {
+    Mask wanted;
+    for (const std::uint64_t id : record.input_ids) wanted.push_back(followed_.contains(id));
+    if (wanted.contains(true)) followed_.insert(record.output_ids.begin(), record.output_ids.end());
+    // A composite that was split has its backward pass already.
+    if (!record.backward_pass) record.wanted = std::move(wanted);
+  }
+}
+
 Tensors Tape::gradients(Inputs outputs, Inputs cotangents, Inputs sources, Afterwards afterwards) {
   std::unordered_map<std::uint64_t, GradientSum> pending;
+  if (afterwards == Afterwards::Release && sources.size() < watched_count_) narrow_to(sources);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     if (!cotangents[i]) continue;
     if (cotangents[i].shape() != outputs[i].shape()) {
@@ -140,7 +180,7 @@ Tensors Tape::gradients(Inputs outputs, Inputs cotangents, Inputs sources, After
     if (const auto* const slice = dynamic_cast<const Slice*>(record.primitive.get());
         slice != nullptr && arrived[0]) {
       pending[record.input_ids[0]].add(record.inputs[0].type(), slice->box, arrived[0]);
-    } else if (presence(arrived).contains(true)) {
+    } else if (presence(arrived).contains(true) && record.wanted.contains(true)) {
       const Tensors gradients = differentiate(record, arrived);
       for (std::size_t i = 0; i < gradients.size(); ++i) {
         if (!gradients[i] || !record.wanted[i]) continue;

@@ -42,6 +42,10 @@ class Tape final : public Interpreter {
   Tensors apply_and_record(const Primitive& primitive, Inputs inputs);
   static Tensors differentiate(const Record& record, Inputs cotangents);
 
+  /// Forgets what only the other watched tensors would need.
+  void narrow_to(Inputs sources);
+
+  std::size_t watched_count_ = 0;
   std::vector<Record> records_;
   std::unordered_set<std::uint64_t> followed_;
   AttentionPattern attention_;

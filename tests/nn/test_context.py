@@ -9,7 +9,7 @@ def test_graph_mode_runs_construct_once(mode):
 
     class Counted(nn.Cell):
         def construct(self, x):
-            calls.append(x)
+            calls.append(x.shape)
             return x + 1
 
     net = Counted()
@@ -45,10 +45,10 @@ def test_newer_spellings():
 def test_an_unused_option_warns(monkeypatch):
     warnings = []
     monkeypatch.setattr(ascus.log, "warning", warnings.append)
-    set_context(save_graphs=False)
-    set_context(save_graphs=True)
-    set_context(save_graphs=False)
-    assert warnings == ["set_context: save_graphs has no effect in Ascus"]
+    set_context(enable_sparse=False)
+    set_context(enable_sparse=True)
+    set_context(enable_sparse=False)
+    assert warnings == ["set_context: enable_sparse has no effect in Ascus"]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ascus import _arguments, _core, _tree
-from ascus._autodiff._recording import Recording
+from ascus._autodiff._recording import Recording, holding_tensors
+from ascus._autodiff._reuse import forward_pass
 from ascus._parameter import Parameter
 from ascus._tensor import Tensor
 
@@ -78,10 +79,6 @@ def _ones(result: Any) -> tuple[list[Tensor], list[Tensor]]:
     return outputs, [_core.ones_like(output) for output in outputs]
 
 
-def _holding_tensors(args: Sequence[Any]) -> list[int]:
-    return [position for position, arg in enumerate(args) if _tree.tensors(arg)]
-
-
 def _value_and_grad(
     op: str,
     fn: Function,
@@ -101,9 +98,9 @@ def _value_and_grad(
 
     def differentiated(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
         check_positions(op, positions, args)
-        recording = Recording(fn, args, kwargs, positions, parameters)
+        live = [position for position in positions if holding_tensors([args[position]])]
+        recording = forward_pass(fn, args, kwargs, live, parameters)
         objective = split_aux(op, recording.result)[0] if has_aux else recording.result
-        live = [position for position in positions if _tree.tensors(args[position])]
         by_input: Any
         by_weight: Any
         by_input, by_weight = recording.gradients(*_ones(objective), live, parameters)
@@ -191,8 +188,8 @@ class GradOperation:
                         f"{op}: with sens_param=True the last argument must be the outputs' gradient"
                     )
                 args, sens = (args, kwargs.pop("sens")) if "sens" in kwargs else (args[:-1], args[-1])
-            positions = _holding_tensors(args if self.get_all else () if self.get_by_list else args[:1])
-            recording = Recording(fn, args, kwargs, positions, parameters)
+            positions = holding_tensors(args if self.get_all else () if self.get_by_list else args[:1])
+            recording = forward_pass(fn, args, kwargs, positions, parameters)
             seeds = (
                 paired_cotangents(op, recording.result, sens) if self.sens_param else _ones(recording.result)
             )

@@ -5,9 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from ascus import _core, _tree
+from ascus import _callbacks, _core, _tree
+from ascus._autodiff._tensor_hooks import hooked
+from ascus._compile._numbers import MUTABLE, TracedNumber
 from ascus._parameter import Parameter
 from ascus._tensor import Tensor
+
+
+def holding_tensors(args: Sequence[Any]) -> list[int]:
+    """The positions of the arguments that have something to differentiate."""
+    return [
+        position
+        for position, arg in enumerate(args)
+        if any(isinstance(leaf, (Tensor, *MUTABLE)) for leaf in _tree.leaves(arg))
+    ]
+
+
+def _as_variable(leaf: Any) -> Any:
+    """A mutable number is differentiated as the tensor that it would make."""
+    if isinstance(leaf, TracedNumber):
+        return _core.cast(leaf, Tensor(0.0).dtype if leaf.is_floating_point() else leaf.dtype)
+    return Tensor(leaf + 0) if isinstance(leaf, MUTABLE) else leaf
 
 
 class Recording:
@@ -22,32 +40,37 @@ class Recording:
         weights: Iterable[Tensor] = (),
     ) -> None:
         self._tape = _core.Tape()
-        self._in_place: dict[int, Tensor] = {}
-        self._weights = list(weights)
-        for weight in self._weights:
-            self._watch_in_place(weight)
-        arguments = list(args)
-        self._inputs: dict[int, Any] = {}
-        for position in dict.fromkeys(positions):
-            sources: list[Tensor] = []
-            arguments[position] = _tree.map_tensors(
-                lambda x, into=sources: self._watch(x, into), args[position]
-            )  # type: ignore[misc]
-            self._inputs[position] = _tree.with_tensors(args[position], sources)
-        self.result = self._tape.record(lambda: _tree.map_tensors(_pinned, function(*arguments, **kwargs)))
+        self._callbacks: list[Any] = []
+        chosen = {position: _tree.map_leaves(_as_variable, args[position]) for position in positions}
+        # A Parameter may also be reached as an attribute, so it is the Parameter itself that is followed.
+        in_place = {
+            id(x): x for x in (*weights, *(x for x in _tree.tensors(chosen) if isinstance(x, Parameter)))
+        }
+        self._weights = {key: self._tape.watch_in_place(x) for key, x in in_place.items()}
+        self._inputs = _tree.map_tensors(
+            lambda x: self._weights[id(x)] if id(x) in in_place else self._tape.watch(x), chosen
+        )
 
-    def _watch_in_place(self, weight: Tensor) -> Tensor:
-        if id(weight) not in self._in_place:
-            self._in_place[id(weight)] = self._tape.watch_in_place(weight)
-        return self._in_place[id(weight)]
+        def forward() -> Any:
+            pairs = zip(_tree.tensors(chosen), _tree.tensors(self._inputs), strict=True)
+            given = _tree.with_tensors(
+                chosen,
+                [x if id(x) in in_place else _core.value_of(hooked(source, x._hooks)) for x, source in pairs],
+            )
+            for x in in_place.values():
+                if x._hooks:
+                    _core.exchange(x, hooked(x, x._hooks))
+            result = function(*[given.get(position, arg) for position, arg in enumerate(args)], **kwargs)
+            return _tree.map_tensors(_pinned, result)
 
-    def _watch(self, x: Tensor, sources: list[Tensor]) -> Tensor:
-        """What the function gets for `x`. The tensor to ask for its gradient by goes into `sources`."""
-        if isinstance(x, Parameter):
-            sources.append(self._watch_in_place(x))
-            return x
-        sources.append(self._tape.watch(x))
-        return _pinned(sources[-1])
+        with _callbacks.owned_by(self._callbacks):
+            self.result = self._tape.record(forward)
+
+    def follows(self, positions: Iterable[int], weights: Iterable[Tensor]) -> bool:
+        """Whether it has the gradients of all these."""
+        return all(position in self._inputs for position in positions) and all(
+            id(w) in self._weights for w in weights
+        )
 
     def gradients(
         self,
@@ -58,14 +81,14 @@ class Recording:
         keep: bool = False,
     ) -> tuple[tuple[Any, ...], tuple[Tensor, ...]]:
         """The gradient of each of these arguments, shaped like it, and that of each of these weights."""
-        wanted = (
-            tuple(self._inputs[position] for position in positions),
-            tuple(self._in_place[id(w)] for w in weights),
+        by_input = tuple([self._inputs[position] for position in positions])
+        sources = _tree.tensors(by_input)
+        found = self._tape.gradients(
+            outputs, cotangents, sources + [self._weights[id(w)] for w in weights], keep
         )
-        found = self._tape.gradients(outputs, cotangents, _tree.tensors(wanted), keep)
-        return _tree.with_tensors(wanted, found)  # type: ignore[no-any-return]
+        return _tree.with_tensors(by_input, found), found[len(sources) :]
 
 
 def _pinned(x: Tensor) -> Tensor:
     """The value that `x` has now, which stays when `x` or its base is given another."""
-    return _core.value_of(x)
+    return x if isinstance(x, TracedNumber) else _core.value_of(x)

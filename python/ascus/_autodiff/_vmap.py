@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ascus import _core, _tree
+from ascus._compile import is_tracing, jit
 from ascus._tensor import Tensor
 
 Axes = Any  # An int or None, or tuples and lists of those, nested like the values that they are for.
@@ -66,11 +67,18 @@ def vmap(fn: Callable[..., Any], in_axes: Axes = 0, out_axes: Axes = 0) -> Calla
     _check_axes("in_axes", in_axes)
     _check_axes("out_axes", out_axes)
 
-    def mapped(*args: Any, **kwargs: Any) -> Any:
+    compiled = jit(lambda *args, **kwargs: fn(*args, **kwargs), fullgraph=True)
+
+    def run(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         mapper = _core.Mapper(_batch_size(args, in_axes))
+        entered: list[tuple[Tensor, int, Tensor, tuple[int, int]]] = []
 
         def enter(x: Any, axis: int | None) -> Any:
-            return x if axis is None else mapper.item_of(_core.moveaxis(x, axis, 0))
+            if axis is None:
+                return x
+            item = mapper.item_of(_core.moveaxis(x, axis, 0))
+            entered.append((x, axis, item, _core.stamp(item)))
+            return item
 
         def leave(y: Any, axis: int | None) -> Any:
             if not isinstance(y, Tensor):
@@ -82,7 +90,20 @@ def vmap(fn: Callable[..., Any], in_axes: Axes = 0, out_axes: Axes = 0) -> Calla
             return _core.moveaxis(mapper.batch_of(y), 0, _checked_axis("out_axes", axis, y.ndim + 1))
 
         items = _with_axes("in_axes", enter, args, in_axes)
-        result = mapper.run(lambda: _tree.map_tensors(_core.value_of, fn(*items, **kwargs)))
-        return _with_axes("out_axes", leave, result, out_axes)
+        try:
+            result = mapper.run(lambda: _tree.map_tensors(_core.value_of, function(*items, **kwargs)))
+        except RuntimeError:
+            if not mapper.was_value_needed or is_tracing() or function is compiled:
+                raise
+        else:
+            for batch, axis, item, stamp in entered:
+                if _core.stamp(item) != stamp:
+                    batch._write(_core.moveaxis(mapper.batch_of(item), 0, axis))
+            return _with_axes("out_axes", leave, result, out_axes)
+        # Only a graph can take another course for each slice.
+        return run(compiled, args, kwargs)
+
+    def mapped(*args: Any, **kwargs: Any) -> Any:
+        return run(fn, args, kwargs)
 
     return mapped

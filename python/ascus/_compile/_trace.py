@@ -1,49 +1,251 @@
-"""One run of a function on recording tensors, and the graph that comes of it."""
+"""A function captured for one kind of call: its graph, and how to turn that graph's outputs into its effects."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+import gc
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any, NamedTuple
 
-from ascus import _core, _tree
-from ascus._compile import _state
-from ascus._parameter import Parameter
+from ascus import _callbacks, _core, _tree
+from ascus._compile import _places, _printing, _signature, _state
+from ascus._compile._attempt import Attempt, Lessons
+from ascus._compile._numbers import TracedNumber, as_scalar
+from ascus._compile._places import Contents
+from ascus._compile._signals import Fallback, Restart
+from ascus._size import Size
 from ascus._tensor import Tensor
 
-if TYPE_CHECKING:
-    from ascus.nn import Cell
+
+class Call(NamedTuple):
+    """All that a function is given."""
+
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    #: The values of the Cell attributes that it assigns.
+    attributes: tuple[Any, ...]
+
+
+class _Output:
+    """In a template, what the graph's output number `index` gives."""
+
+    def __init__(self, index: int, is_number: bool) -> None:
+        self.index, self.is_number = index, is_number
+
+
+class _Argument:
+    """In a template, the caller's own variable number `index`."""
+
+    def __init__(self, index: int) -> None:
+        self.index = index
+
+
+def _mutable_containers(value: Any) -> Iterator[Contents]:
+    items = _tree.children(value)
+    if items is not None and not isinstance(value, tuple):
+        yield Contents(value if isinstance(value, list | dict) else vars(value))
+    for item in items or ():
+        yield from _mutable_containers(item)
 
 
 class Trace:
-    """A function captured for arguments of one signature."""
+    """Runs `function` once on recording tensors. Raises a Signal, with Python's state restored, if that fails."""
 
-    def __init__(self, function: Callable[..., Any], call: Any, variables: Sequence[Tensor]) -> None:
-        self.cells: dict[int, Cell] = {}
-
-        def run(inputs: Sequence[Tensor]) -> list[Tensor]:
-            remaining = iter(inputs)
-            args, kwargs = _tree.map_tensors(
-                lambda x: x if isinstance(x, Parameter) else next(remaining), call
-            )
-            self.result = function(*args, **kwargs)
-            return _tree.tensors(self.result)
-
-        outer, _state.thread.trace = _state.thread.trace, self
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        call: Call,
+        variables: Sequence[Tensor],
+        dynamic_axes: Sequence[Sequence[int]],
+        lessons: Lessons,
+    ) -> None:
+        attempt = Attempt(lessons)
+        self._attributes = attempt.attributes
+        self._callbacks: list[Any] = []
+        #: Traced tensors that the function left in Python's state, which only the first call can fill in.
+        self._escaped: list[tuple[Tensor, _Output]] = []
+        entry = _places.snapshot(_places.reachable([function, call], enters_children=True))
+        attributes = _places.snapshot(self._attributes)
         try:
-            while (graph := _core.capture(variables, run)) is None:
-                pass
+            graph = self._capture(attempt, function, call, variables, dynamic_axes)
+        except BaseException:
+            _places.restore(entry)
+            raise
         finally:
-            _state.thread.trace = outer
+            _places.restore({**attributes, **attempt.assigned})
+            attempt.ending = None
         self.graph = graph
+        self._entry = entry if self._escaped else {}
+        self.has_guards, self._prints = attempt.has_guards, attempt.prints
+        self._cells = [cell for key, cell in attempt.cells.items() if key not in attempt.new_cells]
         self._fingerprints = self._current_fingerprints()
         self._checked_at = _state.changes
 
+    def _capture(
+        self,
+        attempt: Attempt,
+        function: Callable[..., Any],
+        call: Call,
+        variables: Sequence[Tensor],
+        dynamic_axes: Sequence[Sequence[int]],
+    ) -> _core.CapturedFunction:
+        def record(inputs: Sequence[Tensor]) -> list[Tensor]:
+            census = _core.TensorCensus()
+            outputs = self._run(attempt, function, call, inputs)
+            return outputs + self._find_escaped(census, outputs)
+
+        with ExitStack() as stack:
+            stack.enter_context(_callbacks.owned_by(self._callbacks))
+            stack.enter_context(_printing.recorded())
+            if attempt.lessons.rewritten:
+                from ascus._compile._patching import rewritten
+
+                stack.enter_context(rewritten(attempt.lessons.rewritten))
+            graph = _state.call_with(
+                {"attempt": attempt}, _core.capture, variables, dynamic_axes, record, attempt.on_value_needed
+            )
+        if graph is None:
+            raise Restart
+        return graph
+
+    def _run(
+        self, attempt: Attempt, function: Callable[..., Any], call: Call, inputs: Sequence[Tensor]
+    ) -> list[Tensor]:
+        """Fills in the templates, and returns the outputs that they refer to."""
+        given = [_core.value_of(x) for x in inputs]
+        traced = _signature.with_variables(call, iter(given))
+        for place, value in zip(self._attributes, traced.attributes, strict=True):
+            place.set(value)
+        containers = _places.snapshot(
+            _mutable_containers((traced.args, traced.attributes, *traced.kwargs.values()))
+        )
+        try:
+            result = function(*traced.args, **traced.kwargs)
+        except Exception as error:
+            attempt.diagnose(error)
+            raise
+        attempt.check_merged()
+        if attempt.ending is not None or attempt.assigned:
+            raise attempt.ending or Restart()
+
+        outputs: list[Tensor] = []
+        known: dict[int, Any] = {id(x): _Argument(index) for index, x in enumerate(given)}
+
+        def output(tensor: Tensor, is_number: bool = False) -> _Output:
+            outputs.append(_core.value_of(tensor))
+            return _Output(len(outputs) - 1, is_number)
+
+        def template(leaf: Any) -> Any:
+            if isinstance(leaf, Size | TracedNumber):
+                return output(as_scalar(leaf), is_number=True)
+            if isinstance(leaf, Tensor) and id(leaf) not in known:
+                known[id(leaf)] = output(leaf)
+            return known[id(leaf)] if isinstance(leaf, Tensor) else leaf
+
+        self._result = _tree.map_leaves(template, result)
+        self._assignments = [_tree.map_leaves(template, place.get()) for place in self._attributes]
+        self._writes = {
+            index: output(x) for index, x in enumerate(given) if _core.stamp(x) != _core.stamp(inputs[index])
+        }
+        self._contents = {
+            index: _tree.map_leaves(template, place.get())
+            for index, (place, before) in enumerate(containers.items())
+            if not place.is_same(before, place.get())
+        }
+        for place in self._attributes:
+            place.set(None)
+        attempt.forwards.clear()
+        return outputs
+
+    def _find_escaped(self, census: _core.TensorCensus, outputs: list[Tensor]) -> list[Tensor]:
+        ours = set(map(id, outputs))
+
+        def is_any_left() -> bool:
+            return any(id(x) not in ours for x in census.abstract_tensors())
+
+        # Most are only waiting for the collector, and are young.
+        for generation in (1, 2):
+            if is_any_left():
+                gc.collect(generation)
+        escaped = [x for x in census.abstract_tensors() if id(x) not in ours]
+        if not all(map(_core.is_live, escaped)) or any(isinstance(x, TracedNumber) for x in escaped):
+            raise Fallback(ESCAPE)
+        self._escaped = [(x, _Output(len(outputs) + index, False)) for index, x in enumerate(escaped)]
+        return [_core.value_of(x) for x in escaped]
+
+    @property
+    def has_escaped(self) -> bool:
+        """Whether the function stores tensors in Python's state, which a graph cannot repeat."""
+        return bool(self._escaped)
+
+    def abandon(self) -> None:
+        """Takes escaped tensors out of Python's state again, since no call will give them values."""
+        _places.restore(self._entry)
+
     def _current_fingerprints(self) -> list[Hashable]:
-        return [cell._fingerprint() for cell in self.cells.values()]
+        return [_state.epoch, *[cell._fingerprint() for cell in self._cells]]
 
     def is_current(self) -> bool:
+        """Whether the Cells that ran are as they were then."""
         if self._checked_at != _state.changes:
             if self._fingerprints != self._current_fingerprints():
                 return False
             self._checked_at = _state.changes
         return True
+
+    def changed_cell(self) -> str:
+        """The class of a Cell that is not as it was."""
+        pairs = zip(self._cells, self._fingerprints[1:], strict=True)
+        return next(
+            (cell.cls_name for cell, before in pairs if cell._fingerprint() != before), "a Parameter's hooks"
+        )
+
+    def launch(self, variables: Sequence[Tensor]) -> Sequence[Tensor] | None:
+        """The graph's outputs; None if it is not for this call. If it raises, nothing has been changed."""
+        if not self._callbacks:
+            return self.graph.call(variables)
+        _callbacks.keep(self._callbacks)
+        with _printing.held_back() as lines:
+            outputs = self.graph.call(variables)
+        for line in lines if outputs is not None else ():
+            line()
+        return outputs
+
+    def finish(
+        self,
+        outputs: Sequence[Tensor],
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        variables: Sequence[Tensor],
+    ) -> Any:
+        """Does to Python's state what the function did, and returns its result."""
+        result = self._result
+        if (
+            type(result) is _Output
+            and len(outputs) == 1
+            and not (result.is_number or self._attributes or self._contents)
+        ):
+            return outputs[0]
+
+        def fill(leaf: Any) -> Any:
+            if type(leaf) is _Output:
+                return outputs[leaf.index].item() if leaf.is_number else outputs[leaf.index]
+            return variables[leaf.index] if type(leaf) is _Argument else leaf
+
+        for index, output in self._writes.items():
+            variables[index]._write(fill(output))
+        if self._contents:
+            attributes = tuple(place.get() for place in self._attributes)
+            containers = list(_mutable_containers((args, attributes, *kwargs.values())))
+            for index, template in self._contents.items():
+                containers[index].set(_tree.map_leaves(fill, template))
+        for place, template in zip(self._attributes, self._assignments, strict=True):
+            place.set(_tree.map_leaves(fill, template))
+        if self._attributes:
+            _state.note_change()
+        for tensor, output in self._escaped:
+            tensor._become_alias(fill(output))
+        return _tree.map_leaves(fill, result)
+
+
+ESCAPE = "it keeps a tensor in a list, an object or a variable outside it"

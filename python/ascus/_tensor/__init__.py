@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -35,6 +35,7 @@ class Tensor(_core.TensorBase):
     # Between NumPy's scalars and its arrays: `np.sqrt(2) * tensor` is a Tensor, `array * tensor` an array.
     __array_priority__ = -1.0
     const_arg = False
+    _hooks: tuple[Any, ...] = ()
 
     def __init__(
         self,
@@ -68,7 +69,12 @@ class Tensor(_core.TensorBase):
         sizes: tuple[int, ...] = _DYNAMIC_RANK
         if shape is not None:
             listed = [shape] if isinstance(shape, int) else shape
-            sizes = tuple(_DYNAMIC_SIZE if size is None else size for size in listed)
+            symbols = {axis: size for axis, size in enumerate(listed) if hasattr(size, "_admits")}
+            sizes = tuple(
+                _DYNAMIC_SIZE if size is None or axis in symbols else size for axis, size in enumerate(listed)
+            )
+            if symbols:
+                self._symbols = symbols
         if sizes != _DYNAMIC_RANK and any(size < _DYNAMIC_SIZE for size in sizes):
             raise ValueError(f"Tensor: sizes cannot be negative, but the shape is {shape}")
         is_dynamic = any(size < 0 for size in sizes)
@@ -92,6 +98,12 @@ class Tensor(_core.TensorBase):
         """Generates the elements now rather than at the first read."""
         self._is_concrete()
         return self
+
+    def register_hook(self, hook: Callable[[Tensor], Tensor | None]) -> Any:
+        """Has `hook(gradient)` called in backward passes; a result replaces the gradient. Returns a handle."""
+        from ascus._autodiff._tensor_hooks import register_hook
+
+        return register_hook(self, hook)
 
     # Exchange with Python and NumPy.
 

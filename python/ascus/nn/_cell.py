@@ -8,14 +8,29 @@ from typing import Any, Self, TypeVar
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
-from ascus._compile import call_cell, is_tracing, note_change
+from ascus._compile import JitConfig, is_tracing, note_change
+from ascus._compile._dynamic import Declaration
+from ascus._compile._function import Options
+from ascus._compile._jit import compiled_cell
+from ascus._compile._state import thread
 from ascus._parameter import Parameter, ParameterTuple
 from ascus._tensor import Tensor
+from ascus.nn._calling import body_of, call_cell
 from ascus.nn._hooks import Hook, HookHandle
 from ascus.nn._members import Members
 
 T = TypeVar("T")
 
+#: Attributes that say what a Cell is made of, which a traced call changes once and for good.
+_BOOKKEEPING = (
+    "_children",
+    "_names_checked",
+    "_tuple_names",
+    "_forward_pre_hooks",
+    "_forward_hooks",
+    "_backward_pre_hooks",
+    "_backward_hooks",
+)
 _FLOAT_FLAGS = {"fp16": dtypes.float16, "fp32": dtypes.float32, "bf16": dtypes.bfloat16}
 
 
@@ -45,6 +60,10 @@ class Cell:
     _auto_prefix = True
     _version = 0
     _names_checked = False
+    _is_recomputed = False
+    _jit_options: Options | None = None
+    _declaration: Declaration | None = None
+    jit_config_dict: Mapping[str, Any] = {}
     _compute_dtype: dtypes.Type | None = None
     _children: Mapping[str, Cell] = {}
     _tuple_names: Mapping[str, tuple[str, ...]] = {}
@@ -53,6 +72,12 @@ class Cell:
     _forward_hooks: tuple[Hook, ...] = ()
     _backward_pre_hooks: tuple[Hook, ...] = ()
     _backward_hooks: tuple[Hook, ...] = ()
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        cell = super().__new__(cls)
+        if thread.attempt is not None:
+            thread.attempt.new_cells[id(cell)] = cell
+        return cell
 
     def __init__(self, auto_prefix: bool = True, flags: dict[str, Any] | None = None) -> None:
         self._auto_prefix = auto_prefix
@@ -68,17 +93,48 @@ class Cell:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return call_cell(self, args, kwargs)
 
-    def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if not self._names_checked:
-            self.check_names_and_refresh_name()
-        for hook in self._forward_pre_hooks:
-            args, kwargs = hook.before(self, args, kwargs)
-        if self._compute_dtype is not None:
-            args, kwargs = cast_floats((args, kwargs), self._compute_dtype)
-        output = self.construct(*args, **kwargs)
-        for hook in self._forward_hooks:
-            output = hook.after(self, args, kwargs, output)
-        return output
+    def set_inputs(self, *inputs: Any, **kwargs: Any) -> None:
+        """Declares the arguments of `construct`, by position or by name. Sizes of None then share one graph."""
+        if inputs and kwargs:
+            raise ValueError(
+                f"{self.cls_name}.set_inputs: give the inputs by position or by name, but not both"
+            )
+        declaration = Declaration(f"{self.cls_name}.set_inputs", self.construct, inputs, kwargs)
+        vars(self).update(_declaration=declaration, _compiled=None)
+
+    def get_inputs(self) -> tuple[Any, ...] | None:
+        """The placeholders given to `set_inputs`."""
+        return None if self._declaration is None else tuple(self._declaration.placeholders.values())
+
+    def set_jit_config(self, jit_config: JitConfig) -> None:
+        """Sets how this Cell is compiled."""
+        _arguments.of_type(self.cls_name, "jit_config", jit_config, JitConfig)
+        vars(self).update(jit_config_dict=jit_config.jit_config_dict, _compiled=None)
+
+    def compile(self, *args: Any, **kwargs: Any) -> None:
+        """Traces the graph for such arguments, and runs nothing."""
+        compiled_cell(self).prepare(body_of(self), args, kwargs)
+
+    def compile_and_run(self, *args: Any, **kwargs: Any) -> Any:
+        """Calls this Cell compiled, whatever the mode."""
+        return compiled_cell(self)(body_of(self), args, kwargs)
+
+    def get_func_graph_proto(self) -> bytes:
+        """The graphs compiled for this Cell, as readable text."""
+        return "".join(str(trace.graph) for trace in compiled_cell(self).traces()).encode()
+
+    def recompute(self, **kwargs: bool) -> None:
+        """Makes gradients compute this Cell's activations again, rather than keep them.
+
+        `mp_comm_recompute` and `parallel_optimizer_comm_recompute` concern only communication.
+        """
+        for name, value in kwargs.items():
+            _arguments.one_of(
+                "Cell.recompute", "an option", name, "mp_comm_recompute", "parallel_optimizer_comm_recompute"
+            )
+            _arguments.flag("Cell.recompute", name, value)
+        vars(self)["_is_recomputed"] = True
+        self._changed()
 
     def _cast(self, value: T) -> T:
         """A layer's own weights, in the dtype that `to_float` chose."""
@@ -87,10 +143,10 @@ class Cell:
     def _fingerprint(self) -> Hashable:
         """What a graph that ran this Cell depends on, children aside."""
         trainable = tuple(parameter.requires_grad for _, parameter in self._own_parameters())
-        return self._version, self.training, self._compute_dtype, trainable
+        return self._version, self.training, self.phase, self._flags, self._compute_dtype, trainable
 
     def _changed(self) -> None:
-        self._version += 1
+        vars(self)["_version"] = self._version + 1
         note_change()
 
     # Members
@@ -105,8 +161,10 @@ class Cell:
             self._name_member(name, value)
             self._attach(name, value)
         else:
-            if name in ("training", "_compute_dtype") and value != getattr(self, name):
+            if name in ("training", "phase", "_flags", "_compute_dtype") and value != getattr(self, name):
                 note_change()
+            if thread.attempt is not None and name not in _BOOKKEEPING:
+                thread.attempt.before_assignment(self, name)
             object.__setattr__(self, name, value)
 
     def __delattr__(self, name: str) -> None:

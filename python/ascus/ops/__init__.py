@@ -7,11 +7,14 @@ from ascus import compat as _compat
 from ascus._autodiff import GradOperation as GradOperation
 from ascus._autodiff import grad as grad
 from ascus._autodiff import jvp as jvp
+from ascus._autodiff import linearize as linearize
 from ascus._autodiff import value_and_grad as value_and_grad
 from ascus._autodiff import vjp as vjp
 from ascus._autodiff import vmap as vmap
+from ascus._compile import constexpr as constexpr
 from ascus.ops._activations import *
 from ascus.ops._assembly import *
+from ascus.ops._control import *
 from ascus.ops._convolution import *
 from ascus.ops._creation import *
 from ascus.ops._effects import *

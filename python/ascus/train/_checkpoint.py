@@ -9,7 +9,6 @@ from types import TracebackType
 from typing import Any, NamedTuple
 
 from ascus import _arguments, context
-from ascus._compile import write_graph
 from ascus._serialization.arguments import FileName, check_save_options
 from ascus._serialization.background import background
 from ascus._serialization.save import gather_entries, write_entries
@@ -191,7 +190,7 @@ class ModelCheckpoint(Callback):
             if not self._latest:
                 self._prefix = _unused_prefix(directory, self._prefix)
                 if context.get_context("mode") == context.GRAPH_MODE:
-                    write_graph(state.train_network, os.path.join(directory, f"{self._prefix}-graph.meta"))
+                    _write_graph(state.train_network, os.path.join(directory, f"{self._prefix}-graph.meta"))
             name = f"{self._prefix}-{state.cur_epoch_num}_{step_in_epoch(state)}"
         path = os.path.join(directory, f"{name}{suffix}.ckpt")
 
@@ -233,3 +232,8 @@ def _unused_prefix(directory: str, prefix: str) -> str:
     pattern = re.compile(re.escape(prefix) + r"(?:_(\d+))?-\d+_\d+(?:_breakpoint)?\.ckpt")
     runs = [int(match[1] or 0) for match in map(pattern.fullmatch, os.listdir(directory)) if match]
     return f"{prefix}_{max(runs) + 1}" if runs else prefix
+
+
+def _write_graph(network: Cell, path: str) -> None:
+    with open(path, "wb") as file:
+        file.write(network.get_func_graph_proto())

@@ -8,6 +8,7 @@
 #include "ops/optimizer.h"
 #include "ops/random.h"
 #include "ops/reduce.h"
+#include "ops/search.h"
 #include "ops/window.h"
 
 namespace nb = nanobind;
@@ -68,6 +69,7 @@ void bind_gathering(nb::module_& module) {
       .value("Replace", ScatterMode::Replace)
       .value("Add", ScatterMode::Add);
   module.def("gather", &gather, "x"_a, "indices"_a, "axis"_a, "batch_dims"_a = 0);
+  module.def("true_positions", &true_positions, "mask"_a);
   module.def("take_along_axis", &take_along_axis, "x"_a, "indices"_a, "axis"_a);
   module.def("scatter", &scatter, "x"_a, "indices"_a, "updates"_a, "mode"_a, "axis"_a, "batch_dims"_a = 0);
   module.def(

@@ -104,6 +104,8 @@ void bind_tensor(nb::handle type) {
   def_method(type, "_write", [](const VariablePtr& x, const Tensor& value) { x->write(value); }, "value"_a);
   def_method(type, "_replace", replace, "value"_a);
   def_method(type, "_mark_as_state", mark_as_state);
+  def_method(type, "_is_state",
+             [](nb::handle self) { return unfilled_variable_of(tensor_object(self))->is_state(); });
 }
 
 }  // namespace ascus::python

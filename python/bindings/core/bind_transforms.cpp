@@ -1,7 +1,10 @@
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
 
 #include "bindings.h"
+#include "callbacks.h"
 #include "core/error.h"
+#include "graph/recompute.h"
 #include "transforms/mapper.h"
 #include "transforms/tape.h"
 
@@ -81,6 +84,37 @@ nb::object run_mapped(Mapper& mapper, const nb::callable& function) {
   return result;
 }
 
+Tensors call_on_host(std::string name, std::int64_t function, const Tensors& operands,
+                     const Tensors& like_results, bool is_ordered) {
+  Types results;
+  for (const Tensor& result : like_results) results.push_back(result.type());
+  return host_call(std::move(name), host_function(function), operands, std::move(results),
+                   is_ordered ? Effects::Ordered : Effects::None);
+}
+
+/// What transforms need to know of a tensor as a place, rather than as a value.
+void bind_variables(nb::module_& module) {
+  module.def(
+      "value_of", [](const Tensor& x) { return x; }, "x"_a,
+      "The present value of `x` as a tensor of its own: the same to every tape, but not a view.");
+  module.def(
+      "stamp",
+      [](const Tensor& x) { return std::pair(x.id(), x.is_concrete() ? x.storage()->version() : 0); }, "x"_a,
+      "Equal for two tensors only if they are one value, not written in between.");
+  module.def(
+      "place_of", [](const VariablePtr& x) { return x->serial(); }, "x"_a,
+      "Equal for two tensors only if assigning to one assigns to the other.");
+  module.def(
+      "exchange",
+      [](const VariablePtr& x, const Tensor& value) {
+        Tensor old = x->read();
+        x->rebind(value);
+        return old;
+      },
+      "x"_a, "value"_a, "Makes `x` hold `value`, with no write, and returns what it held.");
+  module.def("is_followed", &is_followed, "x"_a);
+}
+
 }  // namespace
 
 void bind_transforms(nb::module_& module) {
@@ -97,6 +131,7 @@ void bind_transforms(nb::module_& module) {
       .def("batch_of", &Mapper::batch_of, "item"_a)
       .def(
           "maps", [](const Mapper& mapper, const Tensor& x) { return mapper.owns(x); }, "x"_a)
+      .def_prop_ro("was_value_needed", &Mapper::was_value_needed)
       .def("run", run_mapped, "function"_a);
 
   module.def(
@@ -107,14 +142,25 @@ void bind_transforms(nb::module_& module) {
       },
       "function"_a);
 
+  module.def("pause_gradients", [] { return pause_gradients(next_serial()); });
+  module.def("resume_gradients", [](std::uint64_t before) { pause_gradients(before); }, "before"_a);
   module.def(
-      "value_of", [](const Tensor& x) { return x; }, "x"_a,
-      "The present value of `x` as a tensor of its own: the same to every tape, but not a view.");
-
+      "recompute",
+      [](const nb::callable& body) { return recompute([&] { return nb::cast<Tensors>(body()); }); },
+      "body"_a);
   module.def(
-      "stamp",
-      [](const Tensor& x) { return std::pair(x.id(), x.is_concrete() ? x.storage()->version() : 0); }, "x"_a,
-      "Equal for two tensors only if they are one value, not written in between.");
+      "with_gradient",
+      [](const Tensors& operands, const Tensors& results, std::int64_t rule) {
+        return with_gradient(operands, results, gradient_rule(rule));
+      },
+      "operands"_a, "results"_a, "rule"_a);
+  module.def("host_call", call_on_host, "name"_a, "function"_a, "operands"_a, "like_results"_a,
+             "is_ordered"_a);
+  module.def(
+      "effects_token", [] { return Tensor(effects_token()->read()); },
+      "Always true, but a trace cannot know that.");
+  module.def("require", &require, "condition"_a, "message"_a);
+  bind_variables(module);
 }
 
 }  // namespace ascus::python

@@ -8,24 +8,13 @@
 #include "ops/creation.h"
 #include "ops/elementwise.h"
 #include "ops/gather.h"
+#include "ops/search.h"
 #include "slots.h"
 #include "subscript.h"
 #include "tensor_object.h"
 
 namespace ascus::python {
 namespace {
-
-/// The row-major positions at which a mask is true. Their number is the result's shape, so they are
-/// counted on the host.
-Tensor true_positions(const Tensor& mask) {
-  require_concrete(mask, "indexing with a mask");
-  const Tensor packed = mask.packed();
-  std::vector<std::int64_t> positions;
-  for (std::int64_t i = 0, count = packed.size(); i < count; ++i) {
-    if (packed.data<bool>()[i]) positions.push_back(i);
-  }
-  return Tensor::copy_of(positions.data(), {DType::Int64, {std::ssize(positions)}});
-}
 
 Tensor positions_of(const Subscript::Pick& pick) {
   return pick.index.dtype() == DType::Bool ? true_positions(pick.index) : pick.index;

@@ -26,6 +26,8 @@ struct TensorObject {
 };
 
 PyTypeObject* base_type = nullptr;
+/// Guarded by the GIL.
+SmallVector<TensorCensus*, 4> censuses;
 
 TensorObject& fields(PyObject* tensor) { return *reinterpret_cast<TensorObject*>(tensor); }
 
@@ -42,6 +44,9 @@ PyTypeObject* result_type() {
 PyObject* allocate(PyTypeObject* type, VariablePtr variable) {
   PyObject* tensor = checked(type->tp_alloc(type, 0)).release();
   std::construct_at(&fields(tensor).variable, std::move(variable));
+  for (TensorCensus* census : censuses) {
+    if (census->thread == PyThreadState_Get()) census->alive.insert(tensor);
+  }
   return tensor;
 }
 
@@ -79,6 +84,7 @@ int clear(PyObject* self) {
 void destroy(PyObject* self) {
   PyTypeObject* type = Py_TYPE(self);
   PyObject_GC_UnTrack(self);
+  for (TensorCensus* census : censuses) census->alive.erase(self);
   if (fields(self).weak_references != nullptr) PyObject_ClearWeakRefs(self);
   clear(self);
   std::destroy_at(&fields(self).variable);
@@ -107,6 +113,9 @@ PyObject* get_size(PyObject* self, void* /*closure*/) {
 }
 
 }  // namespace
+
+TensorCensus::TensorCensus() { censuses.push_back(this); }
+TensorCensus::~TensorCensus() { censuses.erase_at(std::ranges::find(censuses, this) - censuses.begin()); }
 
 PyObject* create_tensor_type() {
   static std::array<PyGetSetDef, 6> properties{{

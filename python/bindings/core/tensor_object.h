@@ -2,6 +2,8 @@
 
 #include <Python.h>
 
+#include <unordered_set>
+
 #include "ops/variable.h"
 
 // The CPython type behind `ascus.Tensor`. Failures are thrown (see common/errors.h).
@@ -21,6 +23,19 @@ const VariablePtr& variable_of(PyObject* tensor);
 /// A new reference to a new `ascus.Tensor`, or to None for an absent tensor.
 PyObject* wrap(Tensor value);
 PyObject* wrap(VariablePtr variable);
+
+/// While one lives, it knows which of the tensor objects made on its thread are still alive.
+class TensorCensus {
+ public:
+  TensorCensus();
+  TensorCensus(const TensorCensus&) = delete;
+  TensorCensus& operator=(const TensorCensus&) = delete;
+  ~TensorCensus();
+
+  /// Borrowed references, in no order.
+  std::unordered_set<PyObject*> alive;
+  const PyThreadState* const thread = PyThreadState_Get();
+};
 
 /// Makes `tensor` stand for `variable`. If `fill` is given, the first read takes its value from `fill()`.
 void reset(PyObject* tensor, VariablePtr variable, PyObject* fill = nullptr);

@@ -1,0 +1,148 @@
+"""Python numbers that a graph takes as inputs, or computes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ascus import _arguments, _core, _tree
+from ascus import dtype as dtypes
+from ascus._size import Size
+from ascus._tensor import Tensor
+
+
+class MutableInt(int):
+    """An int that a compiled function takes as a variable."""
+
+
+class MutableFloat(float):
+    """A float that a compiled function takes as a variable."""
+
+
+MUTABLE = (MutableInt, MutableFloat)
+
+
+def as_mutable(value: Any) -> Any:
+    """An int or a float as a variable; anything else as it is."""
+    return {int: MutableInt, float: MutableFloat}.get(type(value), lambda same: same)(value)
+
+
+def mutable(input_data: Any, dynamic_len: bool = False) -> Any:
+    """Marks the numbers in `input_data` as variables: other values need no new graph, and they have gradients.
+
+    Tensors in tuples, lists and dicts always are. With `dynamic_len` the items of a sequence must be alike.
+    """
+    _arguments.flag("mutable", "dynamic_len", dynamic_len)
+    for leaf in _tree.leaves(input_data):
+        if not isinstance(leaf, Tensor | int | float | Size):
+            raise TypeError(
+                f"mutable: takes Tensors, numbers and containers of them, but got {type(leaf).__name__}"
+            )
+    if dynamic_len:
+        _arguments.of_type("mutable", "with dynamic_len=True, input_data", input_data, tuple, list)
+        kinds = {(x.dtype, x.shape) if isinstance(x, Tensor) else type(as_mutable(x)) for x in input_data}
+        if len(kinds) > 1:
+            raise ValueError("mutable: with dynamic_len=True all items must have one type and shape")
+    return _tree.map_leaves(as_mutable, input_data)
+
+
+def is_number(value: Any) -> bool:
+    """Whether `value` is a Python number, or stands for one."""
+    return isinstance(value, int | float | Size | TracedNumber)
+
+
+def dtype_for(number: Any) -> dtypes.Type:
+    """The dtype that holds a Python number exactly."""
+    if isinstance(number, TracedNumber):
+        return number.dtype
+    return (
+        dtypes.bool_
+        if isinstance(number, bool)
+        else dtypes.float64
+        if isinstance(number, float)
+        else dtypes.int64
+    )
+
+
+def widest(kinds: list[dtypes.Type]) -> dtypes.Type:
+    """The dtype in which Python's numbers of these kinds meet."""
+    return max(kinds, key=[dtypes.bool_, dtypes.int64, dtypes.float64].index)
+
+
+def as_scalar(number: Any, dtype: dtypes.Type | None = None) -> Tensor:
+    """A number, or what stands for one, as an ordinary tensor."""
+    dtype = dtype or dtype_for(number)
+    if isinstance(number, TracedNumber):
+        return _core.cast(number, dtype)
+    return Tensor(number, dtype) if isinstance(number, Size) else _core.constant((), dtype, number)
+
+
+def traced_number(scalar: Tensor) -> Any:
+    """The Python number that `scalar` holds or, if it has no value yet, a stand-in for it."""
+    return scalar.item() if scalar._is_concrete() else TracedNumber(scalar)
+
+
+def _operator(name: str, at_least: dtypes.Type = dtypes.int64, divides: bool = False) -> tuple[Any, Any]:
+    """An operator and its reflection. Between numbers they follow Python's rules, and give a number."""
+    function: Callable[[Any, Any], Tensor] = getattr(_core, name)
+
+    def apply(a: Any, b: Any) -> Any:
+        if not (is_number(a) and is_number(b)):
+            return function(a, b) if isinstance(a, Tensor) and isinstance(b, Tensor) else NotImplemented
+        dtype = widest([dtype_for(a), dtype_for(b), at_least])
+        divisor = as_scalar(b, dtype)
+        if divides and (isinstance(b, TracedNumber) or b == 0):
+            _core.require(divisor != 0, "division by zero")
+        return traced_number(function(as_scalar(a, dtype), divisor))
+
+    return apply, lambda a, b: apply(b, a)
+
+
+class TracedNumber(Tensor):
+    """A Python bool, int or float that is known only when the graph runs. Beside a tensor it is weakly typed."""
+
+    __slots__ = ()
+    _stands_for_number = True
+
+    __add__, __radd__ = _operator("add")
+    __sub__, __rsub__ = _operator("subtract")
+    __mul__, __rmul__ = _operator("multiply")
+    __truediv__, __rtruediv__ = _operator("divide", dtypes.float64, divides=True)
+    __floordiv__, __rfloordiv__ = _operator("floor_divide", divides=True)
+    __mod__, __rmod__ = _operator("remainder", divides=True)
+    __and__, __rand__ = _operator("bitwise_and", dtypes.bool_)
+    __or__, __ror__ = _operator("bitwise_or", dtypes.bool_)
+    __xor__, __rxor__ = _operator("bitwise_xor", dtypes.bool_)
+    __lt__, __gt__ = _operator("less")
+    __le__, __ge__ = _operator("less_equal")
+    __eq__ = _operator("equal")[0]
+    __ne__ = _operator("not_equal")[0]
+    _power, _reflected_power = _operator("power")
+
+    def __pow__(self, exponent: Any, modulus: None = None) -> Any:
+        if type(exponent) is int and exponent < 0:
+            return self._power(float(exponent))
+        return self._power(_checked_exponent(self, exponent))
+
+    def __rpow__(self, base: Any, modulus: None = None) -> Any:
+        return _checked_exponent(base, self)._reflected_power(base)
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def __abs__(self) -> Any:
+        return traced_number(_core.abs(self + 0))
+
+    def __invert__(self) -> Any:
+        return -1 - self
+
+    def __hash__(self) -> int:
+        return hash(self.item())
+
+
+def _checked_exponent(base: Any, exponent: Any) -> Any:
+    """In Python an int to a negative power is a float, which a graph leaves to the eager call."""
+    if isinstance(exponent, TracedNumber) and is_number(base):
+        if dtypes.float64 not in (dtype_for(base), exponent.dtype):
+            _core.require(exponent >= 0, "an int was raised to a negative power")
+    return exponent

@@ -1,0 +1,44 @@
+#include "callbacks.h"
+
+#include "bindings.h"
+
+namespace ascus::python {
+namespace {
+
+namespace nb = nanobind;
+
+/// Passes each group as a tuple, and takes a sequence of tensors and Nones back.
+template <class... Groups>
+Tensors invoke(std::int64_t handle, const Groups&... groups) {
+  const nb::gil_scoped_acquire gil;
+  const nb::object function = nb::module_::import_("ascus._callbacks").attr("by_handle")(handle);
+  Tensors results;
+  for (const nb::handle result : function(Tensors(groups.begin(), groups.end())...)) {
+    results.push_back(result.is_none() ? Tensor() : nb::cast<Tensor>(result));
+  }
+  return results;
+}
+
+class PythonRule final : public GradientRule {
+ public:
+  explicit PythonRule(std::int64_t handle) : handle_(handle) {}
+  bool is_opaque() const override { return true; }
+  Tensors operator()(const Backward& backward) const override {
+    return invoke(handle_, backward.inputs, backward.outputs, backward.cotangents);
+  }
+
+ private:
+  std::int64_t handle_;
+};
+
+}  // namespace
+
+HostFunction host_function(std::int64_t handle) {
+  return [handle](Inputs operands) { return invoke(handle, operands); };
+}
+
+std::shared_ptr<const GradientRule> gradient_rule(std::int64_t handle) {
+  return std::make_shared<PythonRule>(handle);
+}
+
+}  // namespace ascus::python
