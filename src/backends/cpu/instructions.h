@@ -55,6 +55,8 @@ inline constexpr std::int64_t kMostLanes = 16;
 struct Register {
   static constexpr std::size_t kVaries = ~std::size_t{0};
   static constexpr std::size_t kUniform = 0;
+  /// Holds one block of a chain at a time.
+  static constexpr std::size_t kBlockwise = ~(kVaries >> 1);
 
   std::byte* data;
   /// Applied to every index. With kUniform, one vector stands for the whole tile.

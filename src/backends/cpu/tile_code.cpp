@@ -1,20 +1,60 @@
 #include "backends/cpu/tile_code.h"
 
 #include <bit>
-#include <limits>
+#include <numeric>
+#include <optional>
 
 namespace ascus::cpu {
 namespace {
 
 constexpr std::int32_t kNone = Instruction::kNone;
 
-/// A step before registers are allocated. Values are numbered like registers, with one for every step.
+/// An instruction before registers are allocated. Values are numbered like registers, with one for every
+/// operation.
 struct Operation {
   InstructionFunction function;
   std::array<std::int32_t, 3> operands;
   /// Lanes of another width cannot be written over their operand.
   bool may_be_in_place;
+  std::optional<Link::Action> action;  ///< If it can be a link of a chain.
 };
+
+std::optional<Link::Action> action_for(Opcode opcode) {
+  using Action = Link::Action;
+  // clang-format off
+  switch (opcode) {
+    case Opcode::Negate: return Action::Negate;
+    case Opcode::Abs: return Action::Abs;
+    case Opcode::Sqrt: return Action::Sqrt;
+    case Opcode::Add: return Action::Add;
+    case Opcode::Subtract: return Action::Subtract;
+    case Opcode::Multiply: return Action::Multiply;
+    case Opcode::Divide: return Action::Divide;
+    case Opcode::Max: return Action::Max;
+    case Opcode::Min: return Action::Min;
+    case Opcode::And: return Action::And;
+    case Opcode::Or: return Action::Or;
+    case Opcode::Xor: return Action::Xor;
+    case Opcode::Equal: return Action::Equal;
+    case Opcode::NotEqual: return Action::NotEqual;
+    case Opcode::Less: return Action::Less;
+    case Opcode::LessEqual: return Action::LessEqual;
+    case Opcode::Select: return Action::Select;
+    default: return std::nullopt;
+  }
+  // clang-format on
+}
+
+/// The action that gives the same bits from swapped operands. Max and Min have none: they order zeros.
+std::optional<Link::Action> swapped(Link::Action action) {
+  using enum Link::Action;
+  if (action == Subtract) return SubtractFrom;
+  if (action == Divide) return DivideInto;
+  if (action == Less) return Greater;
+  if (action == LessEqual) return GreaterEqual;
+  const bool commutes = action == Add || action == Multiply || (action >= And && action <= NotEqual);
+  return commutes ? std::optional(action) : std::nullopt;
+}
 
 TileCode::Constant make_constant(const Instruction& instruction) {
   TileCode::Constant constant{};
@@ -54,9 +94,10 @@ class Selector {
 
   std::int32_t value_of(std::int32_t instruction) const { return values_[instruction]; }
 
-  /// The same lanes, as the result of a step.
+  /// The same lanes, as the result of an operation.
   std::int32_t materialize(std::int32_t value, DType lane) {
-    return emit(conversion(lane, lane), {value, value, value}, true);
+    return emit(conversion(lane, lane), {value, value, value}, true,
+                lane == DType::Float32 ? std::optional(Link::Action::Copy) : std::nullopt);
   }
 
   std::vector<Operation> operations;
@@ -64,8 +105,8 @@ class Selector {
 
  private:
   std::int32_t emit(InstructionFunction function, std::array<std::int32_t, 3> operands,
-                    bool may_be_in_place) {
-    operations.push_back({function, operands, may_be_in_place});
+                    bool may_be_in_place, std::optional<Link::Action> action = std::nullopt) {
+    operations.push_back({function, operands, may_be_in_place, action});
     return first_temporary + static_cast<std::int32_t>(operations.size()) - 1;
   }
 
@@ -86,13 +127,119 @@ class Selector {
     if (function == nullptr) function = plain_instruction(opcode, lane);
     if (function == nullptr) throw TypeError("{}: is not defined for {} tensors", opcode, instruction.dtype);
     const std::int32_t result =
-        emit(function, {a, second != kNone ? values_[second] : a, third != kNone ? values_[third] : a}, true);
+        emit(function, {a, second != kNone ? values_[second] : a, third != kNone ? values_[third] : a}, true,
+ lane == DType::Float32 ? action_for(opcode) : std::nullopt);
     if (is_comparison(opcode)) return convert(result, lane, DType::Float32);
     return can_leave_range(opcode) ? convert(result, lane, instruction.dtype) : result;
   }
 
   const std::vector<Instruction>& instructions_;
   std::vector<std::int32_t> values_;
+};
+
+/// Gathers operations into steps, and gives their values registers.
+class Assembler {
+ public:
+  Assembler(TileCode& code, std::vector<Operation> operations, std::int32_t first_temporary,
+            const std::vector<std::int32_t>& results)
+      : code_(code),
+        operations_(std::move(operations)),
+        first_temporary_(first_temporary),
+        last_read_(first_temporary + operations_.size(), -1),
+        slots_(last_read_.size()) {
+    for (std::int32_t index = 0; index < std::ssize(operations_); ++index) {
+      for (const std::int32_t operand : operations_[index].operands) last_read_[operand] = index;
+    }
+    for (const std::int32_t value : results) last_read_[value] = TileCode::kForEver;
+    std::iota(slots_.begin(), slots_.begin() + first_temporary, 0);
+
+    for (std::int32_t first = 0, last = 0; first < std::ssize(operations_); first = last) {
+      while (last < std::ssize(operations_) && operations_[last].action) ++last;
+      last = std::max(last, first + 1);
+      code_.steps.push_back(last - first > 1 ? chain(first, last) : whole_tile(first));
+    }
+  }
+
+  std::int32_t last_read(std::int32_t value) const { return last_read_[value]; }
+  std::uint16_t slot(std::int32_t value) const { return slots_[value]; }
+
+ private:
+  /// A result's register may be pointed at the output itself, so no other value may ever use it.
+  std::uint16_t take(std::int32_t value, std::size_t mask) {
+    const auto fits = [&](std::uint16_t slot) { return code_.masks[slot] == mask; };
+    const auto idle = std::ranges::find_if(idle_.rbegin(), idle_.rend(), fits);
+    if (idle == idle_.rend() || last_read_[value] == TileCode::kForEver) {
+      code_.masks.push_back(mask);
+      return slots_[value] = code_.masks.size() - 1;
+    }
+    slots_[value] = *idle;
+    idle_.erase(std::next(idle).base());
+    return slots_[value];
+  }
+
+  /// Frees the registers with this mask that an operation is the last to read.
+  void release_operands(std::int32_t index, std::size_t mask) {
+    for (const std::int32_t operand : operations_[index].operands) {
+      const std::uint16_t slot = slots_[operand];
+      if (operand < first_temporary_ || last_read_[operand] != index || slot == Link::kHeld) continue;
+      if (code_.masks[slot] != mask) continue;
+      idle_.push_back(slot);
+      last_read_[operand] = -1;
+    }
+  }
+
+  TileCode::Step whole_tile(std::int32_t index) {
+    const Operation& operation = operations_[index];
+    const auto [a, b, c] = operation.operands;
+    if (operation.may_be_in_place) release_operands(index, Register::kVaries);
+    const std::uint16_t result = take(first_temporary_ + index, Register::kVaries);
+    release_operands(index, Register::kVaries);
+    return {operation.function, {result, slots_[a], slots_[b], slots_[c]}};
+  }
+
+  /// Puts the previous link's result first where that can be done, and marks unread operands with kNone.
+  static void normalize(Operation& operation, std::int32_t previous) {
+    auto& [a, b, c] = operation.operands;
+    Link::Action& action = *operation.action;
+    if (action == Link::Action::Multiply && a == b) action = Link::Action::Square;
+    if (action != Link::Action::Select) c = kNone;
+    if (action <= Link::Action::Square) b = kNone;
+    if (const auto other = swapped(action); other && b == previous && a != previous) {
+      action = *other;
+      std::swap(a, b);
+    }
+  }
+
+  TileCode::Step chain(std::int32_t first, std::int32_t last) {
+    std::vector<Operation> links(operations_.begin() + first, operations_.begin() + last);
+    const std::int32_t first_value = first_temporary_ + first;
+    for (std::int32_t i = 0; i < std::ssize(links); ++i) normalize(links[i], i > 0 ? first_value + i - 1 : first_value);
+
+    TileCode::Step step;
+    for (std::int32_t i = 0; i < std::ssize(links); ++i) {
+      const auto [a, b, c] = links[i].operands;
+      const std::int32_t value = first_value + i;
+      const auto read = [&](std::int32_t operand) { return operand == kNone ? std::uint16_t{0} : slots_[operand]; };
+      const std::uint16_t start = i > 0 && a == value - 1 ? Link::kHeld : slots_[a];
+      release_operands(first + i, Register::kBlockwise);
+      const bool is_handed_on = i + 1 < std::ssize(links) && last_read_[value] == first + i + 1 &&
+                                links[i + 1].operands[1] != value && links[i + 1].operands[2] != value;
+      const std::uint16_t result =
+          is_handed_on ? slots_[value] = Link::kHeld
+                       : take(value, last_read_[value] < last ? Register::kBlockwise : Register::kVaries);
+      step.links.push_back({*links[i].action, {result, start, read(b), read(c)}});
+    }
+    // Blocks may overlap, so whole tiles stay untouched until the chain is done.
+    for (std::int32_t index = first; index < last; ++index) release_operands(index, Register::kVaries);
+    return step;
+  }
+
+  TileCode& code_;
+  std::vector<Operation> operations_;
+  std::int32_t first_temporary_;
+  std::vector<std::int32_t> last_read_;
+  std::vector<std::uint16_t> slots_;
+  std::vector<std::uint16_t> idle_;
 };
 
 }  // namespace
@@ -114,44 +261,17 @@ TileCode::TileCode(const Fused& kernel, std::size_t input_count) {
     result_values.push_back(is_ready ? value : selector.materialize(value, lane_type(output.type.dtype)));
   }
 
-  const std::vector<Operation>& operations = selector.operations;
-  std::vector<std::int32_t> last_use(first_temporary + operations.size(), -1);
-  for (std::int32_t step = 0; step < std::ssize(operations); ++step) {
-    for (const std::int32_t operand : operations[step].operands) last_use[operand] = step;
-  }
-  for (const std::int32_t value : result_values) last_use[value] = std::numeric_limits<std::int32_t>::max();
-  last_read.assign(last_use.begin(), last_use.begin() + static_cast<std::ptrdiff_t>(input_count));
-
-  std::vector<std::uint16_t> slot_of(last_use.size());
-  for (; std::cmp_less(register_count, first_temporary); ++register_count)
-    slot_of[register_count] = register_count;
-  std::vector<std::uint16_t> idle;
-  for (std::int32_t step = 0; step < std::ssize(operations); ++step) {
-    const auto& [function, operands, may_be_in_place] = operations[step];
-    const auto release_operands = [&] {
-      for (const std::int32_t operand : operations[step].operands) {
-        if (operand < first_temporary || last_use[operand] != step) continue;
-        idle.push_back(slot_of[operand]);
-        last_use[operand] = -1;
-      }
-    };
-    if (may_be_in_place) release_operands();
-    // A result's register may be pointed at the output itself, so no other value may ever use it.
-    const std::int32_t value = first_temporary + step;
-    if (idle.empty() || last_use[value] > std::ssize(operations)) idle.push_back(register_count++);
-    slot_of[value] = idle.back();
-    idle.pop_back();
-    release_operands();
-    steps.push_back(
-        {function, {slot_of[value], slot_of[operands[0]], slot_of[operands[1]], slot_of[operands[2]]}});
-  }
+  masks.assign(input_count, Register::kVaries);
+  masks.resize(first_temporary, Register::kUniform);
+  const Assembler assembler(*this, std::move(selector.operations), first_temporary, result_values);
+  for (std::int32_t input = 0; std::cmp_less(input, input_count); ++input) last_read.push_back(assembler.last_read(input));
 
   for (std::size_t i = 0; i < result_values.size(); ++i) {
     const std::int32_t value = result_values[i];
     bool is_shared = false;
     for (std::size_t j = 0; j < i; ++j)
       is_shared = is_shared || (result_values[j] == value && !kernel.outputs[j].fold);
-    results.push_back({slot_of[value], value < first_temporary || is_shared ? -1 : value - first_temporary});
+    results.push_back({assembler.slot(value), value < first_temporary || is_shared ? -1 : value - first_temporary});
   }
 }
 

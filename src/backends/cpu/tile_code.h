@@ -1,19 +1,23 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <vector>
 
-#include "backends/cpu/instructions.h"
+#include "backends/cpu/chain.h"
 #include "kernel/fused.h"
 
 namespace ascus::cpu {
 
 /// A fused kernel's program, as calls of instruction functions on registers.
-/// The registers are numbered: inputs, constants, then temporaries, which are reused.
+/// The registers are numbered: inputs, constants, then temporaries, which are reused. The program's
+/// operations are numbered too, in the order in which they run.
 struct TileCode {
+  /// One operation on the whole tile or, if there are links, a chain.
   struct Step {
-    InstructionFunction function;
-    Slots slots;
+    InstructionFunction function = nullptr;
+    Slots slots{};
+    std::vector<Link> links;
   };
 
   /// One vector of a constant, in any lane type.
@@ -23,17 +27,20 @@ struct TileCode {
 
   struct Result {
     std::uint16_t slot;
-    /// The step that computes it; -1 if it is an input, or an earlier result has the same register.
-    std::int32_t step;
+    /// The operation that computes it; -1 if it is an input, or an earlier result has the same register.
+    std::int32_t operation;
   };
+
+  /// The last read of a value that is a result.
+  static constexpr std::int32_t kForEver = std::numeric_limits<std::int32_t>::max();
 
   TileCode(const Fused& kernel, std::size_t input_count);
 
   std::vector<Step> steps;
   std::vector<Constant> constants;
   std::vector<Result> results;
-  std::vector<std::int32_t> last_read;  ///< For each input, the last step that reads it.
-  std::size_t register_count = 0;
+  std::vector<std::int32_t> last_read;  ///< For each input, the last operation that reads it.
+  std::vector<std::size_t> masks;  ///< For each register, its `Register::mask` to begin with.
   std::int64_t widest_lane = 4;  ///< In bytes.
   int cost = 0;
 };

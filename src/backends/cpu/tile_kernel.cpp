@@ -12,7 +12,23 @@ namespace {
 /// Enough parts to keep threads busy when a fold has few results.
 constexpr std::int64_t kMostSplits = 16;
 
-Tiling make_tiling(const Fused& kernel, const Lowering& operands, const Axes& order) {
+/// The largest tile for which the registers that are read again stay in the first-level cache.
+std::int64_t tile_capacity(const Fused& kernel, const TileCode& code, const Lowering& operands) {
+  constexpr std::int64_t kCacheShare = 24 << 10;
+  std::int64_t resident = std::ranges::count(code.masks, Register::kVaries);
+  if (code.steps.size() <= 1) {
+    // One step reads its operands from memory and writes its results there, if they have the right form.
+    const auto streams = [&](const Operand& operand) {
+      const DType dtype = operand.type.dtype;
+      return element_count(operand.type.shape) == 1 || (operand.type.shape == kernel.domain && dtype == lane_type(dtype));
+    };
+    resident -= std::ranges::count_if(operands.inputs, streams) + std::ranges::count_if(operands.outputs, streams);
+  }
+  const std::int64_t fitting = kCacheShare / code.widest_lane / std::max<std::int64_t>(resident, 2);
+  return std::max(fitting / kChainBlock, std::int64_t{2}) * kChainBlock;
+}
+
+Tiling make_tiling(const Fused& kernel, const TileCode& code, const Lowering& operands, const Axes& order) {
   std::vector<Strides> strides;
   for (const Operands* group : {&operands.inputs, &operands.outputs}) {
     for (const Operand& operand : *group)
@@ -22,7 +38,7 @@ Tiling make_tiling(const Fused& kernel, const Lowering& operands, const Axes& or
   for (std::size_t i = 0; i < kernel.outputs.size(); ++i) {
     if (kernel.outputs[i].fold) folding = &strides[operands.inputs.size() + i];
   }
-  return {kernel.domain, order, strides, folding};
+  return {kernel.domain, order, strides, folding, tile_capacity(kernel, code, operands)};
 }
 
 template <class T>
@@ -58,17 +74,15 @@ class TileKernel::Frame {
                             kernel.code_.widest_lane,
                         kAlignment) +
                kAlignment),
-        memory_(register_memory(pitch_ * static_cast<std::int64_t>(kernel.code_.register_count))),
+        memory_(register_memory(pitch_ * static_cast<std::int64_t>(kernel.code_.masks.size()))),
         cursors_(kernel.streams_.size()) {
     const TileCode& code = kernel.code_;
-    for (std::size_t slot = 0; slot < code.register_count; ++slot)
-      registers_.push_back({own_memory(slot), Register::kVaries});
+    for (std::size_t slot = 0; slot < code.masks.size(); ++slot)
+      registers_.push_back({own_memory(slot), code.masks[slot]});
     for (std::size_t i = 0; i < code.constants.size(); ++i) {
-      registers_[kernel.input_count_ + i] = {const_cast<std::byte*>(code.constants[i].lanes.data()),
-                                             Register::kUniform};
+      registers_[kernel.input_count_ + i].data = const_cast<std::byte*>(code.constants[i].lanes.data());
     }
-    for (std::size_t i = 0; i < code.results.size(); ++i)
-      cursors_[kernel.input_count_ + i].writes_early = can_write_early(i);
+    for (std::size_t i = 0; i < code.results.size(); ++i) plan_writes(i);
   }
 
   void run(std::int64_t first_tile, std::int64_t last_tile, std::byte* accumulators) {
@@ -101,21 +115,23 @@ class TileKernel::Frame {
     const std::byte* loaded = nullptr;  ///< Where the register's own memory was last filled from.
     std::int64_t loaded_count = 0;
     bool writes_early = false;
+    bool replaces_input = false;
   };
 
   std::byte* own_memory(std::size_t slot) const { return memory_ + static_cast<std::int64_t>(slot) * pitch_; }
 
-  /// Whether the step that computes a result may write it straight to memory: not over an input still to be
-  /// read.
-  bool can_write_early(std::size_t result) const {
-    const std::int32_t step = kernel_.code_.results[result].step;
-    if (step < 0 || kernel_.streams_[kernel_.input_count_ + result].fold != nullptr) return false;
+  /// The operation that computes a result writes it straight to memory, unless that holds an input which
+  /// is still to be read.
+  void plan_writes(std::size_t result) {
+    const std::size_t stream = kernel_.input_count_ + result;
+    const std::int32_t operation = kernel_.code_.results[result].operation;
+    Cursor& cursor = cursors_[stream];
+    cursor.writes_early = operation >= 0 && kernel_.streams_[stream].fold == nullptr;
     for (std::size_t input = 0; input < kernel_.input_count_; ++input) {
-      if (operands_[input] == operands_[kernel_.input_count_ + result] &&
-          kernel_.code_.last_read[input] > step)
-        return false;
+      if (operands_[input] != operands_[stream]) continue;
+      cursor.replaces_input = true;
+      if (kernel_.code_.last_read[input] > operation) cursor.writes_early = false;
     }
-    return true;
   }
 
   void move(std::size_t axis, std::int64_t tiles) {
@@ -145,7 +161,7 @@ class TileKernel::Frame {
       return;
     }
     TileShape shape = shape_of(input);
-    const bool is_stored = kernel_.code_.last_read[input] > std::ssize(kernel_.code_.steps);
+    const bool is_stored = kernel_.code_.last_read[input] == TileCode::kForEver;
     const bool is_uniform = shape.row_stride == 0 && shape.column_stride == 0 && !is_stored;
     if (is_uniform) shape = {1, kMostLanes, 0, 0};
     registers_[input] = {own_memory(input), is_uniform ? Register::kUniform : Register::kVaries};
@@ -167,14 +183,21 @@ class TileKernel::Frame {
     columns_ =
         std::min(tiling.tile_columns, tiling.columns - position[tiling.column_axis] * tiling.tile_columns);
 
+    const std::int64_t count = rows_ * columns_;
     for (std::size_t i = 0; i < inputs; ++i) load(i);
     for (std::size_t i = inputs; i < cursors_.size(); ++i) {
       if (!cursors_[i].writes_early) continue;
       const std::size_t slot = code.results[i - inputs].slot;
-      registers_[slot].data = is_addressable(i) ? cursors_[i].address : own_memory(slot);
+      const bool is_safe = !cursors_[i].replaces_input || count % kChainUnit == 0;
+      registers_[slot].data = is_safe && is_addressable(i) ? cursors_[i].address : own_memory(slot);
     }
-    for (const TileCode::Step& step : code.steps)
-      step.function(registers_.data(), step.slots, rows_ * columns_);
+    for (const TileCode::Step& step : code.steps) {
+      if (step.links.empty()) {
+        step.function(registers_.data(), step.slots, count);
+      } else {
+        kernel_.run_chain_(step.links, registers_.data(), count);
+      }
+    }
     // Folds go first: one may read an input that a store is about to overwrite.
     for (std::size_t i = inputs; i < cursors_.size(); ++i) {
       const FoldFunction fold = kernel_.streams_[i].fold;
@@ -202,7 +225,7 @@ class TileKernel::Frame {
 TileKernel::TileKernel(const Fused& kernel, const Lowering& operands, const Axes& order)
     : input_count_(operands.inputs.size()),
       code_(kernel, input_count_),
-      tiling_(make_tiling(kernel, operands, order)) {
+      tiling_(make_tiling(kernel, code_, operands, order)) {
   for (const Operand& input : operands.inputs) {
     streams_.push_back({input.type.dtype, itemsize(input.type.dtype), loader(input.type.dtype)});
   }

@@ -38,6 +38,7 @@ class TileKernel final : public Kernel {
   std::size_t input_count_;
   TileCode code_;
   Tiling tiling_;
+  ChainFunction run_chain_ = chain_runner();
   std::vector<Stream> streams_;
   std::int64_t accumulator_bytes_ = 0;
   /// Into how many parts each fold is cut. It depends on shapes alone, so sums do not depend on threads.

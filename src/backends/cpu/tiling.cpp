@@ -1,8 +1,9 @@
 #include "backends/cpu/tiling.h"
 
 #include <cstdlib>
+#include <numeric>
 
-#include "backends/cpu/instructions.h"
+#include "backends/cpu/chain.h"
 #include "core/allocator.h"
 
 namespace ascus::cpu {
@@ -10,6 +11,7 @@ namespace {
 
 /// A transposed tile is this wide, so that it uses whole cache lines both ways.
 constexpr std::int64_t kTransposedColumns = 32;
+constexpr std::int64_t kTransposedTile = 512;
 /// A row this long is worth a tile of its own, if that saves packing an operand's rows.
 constexpr std::int64_t kLongRow = 192;
 
@@ -57,7 +59,7 @@ bool pair_with_transposed_loop(std::vector<Loop>& loops) {
 }  // namespace
 
 Tiling::Tiling(const Shape& domain, const Axes& order, const std::vector<Strides>& operands,
-               const Strides* folding) {
+               const Strides* folding, std::int64_t capacity) {
   std::vector<Loop> loops = coalesce(domain, order, operands, folding);
   const bool is_transposed = pair_with_transposed_loop(loops);
   Loop& across = loops.back();
@@ -65,10 +67,18 @@ Tiling::Tiling(const Shape& domain, const Axes& order, const std::vector<Strides
   rows = down.size;
   columns = across.size;
 
+  if (is_transposed) capacity = std::min(capacity, kTransposedTile);
   const std::int64_t widest =
-      is_transposed ? std::max(kTransposedColumns, kTileSize / rows / kMostLanes * kMostLanes) : kTileSize;
-  tile_columns = std::min(columns, round_up(ceil_div(columns, ceil_div(columns, widest)), kMostLanes));
-  tile_rows = !is_transposed && tile_columns >= kLongRow ? 1 : std::min(rows, kTileSize / tile_columns);
+      is_transposed ? std::max(kTransposedColumns, capacity / rows / kMostLanes * kMostLanes) : capacity;
+  tile_columns = std::min(columns, round_up(ceil_div(columns, ceil_div(columns, widest)), is_transposed ? kMostLanes : kChainBlock));
+  bool packs_rows = false;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    packs_rows = packs_rows || (down.strides[i] != 0 && down.strides[i] != tile_columns * across.strides[i]);
+  }
+  tile_rows = !is_transposed && packs_rows && tile_columns >= kLongRow ? 1 : std::min(rows, capacity / tile_columns);
+  if (const std::int64_t unit = kChainUnit / std::gcd(kChainUnit, tile_columns); tile_rows < rows && tile_rows > unit) {
+    tile_rows -= tile_rows % unit;
+  }
 
   for (std::size_t i = 0; i < operands.size(); ++i) {
     walks.push_back({down.strides[i], across.strides[i], {}});

@@ -7,9 +7,6 @@
 
 namespace ascus::cpu {
 
-/// Elements in a tile: a dozen registers of floats then fit in the first-level cache.
-inline constexpr std::int64_t kTileSize = 512;
-
 /// A loop nest cut into tiles of rows and columns, and those arranged in a grid.
 struct Tiling {
   /// How one operand moves, in elements.
@@ -23,8 +20,9 @@ struct Tiling {
 
   /// `order` nests the axes of `domain`, outermost first; each operand has a stride for every axis.
   /// If the kernel folds, `folding` is an operand whose strides are zero along the folded axes.
+  /// A tile has at most `capacity` elements, which is a multiple of kChainBlock.
   Tiling(const Shape& domain, const Axes& order, const std::vector<Strides>& operands,
-         const Strides* folding);
+         const Strides* folding, std::int64_t capacity);
 
   /// Folded axes come last, so the tiles of each accumulator are consecutive.
   Ints grid;

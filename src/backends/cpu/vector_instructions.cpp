@@ -4,50 +4,13 @@
 #define HWY_TARGET_INCLUDE "backends/cpu/vector_instructions.cpp"
 #include <hwy/foreach_target.h>
 
-#include "backends/cpu/simd_math-inl.h"
+#include "backends/cpu/vector_compute-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ascus::cpu::HWY_NAMESPACE {
 namespace {
 
 using enum Opcode;
-
-/// Returns nothing for an instruction that has no vector form.
-template <Opcode Op, class D, class V>
-HWY_INLINE auto compute(D d, V a, V b, V c) {
-  constexpr bool kSingle = std::is_same_v<hn::TFromD<D>, float>;
-  // clang-format off
-  if constexpr (Op == Negate) return hn::Neg(a);
-  else if constexpr (Op == Abs) return hn::Abs(a);
-  else if constexpr (Op == Sqrt) return hn::Sqrt(a);
-  else if constexpr (Op == Floor) return hn::Floor(a);
-  else if constexpr (Op == Ceil) return hn::Ceil(a);
-  else if constexpr (Op == Trunc) return hn::Trunc(a);
-  else if constexpr (Op == Round) return hn::Round(a);
-  else if constexpr (Op == Exp && kSingle) return exp(a);
-  else if constexpr (Op == Expm1 && kSingle) return expm1(a);
-  else if constexpr (Op == Log && kSingle) return log(a);
-  else if constexpr (Op == Log1p && kSingle) return log1p(a);
-  else if constexpr (Op == Sin && kSingle) return shifted_sine<0>(a);
-  else if constexpr (Op == Cos && kSingle) return shifted_sine<1>(a);
-  else if constexpr (Op == Tanh && kSingle) return tanh(a);
-  else if constexpr (Op == Erf && kSingle) return erf(a);
-  else if constexpr (Op == Add) return hn::Add(a, b);
-  else if constexpr (Op == Subtract) return hn::Sub(a, b);
-  else if constexpr (Op == Multiply) return hn::Mul(a, b);
-  else if constexpr (Op == Divide) return hn::Div(a, b);
-  else if constexpr (Op == Max) return maximum(a, b);
-  else if constexpr (Op == Min) return minimum(a, b);
-  else if constexpr (Op == And) return hn::And(a, b);
-  else if constexpr (Op == Or) return hn::Or(a, b);
-  else if constexpr (Op == Xor) return hn::Xor(a, b);
-  else if constexpr (Op == Equal) return hn::IfThenElseZero(hn::Eq(a, b), hn::Set(d, 1));
-  else if constexpr (Op == NotEqual) return hn::IfThenZeroElse(hn::Eq(a, b), hn::Set(d, 1));
-  else if constexpr (Op == Less) return hn::IfThenElseZero(hn::Lt(a, b), hn::Set(d, 1));
-  else if constexpr (Op == LessEqual) return hn::IfThenElseZero(hn::Le(a, b), hn::Set(d, 1));
-  else if constexpr (Op == Select) return hn::IfThenElse(hn::Eq(a, hn::Zero(d)), c, b);
-  // clang-format on
-}
 
 template <Opcode Op, class T>
 HWY_INLINE auto compute_at(Register a, Register b, Register c, std::size_t i) {
@@ -121,21 +84,33 @@ HWY_INLINE float fold_row(const float* row, std::int64_t count) {
   return total;
 }
 
-template <Opcode Op>
-HWY_INLINE void fold_columns(const float* tile, std::int64_t rows, std::int64_t columns, double* totals) {
+/// Folds `Vectors` vectors of columns at once, so that the additions do not wait for each other.
+template <Opcode Op, int Vectors>
+HWY_INLINE void fold_strip(const float* tile, std::int64_t rows, std::int64_t pitch, double* totals) {
+  const FloatTag d;
+  constexpr std::size_t kLanes = hn::MaxLanes(FloatTag());
+  Floats partials[Vectors];
+  for (int v = 0; v < Vectors; ++v) partials[v] = hn::LoadU(d, tile + v * kLanes);
+  for (std::int64_t row = 1; row < rows; ++row) {
+    for (int v = 0; v < Vectors; ++v) partials[v] = merge<Op>(partials[v], hn::LoadU(d, tile + row * pitch + v * kLanes));
+  }
+  float folded[Vectors * kLanes];
+  for (int v = 0; v < Vectors; ++v) hn::StoreU(partials[v], d, folded + v * kLanes);
   // Half a vector of floats makes a whole one of doubles.
   const hn::ScalableTag<double> wide;
-  const hn::Rebind<float, decltype(wide)> d;
-  const auto lanes = static_cast<std::int64_t>(hn::Lanes(d));
-  std::int64_t column = 0;
-  for (; column + lanes <= columns; column += lanes) {
-    auto partial = hn::LoadU(d, tile + column);
-    for (std::int64_t row = 1; row < rows; ++row) {
-      partial = compute<Op>(d, partial, hn::LoadU(d, tile + row * columns + column), partial);
-    }
-    const auto total = hn::LoadU(wide, totals + column);
-    hn::StoreU(compute<Op>(wide, total, hn::PromoteTo(wide, partial), total), wide, totals + column);
+  const hn::Rebind<float, decltype(wide)> half;
+  for (std::size_t i = 0; i < Vectors * kLanes; i += hn::Lanes(wide)) {
+    const auto total = hn::LoadU(wide, totals + i);
+    hn::StoreU(compute<Op>(wide, total, hn::PromoteTo(wide, hn::LoadU(half, folded + i)), total), wide, totals + i);
   }
+}
+
+template <Opcode Op>
+HWY_INLINE void fold_columns(const float* tile, std::int64_t rows, std::int64_t columns, double* totals) {
+  const auto lanes = static_cast<std::int64_t>(hn::Lanes(FloatTag()));
+  std::int64_t column = 0;
+  for (; column + 4 * lanes <= columns; column += 4 * lanes) fold_strip<Op, 4>(tile + column, rows, columns, totals + column);
+  for (; column + lanes <= columns; column += lanes) fold_strip<Op, 1>(tile + column, rows, columns, totals + column);
   for (; column < columns; ++column) {
     double total = totals[column];
     for (std::int64_t row = 0; row < rows; ++row)
