@@ -18,6 +18,20 @@ struct Operand {
 };
 using Operands = SmallVector<Operand, 4>;
 
+class Kernel;
+using KernelPtr = std::shared_ptr<const Kernel>;
+
+/// Work on one input alone, such as packing a weight, that need not be repeated while the input is unchanged.
+struct Preparation {
+  std::size_t input;
+  Signature format;  ///< Equal only where `producer` makes the same bytes of the same memory.
+  std::int64_t bytes;
+  KernelPtr producer;  ///< Its operands are the input and the prepared bytes.
+  /// Takes the prepared bytes in the input's place. It gives the same bits as the kernel that offers it,
+  /// and needs no more scratch memory.
+  KernelPtr consumer;
+};
+
 /// Code for one primitive on fixed shapes and strides. It may run on several threads at once.
 class Kernel {
  public:
@@ -28,8 +42,8 @@ class Kernel {
   virtual std::int64_t scratch_bytes() const { return 0; }
   /// Whether `output` may be given the address of `input`.
   virtual bool may_overwrite(std::size_t /*input*/, std::size_t /*output*/) const { return false; }
+  virtual const Preparation* preparation() const { return nullptr; }
 };
-using KernelPtr = std::shared_ptr<const Kernel>;
 
 /// A request for a kernel, which the back end amends: this is how layouts are chosen.
 struct Lowering {

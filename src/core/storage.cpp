@@ -30,6 +30,19 @@ void Storage::prepare_write() {
   ++version_;
 }
 
+std::shared_ptr<void> Storage::lend() {
+  pin();
+  ++loans_made_;
+  return {data_, [self = shared_from_this()](void* /*data*/) { ++self->loans_ended_; }};
+}
+
+std::optional<std::uint64_t> Storage::stamp() const {
+  if (origin_) return origin_->stamp();
+  const std::uint32_t loans = loans_ended_;
+  if (owner_ || loans != loans_made_) return std::nullopt;
+  return version_ + loans;
+}
+
 void Storage::pin() {
   if (origin_) copy_from_origin();
 }
@@ -38,6 +51,7 @@ void Storage::copy_from_origin() {
   block_ = Block(std::max<std::int64_t>(bytes_, 1));
   if (bytes_ > 0) std::memcpy(block_.data(), data_, bytes_);
   origin_.reset();
+  derived.reset();
   // Snapshots of this snapshot borrow the same bytes, and move with it.
   data_ = block_.data();
   for (auto borrower = snapshot_.lock(); borrower && borrower->origin_;

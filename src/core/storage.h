@@ -1,9 +1,11 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "core/allocator.h"
 
@@ -31,15 +33,25 @@ class Storage : public std::enable_shared_from_this<Storage> {
   /// Must precede every write in place. `data()` of a snapshot may move.
   void prepare_write();
 
-  /// Makes `data()` fixed for good, so that it can be lent to NumPy.
-  void pin();
+  /// Keeps the bytes alive and in place for NumPy, which may write them unseen until it lets go.
+  std::shared_ptr<void> lend();
+
+  /// Changes whenever the contents may have. Nothing while someone else can write them.
+  std::optional<std::uint64_t> stamp() const;
+
+  /// What the runtime has made of the contents, to save making it again.
+  struct Derived;
+  std::shared_ptr<Derived> derived;
 
  private:
+  void pin();
   void copy_from_origin();
 
   std::byte* data_ = nullptr;
   std::int64_t bytes_;
   std::uint64_t version_ = 0;
+  std::atomic<std::uint32_t> loans_made_ = 0;
+  std::atomic<std::uint32_t> loans_ended_ = 0;
   Block block_;
   std::shared_ptr<void> owner_;
   std::shared_ptr<Storage> origin_;  ///< Set while this is a snapshot that still borrows its bytes.

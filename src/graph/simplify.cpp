@@ -13,7 +13,8 @@ namespace ascus {
 namespace {
 
 /// The most that one element may cost for it to be computed again under each slice of a stencil.
-constexpr int kStencilBudget = 10;
+/// Costlier ones are computed once, a band at a time: see kernel/banding.h.
+constexpr int kStencilBudget = 2;
 
 Tensor drop_identity(const Match& m) {
   const auto* const cast = m.as<Cast>();

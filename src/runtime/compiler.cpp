@@ -5,6 +5,7 @@
 #include "graph/printer.h"
 #include "graph/simplify.h"
 #include "graph/verifier.h"
+#include "kernel/banding.h"
 #include "kernel/fusion.h"
 #include "runtime/placement.h"
 
@@ -22,7 +23,7 @@ Graph optimize(const Graph& graph, const PassObserver& observer) {
   };
   const Graph simplified = rewrite(graph, {simplification_rules(), has_kernel});
   report("simplify", simplified);
-  Graph fused = fuse(simplified);
+  Graph fused = band(fuse(simplified));
   report("fuse", fused);
   return fused;
 }

@@ -6,6 +6,7 @@
 #include "graph/tracer.h"
 #include "runtime/compiler.h"
 #include "runtime/deferred.h"
+#include "runtime/prepared.h"
 
 namespace ascus {
 namespace {
@@ -56,7 +57,11 @@ Tensors run(const Plan& plan, Inputs inputs) {
   }
   if (plan.kernel) {
     const Block scratch(plan.kernel->scratch_bytes());
-    plan.kernel->run(addresses.data(), scratch.data());
+    const Preparation* const preparation = plan.kernel->preparation();
+    const bool is_original =
+        preparation != nullptr && addresses[preparation->input] == inputs[preparation->input].bytes();
+    run_kernel(*plan.kernel, addresses.data(), scratch.data(),
+               is_original ? inputs[preparation->input].storage().get() : nullptr);
   }
   return outputs;
 }

@@ -4,6 +4,7 @@
 
 #include "core/debug.h"
 #include "core/error.h"
+#include "runtime/prepared.h"
 
 namespace ascus {
 
@@ -19,6 +20,11 @@ Tensors Executable::run(Inputs inputs) const {
   }
   regions.push_back(arena.data());
 
+  const auto storage_of = [&](std::int32_t region) -> Storage* {
+    if (region < 0) return nullptr;
+    return (region < std::ssize(inputs) ? inputs[region] : constants[region - inputs.size()]).storage().get();
+  };
+
   using Clock = std::chrono::steady_clock;
   const bool is_timed = debug_options().kernels;
   std::string timings;
@@ -28,7 +34,8 @@ Tensors Executable::run(Inputs inputs) const {
     for (const Address& operand : step.operands)
       addresses.push_back(regions[operand.region] + operand.offset);
     const Clock::time_point start = is_timed ? Clock::now() : Clock::time_point();
-    step.kernel->run(addresses.data(), arena.data() + step.scratch_offset);
+    run_kernel(*step.kernel, addresses.data(), arena.data() + step.scratch_offset,
+               storage_of(step.steady_region));
     if (is_timed) {
       timings += text("kernel {:10.1f} us  {}\n",
                       std::chrono::duration<double, std::micro>(Clock::now() - start).count(), step.label);

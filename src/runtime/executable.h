@@ -20,6 +20,9 @@ struct Executable {
     KernelPtr kernel;
     SmallVector<Address, 4> operands;
     std::int64_t scratch_offset = 0;
+    /// The region of the operand that the kernel offers to prepare, if that is an input or a constant which
+    /// the run leaves unchanged; else -1.
+    std::int32_t steady_region = -1;
     std::string label;  ///< Only when kernels are being timed.
   };
 

@@ -121,6 +121,9 @@ class Placer {
       return {inputs + constants + results, plan.offsets[home_[location.buffer]] + location.offset};
     };
 
+    std::vector<bool> is_updated(inputs + constants);
+    for (const Schedule::Update& update : schedule_.updates) is_updated[update.input] = true;
+
     Executable executable{.constants = std::move(schedule_.constants),
                           .results = std::move(schedule_.results),
                           .arena_bytes = plan.bytes};
@@ -130,6 +133,10 @@ class Placer {
       Executable::Step step{.kernel = launch.kernel, .scratch_offset = plan.offsets[home_.size() + index]};
       for (const Schedule::Location& input : launch.inputs) step.operands.push_back(address_of(input));
       for (const Schedule::Location& output : launch.outputs) step.operands.push_back(address_of(output));
+      if (const Preparation* const preparation = launch.kernel->preparation()) {
+        const std::int32_t region = step.operands[preparation->input].region;
+        if (region < inputs + constants && !is_updated[region]) step.steady_region = region;
+      }
       if (debug_options().kernels) step.label = label_of(launch);
       executable.steps.push_back(std::move(step));
     }

@@ -129,14 +129,14 @@ PyObject* to_numpy(const Tensor& tensor) {
   load_numpy();
   if (tensor.dtype() == DType::String) return strings_to_numpy(tensor.packed());
   const Tensor lent = repeats_elements(tensor.shape(), tensor.strides()) ? tensor.packed() : tensor;
-  lent.storage()->pin();
+  using Owner = std::shared_ptr<void>;
+  const Owner loan = lent.storage()->lend();
   Strides byte_strides = lent.strides();
   for (std::int64_t& stride : byte_strides) stride *= itemsize(lent.dtype());
   Reference array = checked(PyArray_NewFromDescr(
       &PyArray_Type, new_descriptor(lent.dtype()), static_cast<int>(lent.rank()), Ints(lent.shape()).data(),
       byte_strides.data(), lent.bytes(), NPY_ARRAY_WRITEABLE, nullptr));
-  using Owner = std::shared_ptr<Storage>;
-  Reference owner = checked(PyCapsule_New(new Owner(lent.storage()), nullptr, [](PyObject* capsule) {
+  Reference owner = checked(PyCapsule_New(new Owner(loan), nullptr, [](PyObject* capsule) {
     delete static_cast<Owner*>(PyCapsule_GetPointer(capsule, nullptr));
   }));
   if (PyArray_SetBaseObject(as_array(array), owner.release()) < 0) throw PythonError();

@@ -22,8 +22,29 @@ struct Link {
 
   /// What is done to the first operand. Those after `Select` are instructions with swapped operands.
   enum class Action : std::uint8_t {
-    Copy, Negate, Abs, Sqrt, Square, Add, Subtract, Multiply, Divide, Max, Min, And, Or, Xor, Equal, NotEqual,
-    Less, LessEqual, Select, SubtractFrom, DivideInto, Greater, GreaterEqual,
+    Copy,
+    Negate,
+    Abs,
+    Sqrt,
+    Square,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Max,
+    Min,
+    And,
+    Or,
+    Xor,
+    Equal,
+    NotEqual,
+    Less,
+    LessEqual,
+    Select,
+    SubtractFrom,
+    DivideInto,
+    Greater,
+    GreaterEqual,
   };
 
   Action action;

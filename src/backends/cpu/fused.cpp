@@ -13,8 +13,8 @@ Axes order_of(const Shape& shape, Strides strides) {
   return memory_order(strides);
 }
 
-/// The loop order that suits most operands. Outputs take it as their layout, and so channels-last
-/// spreads from convolutions through a network.
+}  // namespace
+
 Axes vote_on_order(const Shape& domain, const Lowering& lowering) {
   std::vector<Axes> votes;
   for (const Operands* group : {&lowering.outputs, &lowering.inputs}) {
@@ -29,8 +29,6 @@ Axes vote_on_order(const Shape& domain, const Lowering& lowering) {
   return *std::ranges::max_element(votes, {},
                                    [&](const Axes& order) { return std::ranges::count(votes, order); });
 }
-
-}  // namespace
 
 KernelPtr lower(const Fused& primitive, Lowering& lowering) {
   const Axes order = vote_on_order(primitive.domain, lowering);

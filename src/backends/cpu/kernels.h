@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/backend.h"
+#include "kernel/banding.h"
 #include "kernel/fused.h"
 #include "ops/check.h"
 #include "ops/creation.h"
@@ -14,6 +15,7 @@
 namespace ascus::cpu {
 
 KernelPtr lower(const Fused& primitive, Lowering& lowering);
+KernelPtr lower(const Banded& primitive, Lowering& lowering);
 KernelPtr lower(const Dot& primitive, Lowering& lowering);
 KernelPtr lower(const Conv& primitive, Lowering& lowering);
 KernelPtr lower(const MaxPool& primitive, Lowering& lowering);

@@ -104,8 +104,8 @@ class Selector {
   std::int32_t first_temporary = 0;
 
  private:
-  std::int32_t emit(InstructionFunction function, std::array<std::int32_t, 3> operands,
-                    bool may_be_in_place, std::optional<Link::Action> action = std::nullopt) {
+  std::int32_t emit(InstructionFunction function, std::array<std::int32_t, 3> operands, bool may_be_in_place,
+                    std::optional<Link::Action> action = std::nullopt) {
     operations.push_back({function, operands, may_be_in_place, action});
     return first_temporary + static_cast<std::int32_t>(operations.size()) - 1;
   }
@@ -128,7 +128,7 @@ class Selector {
     if (function == nullptr) throw TypeError("{}: is not defined for {} tensors", opcode, instruction.dtype);
     const std::int32_t result =
         emit(function, {a, second != kNone ? values_[second] : a, third != kNone ? values_[third] : a}, true,
- lane == DType::Float32 ? action_for(opcode) : std::nullopt);
+             lane == DType::Float32 ? action_for(opcode) : std::nullopt);
     if (is_comparison(opcode)) return convert(result, lane, DType::Float32);
     return can_leave_range(opcode) ? convert(result, lane, instruction.dtype) : result;
   }
@@ -213,13 +213,16 @@ class Assembler {
   TileCode::Step chain(std::int32_t first, std::int32_t last) {
     std::vector<Operation> links(operations_.begin() + first, operations_.begin() + last);
     const std::int32_t first_value = first_temporary_ + first;
-    for (std::int32_t i = 0; i < std::ssize(links); ++i) normalize(links[i], i > 0 ? first_value + i - 1 : first_value);
+    for (std::int32_t i = 0; i < std::ssize(links); ++i)
+      normalize(links[i], i > 0 ? first_value + i - 1 : first_value);
 
     TileCode::Step step;
     for (std::int32_t i = 0; i < std::ssize(links); ++i) {
       const auto [a, b, c] = links[i].operands;
       const std::int32_t value = first_value + i;
-      const auto read = [&](std::int32_t operand) { return operand == kNone ? std::uint16_t{0} : slots_[operand]; };
+      const auto read = [&](std::int32_t operand) {
+        return operand == kNone ? std::uint16_t{0} : slots_[operand];
+      };
       const std::uint16_t start = i > 0 && a == value - 1 ? Link::kHeld : slots_[a];
       release_operands(first + i, Register::kBlockwise);
       const bool is_handed_on = i + 1 < std::ssize(links) && last_read_[value] == first + i + 1 &&
@@ -264,14 +267,16 @@ TileCode::TileCode(const Fused& kernel, std::size_t input_count) {
   masks.assign(input_count, Register::kVaries);
   masks.resize(first_temporary, Register::kUniform);
   const Assembler assembler(*this, std::move(selector.operations), first_temporary, result_values);
-  for (std::int32_t input = 0; std::cmp_less(input, input_count); ++input) last_read.push_back(assembler.last_read(input));
+  for (std::int32_t input = 0; std::cmp_less(input, input_count); ++input)
+    last_read.push_back(assembler.last_read(input));
 
   for (std::size_t i = 0; i < result_values.size(); ++i) {
     const std::int32_t value = result_values[i];
     bool is_shared = false;
     for (std::size_t j = 0; j < i; ++j)
       is_shared = is_shared || (result_values[j] == value && !kernel.outputs[j].fold);
-    results.push_back({assembler.slot(value), value < first_temporary || is_shared ? -1 : value - first_temporary});
+    results.push_back(
+        {assembler.slot(value), value < first_temporary || is_shared ? -1 : value - first_temporary});
   }
 }
 

@@ -40,8 +40,8 @@ struct TileCode {
   std::vector<Constant> constants;
   std::vector<Result> results;
   std::vector<std::int32_t> last_read;  ///< For each input, the last operation that reads it.
-  std::vector<std::size_t> masks;  ///< For each register, its `Register::mask` to begin with.
-  std::int64_t widest_lane = 4;  ///< In bytes.
+  std::vector<std::size_t> masks;       ///< For each register, its `Register::mask` to begin with.
+  std::int64_t widest_lane = 4;         ///< In bytes.
   int cost = 0;
 };
 

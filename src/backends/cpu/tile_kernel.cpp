@@ -20,15 +20,17 @@ std::int64_t tile_capacity(const Fused& kernel, const TileCode& code, const Lowe
     // One step reads its operands from memory and writes its results there, if they have the right form.
     const auto streams = [&](const Operand& operand) {
       const DType dtype = operand.type.dtype;
-      return element_count(operand.type.shape) == 1 || (operand.type.shape == kernel.domain && dtype == lane_type(dtype));
+      return element_count(operand.type.shape) == 1 ||
+             (operand.type.shape == kernel.domain && dtype == lane_type(dtype));
     };
-    resident -= std::ranges::count_if(operands.inputs, streams) + std::ranges::count_if(operands.outputs, streams);
+    resident -=
+        std::ranges::count_if(operands.inputs, streams) + std::ranges::count_if(operands.outputs, streams);
   }
   const std::int64_t fitting = kCacheShare / code.widest_lane / std::max<std::int64_t>(resident, 2);
   return std::max(fitting / kChainBlock, std::int64_t{2}) * kChainBlock;
 }
 
-Tiling make_tiling(const Fused& kernel, const TileCode& code, const Lowering& operands, const Axes& order) {
+Tiling make_tiling(const Fused& kernel, const TileCode& code, const Lowering& operands, const Axes* order) {
   std::vector<Strides> strides;
   for (const Operands* group : {&operands.inputs, &operands.outputs}) {
     for (const Operand& operand : *group)
@@ -38,7 +40,9 @@ Tiling make_tiling(const Fused& kernel, const TileCode& code, const Lowering& op
   for (std::size_t i = 0; i < kernel.outputs.size(); ++i) {
     if (kernel.outputs[i].fold) folding = &strides[operands.inputs.size() + i];
   }
-  return {kernel.domain, order, strides, folding, tile_capacity(kernel, code, operands)};
+  const std::int64_t capacity = tile_capacity(kernel, code, operands);
+  return order != nullptr ? Tiling(kernel.domain, *order, strides, folding, capacity)
+                          : Tiling(strides, capacity);
 }
 
 template <class T>
@@ -98,7 +102,11 @@ class TileKernel::Frame {
     for (std::size_t axis = 0; first_tile > 0 && axis < grid.size(); ++axis) move(axis, position[axis]);
 
     for (std::int64_t tile = first_tile;;) {
-      run_tile(position);
+      const Tiling& tiling = kernel_.tiling_;
+      rows_ = std::min(tiling.tile_rows, tiling.rows - position[tiling.row_axis] * tiling.tile_rows);
+      columns_ =
+          std::min(tiling.tile_columns, tiling.columns - position[tiling.column_axis] * tiling.tile_columns);
+      run_tile();
       if (++tile == last_tile) return;
       std::size_t axis = grid.size() - 1;
       for (; position[axis] + 1 == grid[axis]; --axis) {
@@ -106,6 +114,24 @@ class TileKernel::Frame {
       }
       ++position[axis];
       move(axis, 1);
+    }
+  }
+
+  void run(const Region& region) {
+    const std::int64_t capacity = kernel_.tiling_.tile_columns;
+    const std::int64_t height = region.columns >= Tiling::kLongRow ? 1 : capacity / region.columns;
+    for (std::int64_t column = 0; column < region.columns; column += capacity) {
+      columns_ = std::min(capacity, region.columns - column);
+      for (std::int64_t row = 0; row < region.rows; row += height) {
+        rows_ = std::min(height, region.rows - row);
+        for (std::size_t i = 0; i < cursors_.size(); ++i) {
+          const Tiling::Walk& walk = kernel_.tiling_.walks[i];
+          const std::int64_t offset =
+              (region.row + row) * walk.row_stride + (region.column + column) * walk.column_stride;
+          cursors_[i].address = operands_[i] + offset * kernel_.streams_[i].element_bytes;
+        }
+        run_tile();
+      }
     }
   }
 
@@ -175,14 +201,9 @@ class TileKernel::Frame {
     cursor.loaded_count = count;
   }
 
-  void run_tile(const Ints& position) {
-    const Tiling& tiling = kernel_.tiling_;
+  void run_tile() {
     const TileCode& code = kernel_.code_;
     const std::size_t inputs = kernel_.input_count_;
-    rows_ = std::min(tiling.tile_rows, tiling.rows - position[tiling.row_axis] * tiling.tile_rows);
-    columns_ =
-        std::min(tiling.tile_columns, tiling.columns - position[tiling.column_axis] * tiling.tile_columns);
-
     const std::int64_t count = rows_ * columns_;
     for (std::size_t i = 0; i < inputs; ++i) load(i);
     for (std::size_t i = inputs; i < cursors_.size(); ++i) {
@@ -223,6 +244,12 @@ class TileKernel::Frame {
 };
 
 TileKernel::TileKernel(const Fused& kernel, const Lowering& operands, const Axes& order)
+    : TileKernel(kernel, operands, &order) {}
+
+TileKernel::TileKernel(const Fused& kernel, const Lowering& operands)
+    : TileKernel(kernel, operands, nullptr) {}
+
+TileKernel::TileKernel(const Fused& kernel, const Lowering& operands, const Axes* order)
     : input_count_(operands.inputs.size()),
       code_(kernel, input_count_),
       tiling_(make_tiling(kernel, code_, operands, order)) {
@@ -254,6 +281,10 @@ bool TileKernel::may_overwrite(std::size_t input, std::size_t output) const {
   const Stream& to = streams_[input_count_ + output];
   return to.fold == nullptr && to.element_bytes == streams_[input].element_bytes &&
          tiling_.walks[input] == tiling_.walks[input_count_ + output];
+}
+
+void TileKernel::run_region(std::byte* const* operands, const Region& region) const {
+  Frame(*this, operands).run(region);
 }
 
 void TileKernel::run(std::byte* const* operands, std::byte* scratch) const {

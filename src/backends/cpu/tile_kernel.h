@@ -2,18 +2,27 @@
 
 #include <vector>
 
+#include "backends/cpu/gemm.h"
 #include "backends/cpu/tile_code.h"
 #include "backends/cpu/tiling.h"
 #include "core/backend.h"
 
 namespace ascus::cpu {
 
+/// The loop order that suits most operands. Outputs take it as their layout, and so channels-last
+/// spreads from convolutions through a network.
+Axes vote_on_order(const Shape& domain, const Lowering& lowering);
+
 /// The tile interpreter: runs a fused kernel's code on one cache-sized tile after another.
 class TileKernel final : public Kernel {
  public:
   /// `order` nests the loops. Folded outputs must be gapless in that order.
   TileKernel(const Fused& kernel, const Lowering& operands, const Axes& order);
+  /// A kernel for `run_region`. Its domain has two axes, and it folds nothing.
+  TileKernel(const Fused& kernel, const Lowering& operands);
 
+  /// Computes one rectangle of the domain, on the calling thread. `operands` are those of the whole.
+  void run_region(std::byte* const* operands, const Region& region) const;
   void run(std::byte* const* operands, std::byte* scratch) const override;
   std::int64_t scratch_bytes() const override { return splits_ * accumulator_bytes_; }
   bool may_overwrite(std::size_t input, std::size_t output) const override;
@@ -31,6 +40,8 @@ class TileKernel final : public Kernel {
     std::int64_t size = 0;
     std::int64_t accumulator_offset = 0;
   };
+
+  TileKernel(const Fused& kernel, const Lowering& operands, const Axes* order);
 
   void start_folds(std::byte* scratch) const;
   void finish_folds(std::byte* const* operands, std::byte* scratch) const;

@@ -12,8 +12,6 @@ namespace {
 /// A transposed tile is this wide, so that it uses whole cache lines both ways.
 constexpr std::int64_t kTransposedColumns = 32;
 constexpr std::int64_t kTransposedTile = 512;
-/// A row this long is worth a tile of its own, if that saves packing an operand's rows.
-constexpr std::int64_t kLongRow = 192;
 
 struct Loop {
   std::int64_t size;
@@ -58,6 +56,10 @@ bool pair_with_transposed_loop(std::vector<Loop>& loops) {
 
 }  // namespace
 
+Tiling::Tiling(const std::vector<Strides>& operands, std::int64_t capacity) : tile_columns(capacity) {
+  for (const Strides& strides : operands) walks.push_back({strides[0], strides[1], {}});
+}
+
 Tiling::Tiling(const Shape& domain, const Axes& order, const std::vector<Strides>& operands,
                const Strides* folding, std::int64_t capacity) {
   std::vector<Loop> loops = coalesce(domain, order, operands, folding);
@@ -70,13 +72,16 @@ Tiling::Tiling(const Shape& domain, const Axes& order, const std::vector<Strides
   if (is_transposed) capacity = std::min(capacity, kTransposedTile);
   const std::int64_t widest =
       is_transposed ? std::max(kTransposedColumns, capacity / rows / kMostLanes * kMostLanes) : capacity;
-  tile_columns = std::min(columns, round_up(ceil_div(columns, ceil_div(columns, widest)), is_transposed ? kMostLanes : kChainBlock));
+  tile_columns = std::min(columns, round_up(ceil_div(columns, ceil_div(columns, widest)),
+                                            is_transposed ? kMostLanes : kChainBlock));
   bool packs_rows = false;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     packs_rows = packs_rows || (down.strides[i] != 0 && down.strides[i] != tile_columns * across.strides[i]);
   }
-  tile_rows = !is_transposed && packs_rows && tile_columns >= kLongRow ? 1 : std::min(rows, capacity / tile_columns);
-  if (const std::int64_t unit = kChainUnit / std::gcd(kChainUnit, tile_columns); tile_rows < rows && tile_rows > unit) {
+  tile_rows =
+      !is_transposed && packs_rows && tile_columns >= kLongRow ? 1 : std::min(rows, capacity / tile_columns);
+  if (const std::int64_t unit = kChainUnit / std::gcd(kChainUnit, tile_columns);
+      tile_rows < rows && tile_rows > unit) {
     tile_rows -= tile_rows % unit;
   }
 

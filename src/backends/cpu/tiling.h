@@ -21,8 +21,13 @@ struct Tiling {
   /// `order` nests the axes of `domain`, outermost first; each operand has a stride for every axis.
   /// If the kernel folds, `folding` is an operand whose strides are zero along the folded axes.
   /// A tile has at most `capacity` elements, which is a multiple of kChainBlock.
-  Tiling(const Shape& domain, const Axes& order, const std::vector<Strides>& operands,
-         const Strides* folding, std::int64_t capacity);
+  Tiling(const Shape& domain, const Axes& order, const std::vector<Strides>& operands, const Strides* folding,
+         std::int64_t capacity);
+  /// Two axes kept as they are, for a caller that cuts the tiles itself.
+  Tiling(const std::vector<Strides>& operands, std::int64_t capacity);
+
+  /// A row this long is worth a tile of its own, if that saves packing an operand's rows.
+  static constexpr std::int64_t kLongRow = 192;
 
   /// Folded axes come last, so the tiles of each accumulator are consecutive.
   Ints grid;

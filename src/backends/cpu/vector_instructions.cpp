@@ -92,7 +92,8 @@ HWY_INLINE void fold_strip(const float* tile, std::int64_t rows, std::int64_t pi
   Floats partials[Vectors];
   for (int v = 0; v < Vectors; ++v) partials[v] = hn::LoadU(d, tile + v * kLanes);
   for (std::int64_t row = 1; row < rows; ++row) {
-    for (int v = 0; v < Vectors; ++v) partials[v] = merge<Op>(partials[v], hn::LoadU(d, tile + row * pitch + v * kLanes));
+    for (int v = 0; v < Vectors; ++v)
+      partials[v] = merge<Op>(partials[v], hn::LoadU(d, tile + row * pitch + v * kLanes));
   }
   float folded[Vectors * kLanes];
   for (int v = 0; v < Vectors; ++v) hn::StoreU(partials[v], d, folded + v * kLanes);
@@ -101,7 +102,8 @@ HWY_INLINE void fold_strip(const float* tile, std::int64_t rows, std::int64_t pi
   const hn::Rebind<float, decltype(wide)> half;
   for (std::size_t i = 0; i < Vectors * kLanes; i += hn::Lanes(wide)) {
     const auto total = hn::LoadU(wide, totals + i);
-    hn::StoreU(compute<Op>(wide, total, hn::PromoteTo(wide, hn::LoadU(half, folded + i)), total), wide, totals + i);
+    hn::StoreU(compute<Op>(wide, total, hn::PromoteTo(wide, hn::LoadU(half, folded + i)), total), wide,
+               totals + i);
   }
 }
 
@@ -109,8 +111,10 @@ template <Opcode Op>
 HWY_INLINE void fold_columns(const float* tile, std::int64_t rows, std::int64_t columns, double* totals) {
   const auto lanes = static_cast<std::int64_t>(hn::Lanes(FloatTag()));
   std::int64_t column = 0;
-  for (; column + 4 * lanes <= columns; column += 4 * lanes) fold_strip<Op, 4>(tile + column, rows, columns, totals + column);
-  for (; column + lanes <= columns; column += lanes) fold_strip<Op, 1>(tile + column, rows, columns, totals + column);
+  for (; column + 4 * lanes <= columns; column += 4 * lanes)
+    fold_strip<Op, 4>(tile + column, rows, columns, totals + column);
+  for (; column + lanes <= columns; column += lanes)
+    fold_strip<Op, 1>(tile + column, rows, columns, totals + column);
   for (; column < columns; ++column) {
     double total = totals[column];
     for (std::int64_t row = 0; row < rows; ++row)
