@@ -27,6 +27,7 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 PEERS = Path(os.environ.get("ASCUS_PEERS", Path.home() / ".cache/ascus-peers"))
 WORKLOADS = ["mlp", "lenet", "resnet", "gpt", "lstm", "pinn", "stencil", "infer", "decode", "chain"]
+WORKLOADS += ["mobilenet", "resnet50"]
 RUNNERS = {  # name: (environment, API, mode)
     "torch-eager": ("torch", "torch", "eager"),
     "torch-compile": ("torch", "torch", "compiled"),

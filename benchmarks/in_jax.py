@@ -1,5 +1,7 @@
 """The workloads in JAX: one jitted step with donated buffers, convolutions channels-last."""
 
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 from jax import lax
@@ -29,10 +31,15 @@ class Layers:
     def dense(self, x, width):
         return x @ self.matrix(width, x.shape[-1], axes=(1, 0)) + self.vector(width, 0)
 
-    def conv(self, x, width, kernel, stride=1, pad=0):
-        weight = self.matrix(width, x.shape[-1], kernel, kernel, axes=(2, 3, 1, 0))
+    def conv(self, x, width, kernel, stride=1, pad=0, groups=1):
+        weight = self.matrix(width, x.shape[-1] // groups, kernel, kernel, axes=(2, 3, 1, 0))
         return lax.conv_general_dilated(
-            x, weight, (stride,) * 2, [(pad, pad)] * 2, dimension_numbers=("NHWC", "HWIO", "NHWC")
+            x,
+            weight,
+            (stride,) * 2,
+            [(pad, pad)] * 2,
+            dimension_numbers=("NHWC", "HWIO", "NHWC"),
+            feature_group_count=groups,
         )
 
     def norm(self, x, axes):
@@ -64,6 +71,34 @@ def resnet(n, x, width, statistics=(0, 1, 2), **_):
         y = conv_norm(jax.nn.relu(conv_norm(x, scale * width, 3, stride)), scale * width, 3, 1)
         x = jax.nn.relu(y + (conv_norm(x, scale * width, 1, stride) if stride > 1 else x))
     return n.dense(x.mean((1, 2)), 10)
+
+
+def trained_conv_norm(n, x, width, kernel, stride=1, groups=1):
+    return n.norm(n.conv(x, width, kernel, stride, kernel // 2, groups), (0, 1, 2))
+
+
+def mobilenet(n, x, **_):
+    x = jax.nn.relu6(trained_conv_norm(n, x, 32, 3, 2))
+    for expansion, width, blocks, stride in w.MOBILENET_STAGES:
+        for i in range(blocks):
+            wide = x.shape[-1] * expansion
+            y = jax.nn.relu6(trained_conv_norm(n, x, wide, 1)) if expansion > 1 else x
+            y = jax.nn.relu6(trained_conv_norm(n, y, wide, 3, 1 if i else stride, wide))
+            y = trained_conv_norm(n, y, width, 1)
+            x = x + y if i else y
+    return n.dense(jax.nn.relu6(trained_conv_norm(n, x, 1280, 1)).mean((1, 2)), 1000)
+
+
+def resnet50(n, x, **_):
+    x, edges = jax.nn.relu(trained_conv_norm(n, x, 64, 7, 2)), ((0, 0), (1, 1), (1, 1), (0, 0))
+    x = lax.reduce_window(x, -jnp.inf, lax.max, (1, 3, 3, 1), (1, 2, 2, 1), edges)
+    for inner, blocks, stride in w.RESNET50_STAGES:
+        for i in range(blocks):
+            y = jax.nn.relu(trained_conv_norm(n, x, inner, 1))
+            y = jax.nn.relu(trained_conv_norm(n, y, inner, 3, 1 if i else stride))
+            y = trained_conv_norm(n, y, 4 * inner, 1)
+            x = jax.nn.relu(y + (x if i else trained_conv_norm(n, x, 4 * inner, 1, stride)))
+    return n.dense(x.mean((1, 2)), 1000)
 
 
 def gpt(n, tokens, width, heads, layers, vocab, **_):
@@ -129,11 +164,12 @@ def pinn(n, x, width, **_):
 
 
 NETS = {"mlp": mlp, "lenet": lenet, "resnet": resnet, "infer": resnet, "gpt": gpt, "lstm": lstm, "pinn": pinn}
+NETS |= {"mobilenet": mobilenet, "resnet50": resnet50}
 
 
-def momentum(p, g, m, v, count):
+def momentum(rate, p, g, m, v, count):
     m = w.MOMENTUM * m + g
-    return p - w.MOMENTUM_RATE * m, m, v
+    return p - rate * m, m, v
 
 
 def adam(p, g, m, v, count):
@@ -167,7 +203,7 @@ def build(workload, size, compiled):
             return ((jax.grad(lambda x: slope(x).sum())(x) - y) ** 2).mean()
         return -jnp.take_along_axis(jax.nn.log_softmax(net(Layers(params), x, **size)), y[:, None], 1).mean()
 
-    rule = momentum if workload in ("lenet", "resnet") else adam
+    rule = partial(momentum, w.MOMENTUM_RATES[workload]) if workload in w.MOMENTUM_RATES else adam
 
     def update(state, x, y):
         params, first, second, count = state

@@ -30,9 +30,9 @@ def lenet(**_):
     )
 
 
-def conv_norm(c_in, c_out, kernel, stride):
+def conv_norm(c_in, c_out, kernel, stride, groups=1):
     return nn.SequentialCell(
-        nn.Conv2d(c_in, c_out, kernel, stride, "pad", kernel // 2), nn.BatchNorm2d(c_out)
+        nn.Conv2d(c_in, c_out, kernel, stride, "pad", kernel // 2, group=groups), nn.BatchNorm2d(c_out)
     )
 
 
@@ -56,6 +56,56 @@ class ResNet(nn.Cell):
 
     def construct(self, x):
         return self.head(self.body(x).mean((2, 3)))
+
+
+class ImageNetClassifier(nn.Cell):
+    def __init__(self, layers, width):
+        super().__init__()
+        self.body, self.head = nn.SequentialCell(layers), nn.Dense(width, 1000)
+
+    def construct(self, x):
+        return self.head(self.body(x).mean((2, 3)))
+
+
+class InvertedResidual(nn.Cell):
+    def __init__(self, c_in, c_out, stride, expansion):
+        super().__init__()
+        wide = c_in * expansion
+        layers = [conv_norm(c_in, wide, 1, 1), nn.ReLU6()] if expansion > 1 else []
+        layers += [conv_norm(wide, wide, 3, stride, wide), nn.ReLU6(), conv_norm(wide, c_out, 1, 1)]
+        self.body, self.has_skip = nn.SequentialCell(layers), stride == 1 and c_in == c_out
+
+    def construct(self, x):
+        return x + self.body(x) if self.has_skip else self.body(x)
+
+
+def mobilenet(**_):
+    layers, c_in = [conv_norm(3, 32, 3, 2), nn.ReLU6()], 32
+    for expansion, c_out, blocks, stride in w.MOBILENET_STAGES:
+        for i in range(blocks):
+            layers.append(InvertedResidual(c_in, c_out, 1 if i else stride, expansion))
+            c_in = c_out
+    return ImageNetClassifier([*layers, conv_norm(c_in, 1280, 1, 1), nn.ReLU6()], 1280)
+
+
+class Bottleneck(nn.Cell):
+    def __init__(self, c_in, inner, stride):
+        super().__init__()
+        layers = [conv_norm(c_in, inner, 1, 1), nn.ReLU(), conv_norm(inner, inner, 3, stride), nn.ReLU()]
+        self.body = nn.SequentialCell([*layers, conv_norm(inner, 4 * inner, 1, 1)])
+        self.skip = nn.Identity() if c_in == 4 * inner else conv_norm(c_in, 4 * inner, 1, stride)
+
+    def construct(self, x):
+        return ops.relu(self.body(x) + self.skip(x))
+
+
+def resnet50(**_):
+    layers, c_in = [conv_norm(3, 64, 7, 2), nn.ReLU(), nn.MaxPool2d(3, 2, "pad", 1)], 64
+    for inner, blocks, stride in w.RESNET50_STAGES:
+        for i in range(blocks):
+            layers.append(Bottleneck(c_in, inner, 1 if i else stride))
+            c_in = 4 * inner
+    return ImageNetClassifier(layers, c_in)
 
 
 class Block(nn.Cell):
@@ -146,6 +196,8 @@ NETS = {
     "lenet": lenet,
     "resnet": ResNet,
     "infer": ResNet,
+    "mobilenet": mobilenet,
+    "resnet50": resnet50,
     "gpt": GPT,
     "decode": Decoder,
     "lstm": Sentiment,
@@ -203,8 +255,8 @@ def build(workload, size, compiled):
     def cross_entropy(x, y):
         return criterion(net(x), y)
 
-    if workload in ("lenet", "resnet"):
-        optimizer = nn.Momentum(net.trainable_params(), w.MOMENTUM_RATE, w.MOMENTUM)
+    if workload in w.MOMENTUM_RATES:
+        optimizer = nn.Momentum(net.trainable_params(), w.MOMENTUM_RATES[workload], w.MOMENTUM)
     else:
         optimizer = nn.Adam(net.trainable_params(), w.ADAM_RATE)
     loss_and_grads = ms.value_and_grad(

@@ -30,9 +30,9 @@ def lenet(**_):
     )
 
 
-def conv_norm(c_in, c_out, kernel, stride):
+def conv_norm(c_in, c_out, kernel, stride, groups=1):
     return nn.Sequential(
-        nn.Conv2d(c_in, c_out, kernel, stride, kernel // 2, bias=False), nn.BatchNorm2d(c_out)
+        nn.Conv2d(c_in, c_out, kernel, stride, kernel // 2, groups=groups, bias=False), nn.BatchNorm2d(c_out)
     )
 
 
@@ -56,6 +56,61 @@ class ResNet(nn.Module):
 
     def forward(self, x):
         return self.head(self.body(x).mean((2, 3)))
+
+
+class ImageNetClassifier(nn.Module):
+    def __init__(self, layers, width):
+        super().__init__()
+        self.body, self.head = nn.Sequential(*layers), nn.Linear(width, 1000)
+
+    def forward(self, x):
+        return self.head(self.body(x).mean((2, 3)))
+
+
+class InvertedResidual(nn.Module):
+    def __init__(self, c_in, c_out, stride, expansion):
+        super().__init__()
+        wide = c_in * expansion
+        layers = [conv_norm(c_in, wide, 1, 1), nn.ReLU6(inplace=True)] if expansion > 1 else []
+        layers += [
+            conv_norm(wide, wide, 3, stride, wide),
+            nn.ReLU6(inplace=True),
+            conv_norm(wide, c_out, 1, 1),
+        ]
+        self.body, self.has_skip = nn.Sequential(*layers), stride == 1 and c_in == c_out
+
+    def forward(self, x):
+        return x + self.body(x) if self.has_skip else self.body(x)
+
+
+def mobilenet(**_):
+    layers, c_in = [conv_norm(3, 32, 3, 2), nn.ReLU6(inplace=True)], 32
+    for expansion, c_out, blocks, stride in w.MOBILENET_STAGES:
+        for i in range(blocks):
+            layers.append(InvertedResidual(c_in, c_out, 1 if i else stride, expansion))
+            c_in = c_out
+    return ImageNetClassifier([*layers, conv_norm(c_in, 1280, 1, 1), nn.ReLU6(inplace=True)], 1280)
+
+
+class Bottleneck(nn.Module):
+    def __init__(self, c_in, inner, stride):
+        super().__init__()
+        relu = nn.ReLU(inplace=True)
+        layers = [conv_norm(c_in, inner, 1, 1), relu, conv_norm(inner, inner, 3, stride), relu]
+        self.body = nn.Sequential(*layers, conv_norm(inner, 4 * inner, 1, 1))
+        self.skip = nn.Identity() if c_in == 4 * inner else conv_norm(c_in, 4 * inner, 1, stride)
+
+    def forward(self, x):
+        return F.relu(self.body(x) + self.skip(x), inplace=True)
+
+
+def resnet50(**_):
+    layers, c_in = [conv_norm(3, 64, 7, 2), nn.ReLU(inplace=True), nn.MaxPool2d(3, 2, 1)], 64
+    for inner, blocks, stride in w.RESNET50_STAGES:
+        for i in range(blocks):
+            layers.append(Bottleneck(c_in, inner, 1 if i else stride))
+            c_in = 4 * inner
+    return ImageNetClassifier(layers, c_in)
 
 
 class Block(nn.Module):
@@ -138,6 +193,8 @@ NETS = {
     "lenet": lenet,
     "resnet": ResNet,
     "infer": ResNet,
+    "mobilenet": mobilenet,
+    "resnet50": resnet50,
     "gpt": gpt,
     "decode": Decoder,
     "lstm": Sentiment,
@@ -185,8 +242,8 @@ def build(workload, size, compiled):
         return ((torch.func.grad(lambda x: slope(x).sum())(x) - source) ** 2).mean()
 
     loss_of = jit(poisson if workload == "pinn" else lambda x, y: F.cross_entropy(net(x), y))
-    if workload in ("lenet", "resnet"):
-        optimizer = torch.optim.SGD(net.parameters(), w.MOMENTUM_RATE, w.MOMENTUM, fused=True)
+    if workload in w.MOMENTUM_RATES:
+        optimizer = torch.optim.SGD(net.parameters(), w.MOMENTUM_RATES[workload], w.MOMENTUM, fused=True)
     else:
         optimizer = torch.optim.Adam(net.parameters(), w.ADAM_RATE, fused=True)
 

@@ -26,10 +26,20 @@ SIZES: dict[str, dict[str, int]] = {
         "length": 128,
         "vocab": 2048,
     },  # greedy, batch 1, KV cache
+    "mobilenet": {"batch": 16, "side": 224},  # MobileNetV2 for ImageNet, momentum
+    "resnet50": {"batch": 8, "side": 224},  # ResNet-50 for ImageNet, momentum
     "chain": {"size": 16, "ops": 200},  # tiny elementwise ops: the cost of dispatch
 }
 ADAM_RATE = 1e-3
-MOMENTUM_RATE, MOMENTUM = 1e-2, 0.9
+MOMENTUM = 0.9
+# The deep networks take small steps, which keep rounding from driving the frameworks' losses apart.
+MOMENTUM_RATES = {"lenet": 1e-2, "resnet": 1e-2, "mobilenet": 1e-4, "resnet50": 1e-4}
+# (expansion, channels, blocks, first stride) of each stage: Sandler et al., 2018, table 2.
+MOBILENET_STAGES = [
+    (1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3, 1), (6, 160, 3, 2), (6, 320, 1, 1)
+]  # fmt: skip
+# (inner channels, blocks, first stride) of each stage: He et al., 2016, table 1.
+RESNET50_STAGES = [(64, 3, 1), (128, 4, 2), (256, 6, 2), (512, 3, 2)]
 
 
 class Weights:
@@ -61,6 +71,8 @@ def inputs(workload: str, size: dict[str, int]) -> tuple[Array, ...]:
             return floats(batch, 1, 32, 32), ints(10, batch)
         case "resnet":
             return floats(batch, 3, size["side"], size["side"]), ints(10, batch)
+        case "mobilenet" | "resnet50":
+            return floats(batch, 3, size["side"], size["side"]), ints(1000, batch)
         case "infer":
             return (floats(batch, 3, size["side"], size["side"]),)
         case "gpt":

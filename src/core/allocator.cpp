@@ -1,37 +1,30 @@
 #include "core/allocator.h"
 
 #include <pthread.h>
-#include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdlib>
-#include <map>
 #include <mutex>
 #include <vector>
 
 #include "core/error.h"
+#include "core/page_heap.h"
 
 namespace ascus {
 namespace {
 
-constexpr std::int64_t kHugePage = std::int64_t{2} << 20;
 constexpr std::int64_t kLargestRequest = std::int64_t{1} << 60;
-/// The cache may always hold this much beyond its share of the peak.
-constexpr std::int64_t kCacheAllowance = std::int64_t{32} << 20;
+/// Blocks up to this size are kept in lists by size. Larger ones are cut from the page heap.
+constexpr std::int64_t kLargestListed = 32 << 10;
+/// Beyond its share of the peak, the cache may always hold this much.
+constexpr std::int64_t kCacheAllowance = std::int64_t{16} << 20;
 
 /// Eight classes per doubling: similar sizes share blocks, and at most an eighth is wasted.
 std::int64_t size_class(std::int64_t bytes) {
   const auto floor = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(bytes)));
   return round_up(bytes, std::max(kAlignment, floor / 8));
-}
-
-std::byte* system_allocate(std::int64_t bytes) {
-  const bool huge = bytes >= kHugePage;
-  void* data = nullptr;
-  if (posix_memalign(&data, huge ? kHugePage : kAlignment, bytes) != 0) return nullptr;
-  if (huge) madvise(data, bytes, MADV_HUGEPAGE);
-  return static_cast<std::byte*>(data);
 }
 
 class Cache {
@@ -44,24 +37,19 @@ class Cache {
 
   std::byte* take(std::int64_t capacity) {
     const std::lock_guard lock(mutex_);
-    std::byte* data = nullptr;
-    if (auto& blocks = free_[capacity]; !blocks.empty()) {
-      data = blocks.back();
-      blocks.pop_back();
-      stats_.cached_bytes -= capacity;
-    } else {
-      data = allocate(capacity);
-    }
-    stats_.live_bytes += capacity;
-    stats_.peak_bytes = std::max(stats_.peak_bytes, stats_.live_bytes);
+    std::byte* data = reuse(capacity);
+    if (data == nullptr) data = allocate(capacity);
+    live_bytes_ += capacity;
+    peak_bytes_ = std::max(peak_bytes_, live_bytes_);
     return data;
   }
 
   void give(std::byte* data, std::int64_t capacity) {
     const std::lock_guard lock(mutex_);
-    free_[capacity].push_back(data);
-    stats_.live_bytes -= capacity;
-    stats_.cached_bytes += capacity;
+    live_bytes_ -= capacity;
+    if (capacity > kLargestListed) return heap_.give(data, capacity);
+    lists_[capacity / kAlignment].push_back(data);
+    listed_bytes_ += capacity;
   }
 
   void release() {
@@ -71,7 +59,7 @@ class Cache {
 
   MemoryStats stats() {
     const std::lock_guard lock(mutex_);
-    return stats_;
+    return {live_bytes_, peak_bytes_, cached_bytes(), system_allocations_};
   }
 
  private:
@@ -81,33 +69,53 @@ class Cache {
     pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
   }
 
-  std::byte* allocate(std::int64_t capacity) {
-    // Shapes that keep changing would otherwise strand a block in every class.
-    const std::int64_t peak = std::max(stats_.peak_bytes, stats_.live_bytes + capacity);
-    if (stats_.live_bytes + capacity + stats_.cached_bytes > peak + peak / 2 + kCacheAllowance) free_all();
-    std::byte* data = system_allocate(capacity);
-    if (data == nullptr) {
-      free_all();
-      data = system_allocate(capacity);
-    }
-    if (data == nullptr) {
-      throw MemoryError("cannot allocate {} bytes; tensors already hold {}", capacity, stats_.live_bytes);
-    }
-    ++stats_.system_allocations;
+  std::int64_t cached_bytes() const { return listed_bytes_ + heap_.idle_bytes(); }
+
+  std::byte* reuse(std::int64_t capacity) {
+    if (capacity > kLargestListed) return heap_.take(capacity);
+    std::vector<std::byte*>& list = lists_[capacity / kAlignment];
+    if (list.empty()) return nullptr;
+    std::byte* const data = list.back();
+    list.pop_back();
+    listed_bytes_ -= capacity;
     return data;
   }
 
-  void free_all() {
-    for (const auto& [capacity, blocks] : free_) {
-      for (std::byte* data : blocks) std::free(data);
+  std::byte* allocate(std::int64_t capacity) {
+    // Shapes that keep changing would otherwise strand blocks that are too small for what comes next.
+    const std::int64_t peak = std::max(peak_bytes_, live_bytes_ + capacity);
+    if (live_bytes_ + capacity + cached_bytes() > peak + peak / 4 + kCacheAllowance) free_all();
+    std::byte* data = from_system(capacity);
+    if (data == nullptr) {
+      free_all();
+      data = from_system(capacity);
     }
-    free_.clear();
-    stats_.cached_bytes = 0;
+    if (data == nullptr)
+      throw MemoryError("cannot allocate {} bytes; tensors already hold {}", capacity, live_bytes_);
+    ++system_allocations_;
+    return data;
+  }
+
+  std::byte* from_system(std::int64_t capacity) {
+    if (capacity <= kLargestListed) return static_cast<std::byte*>(std::aligned_alloc(kAlignment, capacity));
+    return heap_.grow(capacity) ? heap_.take(capacity) : nullptr;
+  }
+
+  void free_all() {
+    for (std::vector<std::byte*>& list : lists_) {
+      for (std::byte* data : std::exchange(list, {})) std::free(data);
+    }
+    listed_bytes_ = 0;
+    heap_.trim();
   }
 
   std::mutex mutex_;
-  std::map<std::int64_t, std::vector<std::byte*>> free_;
-  MemoryStats stats_;
+  std::array<std::vector<std::byte*>, kLargestListed / kAlignment + 1> lists_;
+  PageHeap heap_;
+  std::int64_t listed_bytes_ = 0;
+  std::int64_t live_bytes_ = 0;
+  std::int64_t peak_bytes_ = 0;
+  std::int64_t system_allocations_ = 0;
 };
 
 }  // namespace
@@ -115,7 +123,7 @@ class Cache {
 Block::Block(std::int64_t bytes) {
   if (bytes > kLargestRequest) throw MemoryError("cannot allocate {} bytes", bytes);
   if (bytes == 0) return;
-  capacity_ = size_class(bytes);
+  capacity_ = bytes <= kLargestListed ? size_class(bytes) : staggered(bytes);
   data_ = Cache::instance().take(capacity_);
 }
 

@@ -5,7 +5,7 @@
 #include <set>
 #include <tuple>
 
-#include "core/allocator.h"
+#include "core/page_heap.h"
 
 namespace ascus {
 namespace {
@@ -74,7 +74,7 @@ MemoryPlan plan_memory(std::span<const Lifetime> buffers) {
   MemoryPlan plan{std::vector<std::int64_t>(buffers.size())};
   Gaps gaps;
   for (const auto& [step, is_release, i] : events) {
-    const std::int64_t bytes = round_up(buffers[i].bytes, kAlignment);
+    const std::int64_t bytes = staggered(buffers[i].bytes);
     if (is_release) {
       gaps.give(plan.offsets[i], bytes);
     } else {

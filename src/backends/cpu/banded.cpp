@@ -2,6 +2,7 @@
 
 #include "backends/cpu/kernels.h"
 #include "backends/cpu/tile_kernel.h"
+#include "core/page_heap.h"
 #include "core/strides.h"
 #include "core/threads.h"
 
@@ -58,7 +59,7 @@ class BandProgram {
         band.outputs.push_back({type, dense_strides(type.shape, order)});
         results.back().emplace_back(band.outputs.back(), bytes_);
         places.push_back({std::nullopt, bytes_});
-        bytes_ += round_up(byte_count(type), kAlignment) + kStagger;
+        bytes_ += staggered(byte_count(type));
       }
       stages_.push_back({TileKernel(kernel, band, order), std::move(places)});
     }
@@ -78,9 +79,6 @@ class BandProgram {
   }
 
  private:
-  /// Keeps rows that are a power of two long from competing for the same cache sets.
-  static constexpr std::int64_t kStagger = 9 * kAlignment;
-
   struct Stage {
     TileKernel kernel;
     std::vector<Place> places;

@@ -1,6 +1,10 @@
+#include "backends/cpu/conv.h"
+
+#include <bit>
+
+#include "backends/cpu/composites.h"
 #include "backends/cpu/kernels.h"
 #include "backends/cpu/onednn.h"
-#include "backends/cpu/windows.h"
 #include "core/strides.h"
 #include "core/threads.h"
 
@@ -10,25 +14,23 @@ namespace {
 using Role = Conv::Role;
 
 /// Float64, which oneDNN lacks: plain loops over row-major operands.
-class DirectConvolution final : public Kernel {
+class PlainConvolution final : public Kernel {
  public:
-  DirectConvolution(const Conv& conv, const Shape& input, const Shape& weight, const Shape& output)
-      : role_(conv.role),
+  PlainConvolution(const Conv& conv, const ConvProblem& problem)
+      : problem_(problem),
+        runs_(problem.windows, Runs::Direction::Forward),
         positions_{conv.position(Role::Input), conv.position(Role::Weight), conv.position(Role::Output)},
-        windows_(input, output, spatial_axes(weight), conv.sliding),
         result_size_(element_count(conv.shape)),
-        images_(input[0]),
-        filters_(weight[0]),
-        depth_(weight[1]),
-        groups_(conv.groups) {}
+        depth_(problem.channels / problem.groups) {}
 
   void run(std::byte* const* operands, std::byte* /*scratch*/) const override {
     std::fill_n(elements<double>(operands[2]), result_size_, 0.0);
     // Threads split whichever of images and filters indexes the result.
-    const bool by_filter = role_ == Role::Weight;
-    const std::int64_t others = by_filter ? images_ : filters_;
-    const std::int64_t work = others * depth_ * windows_.output_pixels() * windows_.taps();
-    parallel_for(by_filter ? filters_ : images_, grain_for(work), [&](std::int64_t first, std::int64_t last) {
+    const bool by_filter = problem_.role == Role::Weight;
+    const std::int64_t owned = by_filter ? problem_.filters : problem_.images;
+    const std::int64_t others = by_filter ? problem_.images : problem_.filters;
+    const std::int64_t work = others * depth_ * problem_.windows.output_pixels() * problem_.windows.taps();
+    parallel_for(owned, grain_for(work), [&](std::int64_t first, std::int64_t last) {
       for (std::int64_t own = first; own < last; ++own) {
         for (std::int64_t other = 0; other < others; ++other)
           accumulate(operands, by_filter ? other : own, by_filter ? own : other);
@@ -38,43 +40,100 @@ class DirectConvolution final : public Kernel {
 
  private:
   void accumulate(std::byte* const* operands, std::int64_t image, std::int64_t filter) const {
-    const std::int64_t plane = windows_.input_pixels();
-    const std::int64_t taps = windows_.taps();
-    const std::int64_t group = filter / (filters_ / groups_);
-    double* const x = elements<double>(operands[positions_[0]]) + (image * groups_ + group) * depth_ * plane;
+    const std::int64_t plane = problem_.windows.input_pixels();
+    const std::int64_t taps = problem_.windows.taps();
+    const std::int64_t group = filter / (problem_.filters / problem_.groups);
+    double* const x =
+        elements<double>(operands[positions_[0]]) + (image * problem_.channels + group * depth_) * plane;
     double* const w = elements<double>(operands[positions_[1]]) + filter * depth_ * taps;
-    double* const y =
-        elements<double>(operands[positions_[2]]) + (image * filters_ + filter) * windows_.output_pixels();
-    windows_.for_each_tap([&](std::int64_t pixel, std::int64_t tap, std::int64_t source) {
-      for (std::int64_t c = 0; c < depth_; ++c) {
-        double& input = x[c * plane + source];
-        double& weight = w[c * taps + tap];
-        switch (role_) {
-          case Role::Input:
-            input += weight * y[pixel];
-            break;
-          case Role::Weight:
-            weight += input * y[pixel];
-            break;
-          case Role::Output:
-            y[pixel] += input * weight;
-            break;
+    double* const y = elements<double>(operands[positions_[2]]) +
+                      (image * problem_.filters + filter) * problem_.windows.output_pixels();
+    runs_.for_each(0, runs_.lines(), [&](const Run& run) {
+      for (const Tap& tap : run.taps) {
+        for (std::int64_t c = 0; c < depth_; ++c) {
+          for (std::int64_t i = 0; i < run.count; ++i) {
+            add_term(x[c * plane + tap.source + i * runs_.source_step()], w[c * taps + tap.index],
+                     y[run.target + i]);
+          }
         }
       }
     });
   }
 
-  Role role_;
+  void add_term(double& input, double& weight, double& output) const {
+    if (problem_.role == Role::Input) input += weight * output;
+    if (problem_.role == Role::Weight) weight += input * output;
+    if (problem_.role == Role::Output) output += input * weight;
+  }
+
+  ConvProblem problem_;
+  Runs runs_;
   std::array<std::size_t, 3> positions_;
-  Windows windows_;
   std::int64_t result_size_;
-  std::int64_t images_;
-  std::int64_t filters_;
   std::int64_t depth_;
-  std::int64_t groups_;
 };
 
+class Preparing final : public Kernel {
+ public:
+  explicit Preparing(Preparation preparation) : preparation_(std::move(preparation)) {}
+
+  const Preparation* preparation() const override { return &preparation_; }
+  std::int64_t scratch_bytes() const override { return preparation_.bytes; }
+
+  void run(std::byte* const* operands, std::byte* scratch) const override {
+    std::array addresses{operands[0], operands[1], operands[2]};
+    const std::array packing{std::exchange(addresses[preparation_.input], scratch), scratch};
+    preparation_.producer->run(packing.data(), nullptr);
+    preparation_.consumer->run(addresses.data(), nullptr);
+  }
+
+ private:
+  Preparation preparation_;
+};
+
+/// Null where oneDNN does better.
+KernelPtr own_convolution(const ConvProblem& problem) {
+  if (problem.groups > 1) {
+    const bool is_depthwise = problem.groups == problem.channels && problem.groups == problem.filters;
+    return is_depthwise ? depthwise_convolution(problem) : nullptr;
+  }
+  if (KernelPtr kernel = winograd_convolution(problem)) return kernel;
+  // Windows overlap, so threads can share out an input gradient only by whole images.
+  const bool starves_threads =
+      problem.role == Role::Input && problem.windows.taps() > 1 && problem.images < thread_count();
+  return starves_threads ? nullptr : unfolded_convolution(problem);
+}
+
 }  // namespace
+
+KernelPtr with_preparation(Preparation preparation) {
+  return std::make_shared<Preparing>(std::move(preparation));
+}
+
+Signature weight_format(const char* method, const ConvProblem& problem) {
+  Signature format;
+  format.add(Ints{std::bit_cast<std::int64_t>(method), static_cast<std::int64_t>(problem.role),
+                  problem.filters, problem.channels, problem.windows.taps(), problem.windows.strides[2]});
+  return format;
+}
+
+void sum_in_parts(std::int64_t count, std::int64_t parts, std::int64_t size, float* total,
+                  FunctionRef<void(std::int64_t, std::int64_t, float*)> body) {
+  const std::int64_t pitch = round_up(size, kAlignment / sizeof(float));
+  const FloatBlock others((parts - 1) * pitch);
+  parallel_for(parts, 1, [&](std::int64_t first, std::int64_t last) {
+    for (std::int64_t part = first; part < last; ++part) {
+      body(count * part / parts, count * (part + 1) / parts,
+           part == 0 ? total : others.data() + (part - 1) * pitch);
+    }
+  });
+  parallel_for(parts > 1 ? size : 0, grain_for(parts), [&](std::int64_t first, std::int64_t last) {
+    for (std::int64_t part = 1; part < parts; ++part) {
+      const float* const sums = others.data() + (part - 1) * pitch;
+      for (std::int64_t i = first; i < last; ++i) total[i] += sums[i];
+    }
+  });
+}
 
 KernelPtr lower(const Conv& primitive, Lowering& lowering) {
   const auto operand = [&](Role role) -> Operand& {
@@ -83,12 +142,16 @@ KernelPtr lower(const Conv& primitive, Lowering& lowering) {
   const Shape& input = operand(Role::Input).type.shape;
   const Shape& weight = operand(Role::Weight).type.shape;
   const Shape& output = operand(Role::Output).type.shape;
+  const ConvProblem problem{
+      primitive.role, input[0],         input[1],
+      weight[0],      primitive.groups, Windows(input, output, spatial_axes(weight), primitive.sliding)};
   if (lowering.outputs[0].type.dtype == DType::Float64) {
     require_layout(lowering, contiguous_strides);
-    return std::make_shared<DirectConvolution>(primitive, input, weight, output);
+    return std::make_shared<PlainConvolution>(primitive, problem);
   }
   require_layout(lowering, channels_last_strides);
   operand(Role::Weight).strides = contiguous_strides(weight);
+  if (KernelPtr kernel = own_convolution(problem)) return kernel;
   return onednn::convolution(primitive, input, weight, output);
 }
 

@@ -11,6 +11,7 @@
 #include <hwy/foreach_target.h>
 
 #include "backends/cpu/gemm_tile-inl.h"
+#include "backends/cpu/transpose-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ascus::cpu::HWY_NAMESPACE {
@@ -56,41 +57,14 @@ void multiply_panels(GemmSize size, Matrix a, Panels b, Target c) {
   }
 }
 
-#if HWY_TARGET != HWY_SCALAR
-/// Four floats from each of lines 0, 4, 8, ..., which are `pitch` apart.
-template <class D>
-HWY_INLINE hn::Vec<D> load_quads(D d, const float* from, std::int64_t pitch) {
-  if constexpr (hn::MaxLanes(D()) == 4) {
-    return hn::LoadU(d, from);
-  } else {
-    const hn::Half<D> half;
-    const auto lines = static_cast<std::int64_t>(hn::MaxLanes(half));
-    return hn::Combine(d, load_quads(half, from + lines * pitch, pitch), load_quads(half, from, pitch));
-  }
-}
-#endif
-
 /// Packs one vector's worth of contiguous columns, and returns how many rows it did.
-std::int64_t pack_transposing([[maybe_unused]] Matrix b, [[maybe_unused]] std::int64_t k,
-                              [[maybe_unused]] float* to) {
+std::int64_t pack_transposing(Matrix b, std::int64_t k, float* to) {
   std::int64_t p = 0;
-#if HWY_TARGET != HWY_SCALAR
-  const FloatTag d;
-  for (; p + 4 <= k; p += 4, to += 4 * kPanelWidth) {
-    const Floats first = load_quads(d, b.data + p, b.across);
-    const Floats second = load_quads(d, b.data + p + b.across, b.across);
-    const Floats third = load_quads(d, b.data + p + 2 * b.across, b.across);
-    const Floats fourth = load_quads(d, b.data + p + 3 * b.across, b.across);
-    const Floats low_even = hn::InterleaveLower(d, first, third);
-    const Floats low_odd = hn::InterleaveLower(d, second, fourth);
-    const Floats high_even = hn::InterleaveUpper(d, first, third);
-    const Floats high_odd = hn::InterleaveUpper(d, second, fourth);
-    store(hn::InterleaveLower(d, low_even, low_odd), to);
-    store(hn::InterleaveUpper(d, low_even, low_odd), to + kPanelWidth);
-    store(hn::InterleaveLower(d, high_even, high_odd), to + 2 * kPanelWidth);
-    store(hn::InterleaveUpper(d, high_even, high_odd), to + 3 * kPanelWidth);
+  for (; p + 4 <= k; p += 4) {
+    Floats rows[4];
+    load_transposed(b.data + p, b.across, rows);
+    for (int i = 0; i < 4; ++i) store(rows[i], to + (p + i) * kPanelWidth);
   }
-#endif
   return p;
 }
 

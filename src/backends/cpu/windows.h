@@ -2,71 +2,90 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
+#include <vector>
 
 #include "ops/window_family.h"
 
 namespace ascus::cpu {
 
-/// The geometry of a sliding window, padded out to three spatial axes.
-class Windows {
+/// The geometry of a sliding window, padded out to three spatial axes: depth, height and width.
+struct Windows {
+  using Triple = std::array<std::int64_t, 3>;
+
+  Windows(const Shape& input_shape, const Shape& output_shape, const Shape& window_shape,
+          const Sliding& sliding);
+
+  std::int64_t input_pixels() const { return input[0] * input[1] * input[2]; }
+  std::int64_t output_pixels() const { return output[0] * output[1] * output[2]; }
+  std::int64_t taps() const { return window[0] * window[1] * window[2]; }
+
+  Triple input;
+  Triple output;
+  Triple window;
+  Triple strides;
+  Triple dilations;
+  Triple padding;  ///< Before the first element.
+};
+
+/// One element of a window, and the pixel that it meets. Both are counted in row-major order.
+struct Tap {
+  std::int64_t index;
+  std::int64_t source;
+};
+
+/// Target pixels of one line that have the same taps outside the padding. The taps are those of the first.
+struct Run {
+  std::int64_t target;
+  std::int64_t count;
+  std::span<const Tap> taps;
+};
+
+/// An image cut into runs, so that inner loops need no test for padding.
+class Runs {
  public:
-  Windows(const Shape& input, const Shape& output, const Shape& window, const Sliding& sliding)
-      : input_(padded(spatial_axes(input), 1)),
-        output_(padded(spatial_axes(output), 1)),
-        window_(padded(window, 1)),
-        strides_(padded(sliding.strides, 1)),
-        dilations_(padded(sliding.dilations, 1)),
-        padding_(padded(sliding.pad_before, 0)) {}
+  /// Forward, the targets are the output's pixels and the sources the input's. Backward, the reverse.
+  enum class Direction : std::uint8_t { Forward, Backward };
 
-  std::int64_t input_pixels() const { return input_[0] * input_[1] * input_[2]; }
-  std::int64_t output_pixels() const { return output_[0] * output_[1] * output_[2]; }
-  std::int64_t taps() const { return window_[0] * window_[1] * window_[2]; }
+  Runs(const Windows& windows, Direction direction);
 
-  /// Calls `visit(output pixel, tap, input pixel)`, in order, for every tap that is not in the padding.
+  /// A line is the targets that differ only along the last axis.
+  std::int64_t lines() const { return size_[0] * size_[1]; }
+  std::int64_t line_pixels() const { return size_[2]; }
+  std::int64_t source_pixels() const { return source_size_[0] * source_size_[1] * source_size_[2]; }
+  /// How far the target, and each source, move from one pixel of a run to the next.
+  std::int64_t target_step() const { return target_step_; }
+  std::int64_t source_step() const { return source_step_; }
+
+  /// Visits the runs of some lines, which are counted through the whole batch. So are the pixels.
   template <class Visit>
-  void for_each_tap(const Visit& visit) const {
-    std::int64_t pixel = 0;
-    for (std::int64_t z = 0; z < output_[0]; ++z) {
-      for (std::int64_t y = 0; y < output_[1]; ++y) {
-        for (std::int64_t x = 0; x < output_[2]; ++x) visit_window({z, y, x}, pixel++, visit);
+  void for_each(std::int64_t first_line, std::int64_t last_line, const Visit& visit) const {
+    SmallVector<Tap, 64> taps;
+    for (std::int64_t line = first_line; line < last_line; ++line) {
+      for (const Segment& segment : segments_) {
+        find_taps(line, segment, taps);
+        visit(Run{line * size_[2] + segment.first, segment.count, taps});
       }
     }
   }
 
  private:
-  using Triple = std::array<std::int64_t, 3>;
+  /// The part of a run that does not depend on its line.
+  struct Segment {
+    std::int64_t first;
+    std::int64_t count;
+    std::vector<Tap> taps;
+  };
 
-  static Triple padded(const Ints& values, std::int64_t filler) {
-    Triple triple{filler, filler, filler};
-    std::ranges::copy(values, triple.end() - values.size());
-    return triple;
-  }
+  void find_taps(std::int64_t line, const Segment& segment, SmallVector<Tap, 64>& taps) const;
 
-  template <class Visit>
-  void visit_window(const Triple& at, std::int64_t pixel, const Visit& visit) const {
-    const auto source = [&](int axis, std::int64_t tap) {
-      return at[axis] * strides_[axis] + tap * dilations_[axis] - padding_[axis];
-    };
-    const auto is_inside = [&](int axis, std::int64_t index) { return index >= 0 && index < input_[axis]; };
-    for (std::int64_t i = 0; i < window_[0]; ++i) {
-      const std::int64_t z = source(0, i);
-      for (std::int64_t j = 0; j < window_[1] && is_inside(0, z); ++j) {
-        const std::int64_t y = source(1, j);
-        for (std::int64_t k = 0; k < window_[2] && is_inside(1, y); ++k) {
-          const std::int64_t x = source(2, k);
-          if (is_inside(2, x))
-            visit(pixel, (i * window_[1] + j) * window_[2] + k, (z * input_[1] + y) * input_[2] + x);
-        }
-      }
-    }
-  }
-
-  Triple input_;
-  Triple output_;
-  Triple window_;
-  Triple strides_;
-  Triple dilations_;
-  Triple padding_;
+  Windows::Triple size_;
+  Windows::Triple source_size_;
+  Windows::Triple window_;
+  std::int64_t target_step_ = 1;
+  std::int64_t source_step_ = 1;
+  std::array<std::vector<std::vector<Tap>>, 2> outer_taps_;  ///< For each depth, and each height.
+  std::vector<Segment> segments_;
 };
 
 }  // namespace ascus::cpu

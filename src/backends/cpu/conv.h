@@ -1,0 +1,40 @@
+#pragma once
+
+#include "backends/cpu/windows.h"
+#include "core/backend.h"
+#include "core/function_ref.h"
+
+// The Float32 convolution kernels. Images are channels-last, and weights row-major.
+
+namespace ascus::cpu {
+
+struct ConvProblem {
+  std::int64_t output_pixels() const { return images * windows.output_pixels(); }
+  std::int64_t weight_size() const { return filters * channels / groups * windows.taps(); }
+
+  Conv::Role role;
+  std::int64_t images;
+  std::int64_t channels;  ///< Of the input, in all groups together.
+  std::int64_t filters;
+  std::int64_t groups;
+  Windows windows;
+};
+
+/// For one group: matrix products on a few windows at a time, each copied into a row.
+KernelPtr unfolded_convolution(const ConvProblem& problem);
+/// For one channel and one filter in each group.
+KernelPtr depthwise_convolution(const ConvProblem& problem);
+/// Null unless the problem has the form for Winograd's method, and is large enough to gain from it.
+KernelPtr winograd_convolution(const ConvProblem& problem);
+
+/// The kernel that prepares its weight at every run, unless the runtime has kept the result.
+KernelPtr with_preparation(Preparation preparation);
+/// Tells one way of preparing a weight from the others. `method` is a string literal.
+Signature weight_format(const char* method, const ConvProblem& problem);
+
+/// Adds up what `[0, count)` contribute to `size` floats. Each of `parts` ranges is left to one thread, for
+/// which `body(first, last, sums)` must overwrite `sums`. With one part, `body` may use the thread pool.
+void sum_in_parts(std::int64_t count, std::int64_t parts, std::int64_t size, float* total,
+                  FunctionRef<void(std::int64_t, std::int64_t, float*)> body);
+
+}  // namespace ascus::cpu

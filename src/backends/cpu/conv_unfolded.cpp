@@ -1,0 +1,336 @@
+#include <cstring>
+
+#include "backends/cpu/composites.h"
+#include "backends/cpu/conv.h"
+#include "backends/cpu/gemm.h"
+#include "backends/cpu/kernels.h"
+#include "core/strides.h"
+#include "core/threads.h"
+
+// Unfolded, the input is a matrix with a row for each output pixel, which holds its window: taps, then
+// channels. Only a cache's worth of those rows ever exists at once.
+
+namespace ascus::cpu {
+namespace {
+
+using Role = Conv::Role;
+
+/// The floats of unfolded rows, and of the other image's, that a thread works on at once.
+constexpr std::int64_t kBlockFloats = 24 << 10;
+/// Fewer rows than this do not pay for bringing the weights into cache.
+constexpr std::int64_t kFewestRows = 8 * kGemmRows;
+/// Short pieces of a window are copied in steps of this many floats, which may run past their end.
+constexpr std::int64_t kCopyStep = 8;
+
+/// Copies windows to rows, and adds rows back to windows.
+class Unfolder {
+ public:
+  explicit Unfolder(const ConvProblem& problem)
+      : runs_(problem.windows, Runs::Direction::Forward),
+        channels_(problem.channels),
+        taps_(problem.windows.taps()),
+        input_size_(problem.images * problem.windows.input_pixels() * channels_),
+        is_identity_(taps_ == 1 && problem.windows.input == problem.windows.output &&
+                     problem.windows.strides == Windows::Triple{1, 1, 1} &&
+                     problem.windows.padding == Windows::Triple{}) {}
+
+  /// Whether the input is its own unfolding.
+  bool is_identity() const { return is_identity_; }
+  std::int64_t columns() const { return taps_ * channels_; }
+  std::int64_t pitch() const { return round_up(columns() + kCopyStep - 1, 16); }
+  std::int64_t buffer_size(std::int64_t rows) const { return is_identity_ ? 0 : rows * pitch(); }
+
+  /// Rows [first, last), in `buffer` if they have to be made.
+  Matrix unfold(const float* input, std::int64_t first, std::int64_t last, float* buffer) const {
+    if (is_identity_) return {input + first * channels_, channels_};
+    const std::int64_t pitch = this->pitch();
+    const std::int64_t step = runs_.source_step() * channels_;
+    for_each_run(first, last, [&](const Run& run, std::int64_t skipped) {
+      float* const rows = buffer + (run.target - first) * pitch;
+      const bool is_whole = std::ssize(run.taps) == taps_;
+      if (!is_whole) std::fill_n(rows, run.count * pitch, 0.0F);
+      for_each_piece(run, skipped, [&](std::int64_t column, std::int64_t source, std::int64_t size) {
+        const bool may_overrun =
+            is_whole && source + (run.count - 1) * step + size + kCopyStep <= input_size_;
+        if (may_overrun && size <= 8 * kCopyStep) {
+          for (std::int64_t j = 0; j < size; j += kCopyStep) {
+            for (std::int64_t i = 0; i < run.count; ++i)
+              std::memcpy(rows + i * pitch + column + j, input + source + i * step + j,
+                          kCopyStep * sizeof(float));
+          }
+        } else {
+          for (std::int64_t i = 0; i < run.count; ++i)
+            std::copy_n(input + source + i * step, size, rows + i * pitch + column);
+        }
+      });
+    });
+    return {buffer, pitch};
+  }
+
+  /// Adds each of the rows [first, last) to its window.
+  void fold(const float* buffer, std::int64_t first, std::int64_t last, float* input) const {
+    const std::int64_t pitch = this->pitch();
+    const std::int64_t step = runs_.source_step() * channels_;
+    for_each_run(first, last, [&](const Run& run, std::int64_t skipped) {
+      // Neighbouring windows overlap, and a load that straddles recent stores is slow: they are kept apart.
+      for (std::int64_t i = 0; i < run.count; ++i) {
+        for_each_piece(run, skipped, [&](std::int64_t column, std::int64_t source, std::int64_t size) {
+          const float* __restrict const from = buffer + (run.target + i - first) * pitch + column;
+          float* __restrict const to = input + source + i * step;
+          for (std::int64_t j = 0; j < size; ++j) to[j] += from[j];
+        });
+      }
+    });
+  }
+
+ private:
+  /// Visits the runs as cut to the pixels [first, last), each with the number of pixels cut from its start.
+  template <class Visit>
+  void for_each_run(std::int64_t first, std::int64_t last, const Visit& visit) const {
+    runs_.for_each(first / runs_.line_pixels(), ceil_div(last, runs_.line_pixels()), [&](const Run& run) {
+      const std::int64_t start = std::max(run.target, first);
+      const std::int64_t end = std::min(run.target + run.count, last);
+      if (start < end) visit(Run{start, end - start, run.taps}, start - run.target);
+    });
+  }
+
+  /// Visits the stretches of the first window that are contiguous both in the row and in the input.
+  template <class Visit>
+  void for_each_piece(const Run& run, std::int64_t skipped, const Visit& visit) const {
+    for (std::int64_t i = 0, count = 0; i < std::ssize(run.taps); i += count) {
+      const Tap& tap = run.taps[i];
+      for (count = 1; i + count < std::ssize(run.taps); ++count) {
+        const Tap& next = run.taps[i + count];
+        if (next.index != tap.index + count || next.source != tap.source + count) break;
+      }
+      visit(tap.index * channels_, (tap.source + skipped * runs_.source_step()) * channels_,
+            count * channels_);
+    }
+  }
+
+  Runs runs_;
+  std::int64_t channels_;
+  std::int64_t taps_;
+  std::int64_t input_size_;
+  bool is_identity_;
+};
+
+/// Converts a weight between row-major and the order of unfolded rows. Null where the two are the same.
+KernelPtr reorderer(const ConvProblem& problem, bool unfolds) {
+  if (problem.channels == 1 || problem.windows.taps() == 1) return nullptr;
+  const Type type{DType::Float32, {problem.filters, problem.channels, problem.windows.taps()}};
+  const Operand row_major{type, contiguous_strides(type.shape)};
+  const Operand unfolded{type, channels_last_strides(type.shape)};
+  return unfolds ? copier(row_major, unfolded) : copier(unfolded, row_major);
+}
+
+/// Packs the weight as the right operand of the forward product or, transposed, of the input gradient's.
+class WeightPacker final : public Kernel {
+ public:
+  explicit WeightPacker(const ConvProblem& problem)
+      : reorderer_(reorderer(problem, true)),
+        is_forward_(problem.role == Role::Output),
+        depth_(is_forward_ ? problem.channels * problem.windows.taps() : problem.filters),
+        columns_(problem.weight_size() / depth_) {}
+
+  std::int64_t packed_bytes() const { return packed_size(depth_, columns_) * std::int64_t{sizeof(float)}; }
+
+  void run(std::byte* const* operands, std::byte* /*scratch*/) const override {
+    const FloatBlock reordered(reorderer_ ? depth_ * columns_ : 0);
+    const std::array addresses{operands[0], reinterpret_cast<std::byte*>(reordered.data())};
+    if (reorderer_) reorderer_->run(addresses.data(), nullptr);
+    const float* const weight = elements<float>(addresses[reorderer_ ? 1 : 0]);
+    const Matrix matrix = is_forward_ ? Matrix{weight, 1, depth_} : Matrix{weight, columns_};
+    const std::int64_t width = panel_width();
+    parallel_for(
+        ceil_div(columns_, width), grain_for(depth_ * width), [&](std::int64_t first, std::int64_t last) {
+          pack(matrix.from(0, first * width), depth_, std::min(columns_, last * width) - first * width,
+               elements<float>(operands[1]) + first * width * depth_);
+        });
+  }
+
+ private:
+  KernelPtr reorderer_;
+  bool is_forward_;
+  std::int64_t depth_;
+  std::int64_t columns_;
+};
+
+/// A product with packed weights of any size, in pieces of them that stay in cache while the rows pass.
+void multiply_in_pieces(GemmSize size, Matrix a, Panels b, Target c) {
+  constexpr std::int64_t kPieceFloats = 16 << 10;
+  const std::int64_t width = panel_width();
+  const std::int64_t depth = ceil_div(size.k, ceil_div(size.k, 320));
+  const std::int64_t panels = ceil_div(kPieceFloats, depth * width);
+  for (std::int64_t panel = 0; panel * width < size.n; panel += panels) {
+    for (std::int64_t p = 0; p < size.k; p += depth) {
+      multiply({size.m, std::min(panels * width, size.n - panel * width), std::min(depth, size.k - p)},
+               a.from(0, p), Panels{b.data + panel * b.next + p * b.down, b.down, b.next},
+               c.from(0, panel * width).accumulating(p > 0));
+    }
+  }
+}
+
+/// What the three passes have in common.
+class Unfolded : public Kernel {
+ public:
+  explicit Unfolded(const ConvProblem& problem) : problem_(problem), unfolder_(problem) {}
+
+ protected:
+  /// Calls `visit(first, last, buffer)` on equal blocks of these rows.
+  template <class Visit>
+  void for_each_block(std::int64_t first, std::int64_t last, std::int64_t fewest_rows,
+                      const Visit& visit) const {
+    const std::int64_t most = std::max(fewest_rows, kBlockFloats / (unfolder_.pitch() + problem_.filters));
+    const std::int64_t rows = round_up(ceil_div(last - first, ceil_div(last - first, most)), kGemmRows);
+    const FloatBlock buffer(unfolder_.buffer_size(rows));
+    for (std::int64_t row = first; row < last; row += rows)
+      visit(row, std::min(last, row + rows), buffer.data());
+  }
+
+  /// The rows that are worth waking a thread for.
+  std::int64_t grain() const { return grain_for(unfolder_.columns() * (problem_.filters + 16) / 16); }
+
+  /// Shares out the rows of a product with `columns` and, if there are too few, its panels.
+  void for_each_region(std::int64_t columns, FunctionRef<void(const Region&)> visit) const {
+    const std::int64_t rows = problem_.output_pixels();
+    const std::int64_t threads = std::clamp<std::int64_t>(rows / grain(), 1, available_threads());
+    const std::int64_t panels = ceil_div(columns, panel_width());
+    std::int64_t across = 1;
+    while (across < std::min(threads, panels) &&
+           (threads % across != 0 || rows * across < threads * kFewestRows))
+      ++across;
+    const std::int64_t down = std::min(threads / across, rows);
+    parallel_for(down * across, 1, [&](std::int64_t first, std::int64_t last) {
+      for (std::int64_t part = first; part < last; ++part) {
+        const auto row_at = [&](std::int64_t i) { return rows * (part / across + i) / down; };
+        const auto column_at = [&](std::int64_t i) {
+          return std::min(columns, panels * (part % across + i) / across * panel_width());
+        };
+        visit({row_at(0), column_at(0), row_at(1) - row_at(0), column_at(1) - column_at(0)});
+      }
+    });
+  }
+
+  ConvProblem problem_;
+  Unfolder unfolder_;
+};
+
+/// (input, packed weight) to output.
+class Forward final : public Unfolded {
+ public:
+  using Unfolded::Unfolded;
+
+  void run(std::byte* const* operands, std::byte* /*scratch*/) const override {
+    const std::int64_t depth = unfolder_.columns();
+    const Target output{elements<float>(operands[2]), problem_.filters};
+    for_each_region(problem_.filters, [&](const Region& region) {
+      const Panels weight = packed_at(elements<float>(operands[1]) + region.column * depth, depth);
+      for_each_block(region.row, region.row + region.rows, kFewestRows,
+                     [&](std::int64_t first, std::int64_t last, float* buffer) {
+                       multiply_in_pieces({last - first, region.columns, depth},
+                                          unfolder_.unfold(elements<float>(operands[0]), first, last, buffer),
+                                          weight, output.from(first, region.column));
+                     });
+    });
+  }
+};
+
+/// (packed weight, output gradient) to input gradient.
+class InputGradient final : public Unfolded {
+ public:
+  using Unfolded::Unfolded;
+
+  void run(std::byte* const* operands, std::byte* /*scratch*/) const override {
+    const std::int64_t depth = problem_.filters;
+    const Matrix gradient{elements<float>(operands[1]), depth};
+    float* const result = elements<float>(operands[2]);
+    if (unfolder_.is_identity()) {
+      return for_each_region(problem_.channels, [&](const Region& region) {
+        const Panels weight = packed_at(elements<float>(operands[0]) + region.column * depth, depth);
+        for_each_block(region.row, region.row + region.rows, kFewestRows,
+                       [&](std::int64_t first, std::int64_t last, float* /*buffer*/) {
+                         multiply_in_pieces({last - first, region.columns, depth}, gradient.from(first, 0),
+                                            weight,
+                                            Target{result, problem_.channels}.from(first, region.column));
+                       });
+      });
+    }
+    const Panels weight = packed_at(elements<float>(operands[0]), depth);
+    const std::int64_t pixels = problem_.windows.output_pixels();
+    const std::int64_t image_size = problem_.windows.input_pixels() * problem_.channels;
+    parallel_for(
+        problem_.images, ceil_div(grain(), pixels), [&](std::int64_t first_image, std::int64_t last_image) {
+          std::int64_t cleared = first_image;
+          for_each_block(first_image * pixels, last_image * pixels, kFewestRows,
+                         [&](std::int64_t first, std::int64_t last, float* buffer) {
+                           multiply_in_pieces({last - first, unfolder_.columns(), depth},
+                                              gradient.from(first, 0), weight, {buffer, unfolder_.pitch()});
+                           for (; cleared * pixels < last; ++cleared)
+                             std::fill_n(result + cleared * image_size, image_size, 0.0F);
+                           unfolder_.fold(buffer, first, last, result);
+                         });
+        });
+  }
+};
+
+/// (input, output gradient) to weight gradient.
+class WeightGradient final : public Unfolded {
+ public:
+  explicit WeightGradient(const ConvProblem& problem)
+      : Unfolded(problem), reorderer_(reorderer(problem, false)) {}
+
+  std::int64_t scratch_bytes() const override {
+    return reorderer_ ? problem_.weight_size() * std::int64_t{sizeof(float)} : 0;
+  }
+
+  void run(std::byte* const* operands, std::byte* scratch) const override {
+    const std::int64_t rows = problem_.output_pixels();
+    const std::int64_t filters = problem_.filters;
+    const std::int64_t columns = unfolder_.columns();
+    // Threads take rows if each gets enough to pay for a result of its own, or if the result is too small to
+    // share.
+    const std::int64_t threads = available_threads();
+    const std::int64_t least = std::max(grain(), std::min(filters, columns) / 2);
+    const bool shares_result = rows < least * threads && problem_.weight_size() >= threads * 4096;
+    const std::int64_t parts = shares_result ? 1 : std::clamp<std::int64_t>(rows / least, 1, threads);
+    const std::array addresses{reorderer_ ? scratch : operands[2], operands[2]};
+    sum_in_parts(
+        rows, parts, problem_.weight_size(), elements<float>(addresses[0]),
+        [&](std::int64_t start, std::int64_t end, float* sums) {
+          // A large result takes long products to pay for reading it again.
+          const std::int64_t fewest = problem_.weight_size() > kBlockFloats ? 384 : 128;
+          for_each_block(start, end, fewest, [&](std::int64_t first, std::int64_t last, float* buffer) {
+            const Matrix windows = unfolder_.unfold(elements<float>(operands[0]), first, last, buffer);
+            const Matrix gradient{elements<float>(operands[1]) + first * filters, 1, filters};
+            const Target target = Target{sums, columns}.accumulating(first > start);
+            if (filters <= 16 && !unfolder_.is_identity()) {
+              multiply({filters, columns, last - first}, gradient,
+                       Panels{windows.data, windows.down, panel_width()}, target);
+            } else {
+              multiply({filters, columns, last - first}, gradient, windows, target);
+            }
+          });
+        });
+    if (reorderer_) reorderer_->run(addresses.data(), nullptr);
+  }
+
+ private:
+  KernelPtr reorderer_;
+};
+
+}  // namespace
+
+KernelPtr unfolded_convolution(const ConvProblem& problem) {
+  if (problem.role == Role::Weight) return std::make_shared<WeightGradient>(problem);
+  const bool is_forward = problem.role == Role::Output;
+  const auto packer = std::make_shared<WeightPacker>(problem);
+  return with_preparation({.input = is_forward ? 1U : 0U,
+                           .format = weight_format("unfolded", problem),
+                           .bytes = packer->packed_bytes(),
+                           .producer = packer,
+                           .consumer = is_forward ? KernelPtr(std::make_shared<Forward>(problem))
+                                                  : std::make_shared<InputGradient>(problem)});
+}
+
+}  // namespace ascus::cpu

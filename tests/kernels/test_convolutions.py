@@ -1,0 +1,122 @@
+"""The Float32 convolutions and pools, in all three passes, against Float64."""
+
+import numpy as np
+import pytest
+
+import ascus
+from ascus import Tensor, ops
+from tests.kernels.precision import as_tuple, assert_near, normal, threads, with_gradients
+
+CONVOLUTIONS = {1: ops.conv1d, 2: ops.conv2d, 3: ops.conv3d}
+
+
+def case(x, weight, stride=1, padding=0, dilation=1, groups=1):
+    def convolve(x, weight):
+        return CONVOLUTIONS[x.ndim - 2](x, weight, None, stride, "pad", padding, dilation, groups)
+
+    return pytest.param(
+        convolve, x, weight, id=f"{x}*{weight},{stride},{padding},{dilation}".replace(" ", "")
+    )
+
+
+WINOGRAD = [
+    case((3, 17, 13, 18), (19, 17, 3, 3), padding=1),
+    case((2, 32, 14, 10), (48, 32, 3, 3)),
+    case((2, 24, 9, 12), (16, 24, 3, 3), padding=(0, 3, 4, 1)),
+    case((9, 37, 20, 19), (33, 37, 3, 3), padding=1),
+    case((1, 163, 8, 7), (139, 163, 3, 3), padding=1),
+    case((11, 200, 15, 16), (170, 200, 3, 3), padding=1),
+    case((2, 67, 31, 16), (70, 67, 3, 3), 2, 1),
+    case((2, 64, 17, 33), (81, 64, 3, 3), 2),
+    case((2, 72, 16, 16), (64, 72, 3, 3), 2, (0, 1, 0, 1)),
+    case((2, 72, 14, 15), (64, 72, 3, 3), 2, (2, 1, 2, 0)),
+    case((2, 72, 14, 15), (64, 72, 3, 3), 2, (1, 1, 2, 0)),
+    case((1, 150, 8, 8), (131, 150, 3, 3), 2, 1),
+]
+UNFOLDED = [
+    case((5, 1, 32, 29), (6, 1, 5, 5)),
+    case((7, 6, 14, 13), (16, 6, 5, 5)),
+    case((2, 3, 37, 41), (35, 3, 7, 7), 2, 3),
+    case((6, 3, 9, 8), (5, 3, 2, 3), (3, 1), (4, 0, 1, 5), (2, 3)),
+    case((3, 37, 21, 11), (53, 37, 1, 1)),
+    case((1, 350, 3, 3), (333, 350, 1, 1)),
+    case((3, 19, 9, 10), (23, 19, 1, 1), 2),
+    case((2, 5, 3, 3), (7, 5, 1, 1), 1, 1),
+    case((2, 5, 1, 1), (7, 5, 1, 1), 3, 1),
+    case((5, 70, 2, 2), (90, 70, 3, 3), padding=1),
+    case((5, 9, 2001), (11, 9, 5), 2, 3),
+    case((5, 4, 5, 7, 6), (9, 4, 3, 2, 3), (1, 2, 1), 1),
+]
+GROUPED = [
+    case((3, 43, 17, 15), (43, 1, 3, 3), padding=1, groups=43),
+    case((2, 80, 16, 19), (80, 1, 3, 3), 2, 1, groups=80),
+    case((2, 3, 300, 9), (3, 1, 5, 4), (1, 3), 2, (2, 1), groups=3),
+    case((2, 21, 50), (21, 1, 7), 3, 8, groups=21),
+    case((2, 9, 4, 5, 7), (9, 1, 2, 3, 3), 2, 1, groups=9),
+    case((2, 12, 7, 9), (18, 4, 3, 3), padding=1, groups=3),
+]
+
+
+def run(function, arrays, dtype):
+    return [result.asnumpy() for result in as_tuple(function(*[Tensor(a.astype(dtype)) for a in arrays]))]
+
+
+@pytest.mark.parametrize(("convolve", "x", "weight"), WINOGRAD + UNFOLDED + GROUPED)
+def test_every_pass_is_accurate_and_repeatable(convolve, x, weight):
+    arrays = normal(*x), normal(*weight)
+    passes = with_gradients(convolve, 2)
+    wanted = run(passes, arrays, np.float64)
+    for count in (1, 2, 5):
+        with threads(count):
+            compiled = ascus.jit(passes)
+            first, second = run(compiled, arrays, np.float32), run(compiled, arrays, np.float32)
+        for got, again, reference in zip(first, second, wanted, strict=True):
+            assert_near(got, reference)
+            np.testing.assert_array_equal(again, got)
+
+
+def test_a_mean_far_from_zero_costs_no_accuracy():
+    arrays = np.abs(normal(2, 512, 8, 8)) + 1, normal(64, 512, 3, 3)
+    passes = with_gradients(lambda x, weight: ops.conv2d(x, weight, pad_mode="same"), 2)
+    for got, reference in zip(run(passes, arrays, np.float32), run(passes, arrays, np.float64), strict=True):
+        assert_near(got, reference)
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+@pytest.mark.parametrize("poison", [np.nan, np.inf])
+@pytest.mark.parametrize("operand", ["input", "weight", "gradient"])
+def test_a_nan_or_an_infinity_reaches_only_its_own_sums(stride, poison, operand):
+    side = 15 // stride + 1
+    arrays = {
+        "input": normal(2, 64, 18, 18),
+        "weight": normal(72, 64, 3, 3),
+        "gradient": normal(2, 72, side, side),
+    }
+    arrays[operand][1, 3, 2, 1] = poison
+
+    def passes(x, weight, gradient):
+        y, pull = ascus.vjp(lambda x, weight: ops.conv2d(x, weight, stride=stride), x, weight)
+        return (y, *pull(gradient))
+
+    wanted = run(passes, arrays.values(), np.float64)
+    assert sum(not np.isfinite(reference).all() for reference in wanted) == 2
+    for got, reference in zip(run(passes, arrays.values(), np.float32), wanted, strict=True):
+        assert_near(got, reference)
+
+
+def test_values_that_would_overflow_only_in_the_transforms_stay_finite():
+    arrays = np.sign(normal(1, 32, 12, 12)) * 2e38, normal(32, 32, 3, 3) * 1e-30
+    assert_near(*(run(ops.conv2d, arrays, dtype)[0] for dtype in (np.float32, np.float64)))
+
+
+@pytest.mark.parametrize("channels", [1, 3, 6, 19, 40])
+@pytest.mark.parametrize(("window", "stride", "padding"), [(2, 2, 0), (3, 2, 1), (3, 1, 1)])
+def test_max_pool(channels, window, stride, padding):
+    x = np.round(normal(3, channels, 11, 14) * 2)
+    x[1, 0, 4, 5] = np.nan
+    passes = with_gradients(ascus.nn.MaxPool2d(window, stride, "pad", padding), 1)
+    results = run(passes, [x], np.float32)
+    padded = np.pad(x, [(0, 0), (0, 0), (padding,) * 2, (padding,) * 2], constant_values=-np.inf)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (window, window), (2, 3))
+    np.testing.assert_array_equal(results[0], windows[:, :, ::stride, ::stride].max((4, 5)))
+    assert_near(results[1], run(passes, [x], np.float64)[1])
