@@ -560,8 +560,20 @@ def stamp(x: ascus._tensor.Tensor) -> tuple[int, int]:
     Equal for two tensors only if they are one value, not written in between.
     """
 
-def place_of(x: ascus._tensor.Tensor) -> int:
-    """Equal for two tensors only if assigning to one assigns to the other."""
+class Memory:
+    """
+    What a tensor and its views have in common. It keeps none of them alive.
+    """
+
+    def __init__(self, x: ascus._tensor.Tensor) -> None: ...
+
+    @property
+    def serial(self) -> int: ...
+
+    @property
+    def is_alive(self) -> bool: ...
+
+def next_serial() -> int: ...
 
 def exchange(x: ascus._tensor.Tensor, value: ascus._tensor.Tensor) -> ascus._tensor.Tensor:
     """Makes `x` hold `value`, with no write, and returns what it held."""
@@ -640,7 +652,7 @@ class TensorCensus:
 
 def is_live(x: object) -> bool: ...
 
-def capture(examples: Sequence[ascus._tensor.Tensor], dynamic_axes: Sequence[Sequence[int]], function: Callable[..., Any], on_value_needed: Callable[..., Any]) -> CapturedFunction: ...
+def capture(examples: Sequence[ascus._tensor.Tensor], dynamic_axes: Sequence[Sequence[int]], function: Callable[..., Any], on_value_needed: Callable[..., Any], on_write: Callable[..., Any]) -> CapturedFunction: ...
 
 def size_from(count: ascus._tensor.Tensor) -> int: ...
 

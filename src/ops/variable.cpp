@@ -61,6 +61,12 @@ Variable::Link* Variable::live_link() {
   return link_.get();
 }
 
+Variable& Variable::root() {
+  Variable* variable = this;
+  while (const Link* const link = variable->live_link()) variable = link->base.get();
+  return *variable;
+}
+
 const Tensor& Variable::read() {
   if (Link* const link = live_link()) {
     if (const Tensor source = link->base->read(); source.id() != link->source_id || !is_live(value_)) {

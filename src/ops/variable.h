@@ -55,6 +55,9 @@ class Variable : public std::enable_shared_from_this<Variable> {
   bool is_state() const { return is_state_; }
   void mark_as_state() { is_state_ = true; }
 
+  /// The variable that a write to this one changes: the base of its bases.
+  Variable& root();
+
   /// From `next_serial()`: tells whether the variable is older than a trace.
   std::uint64_t serial() const { return serial_; }
 

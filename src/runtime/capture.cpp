@@ -6,8 +6,7 @@
 
 namespace ascus {
 
-Capture::Capture(Locator locator, ValueNeeded on_value_needed)
-    : Tracer(locator), on_value_needed_(std::move(on_value_needed)) {}
+Capture::Capture(Locator locator, Listener listener) : Tracer(locator), listener_(std::move(listener)) {}
 
 Capture::~Capture() {
   for (Hidden& hidden : hidden_) hidden.variable->rebind(std::move(hidden.original));
@@ -43,7 +42,7 @@ std::shared_ptr<CapturedFunction> Capture::compile(Inputs results) {
 }
 
 void Capture::on_value_needed(std::string_view op) const {
-  if (on_value_needed_) on_value_needed_(op);
+  if (listener_.on_value_needed) listener_.on_value_needed(op);
 }
 
 std::optional<Dim> Capture::observe(const Tensor& count) {
@@ -71,6 +70,7 @@ void Capture::before_read(Variable& variable) {
 }
 
 void Capture::before_write(Variable& variable) {
+  if (listener_.on_write) listener_.on_write(variable);
   if (variable.serial() < serial()) {
     is_stale_ = is_stale_ || constant_serials_.contains(variable.serial());
     variable.mark_as_state();

@@ -14,11 +14,15 @@ namespace ascus {
 /// variable holds a traced value meanwhile, and has its own back when the capture ends, however it ends.
 class Capture final : public Tracer, public Variable::Observer {
  public:
-  using ValueNeeded = std::function<void(std::string_view op)>;
+  /// Either may throw, to abandon the capture.
+  struct Listener {
+    std::function<void(std::string_view op)> on_value_needed;
+    std::function<void(const Variable&)> on_write;
+  };
 
   /// Hides the interpreters that are active, and records until finished or destroyed.
   /// Arguments must be added before any variable is read.
-  explicit Capture(Locator locator = nullptr, ValueNeeded on_value_needed = nullptr);
+  explicit Capture(Locator locator = nullptr, Listener listener = {});
   ~Capture() override;
 
   /// An input like `example`, but of any size along `dynamic_axes`.
@@ -43,7 +47,7 @@ class Capture final : public Tracer, public Variable::Observer {
   bool is_followed_outside(const Tensor& tensor) const;
   void make_hidden_input(Variable& variable);
 
-  ValueNeeded on_value_needed_;
+  Listener listener_;
   CapturedFunction::Symbols symbols_;
   Dimensions::Scope dimensions_scope_{symbols_.dimensions};
   Tensors examples_;  ///< One for each input.

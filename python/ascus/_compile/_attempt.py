@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ascus import _core
+from ascus._compile._aliases import Aliases
 from ascus._compile._joining import DTypeMismatch, Mismatch
 from ascus._compile._places import Entry, Snapshot
 from ascus._compile._signals import Fallback, Refusal, Restart, Signal, user_frame
-from ascus._tensor import Tensor
 
 if TYPE_CHECKING:
     from ascus.nn import Cell
@@ -75,7 +74,7 @@ class Attempt:
         self.prints = False
         self.is_raising = False
         self._open_sites: list[Site] = []
-        self._merged: list[tuple[Site, Tensor, tuple[int, int]]] = []
+        self.aliases: Aliases[Site] = Aliases()
 
     def end(self, signal: Signal) -> Signal:
         """Returns the signal to raise: this one, unless the trace has ended already."""
@@ -116,11 +115,7 @@ class Attempt:
         site, mismatch = self.unjoined[named[1]]
         if isinstance(mismatch, DTypeMismatch) and not site.is_loop:
             raise self.end(Refusal(site.dtype_error(repr(named[1]), mismatch)))
-        if site.is_unrolled or site in self.lessons.decided:
-            reason = f"{named[1]!r} keeps changing in a loop on a tensor: {mismatch}"
-            raise self.end(Fallback(reason, (site.file, site.line)))
-        self.lessons.decided.add(site)
-        raise self.end(Restart())
+        raise self._decide({site}, f"{named[1]!r} keeps changing in a loop on a tensor: {mismatch}")
 
     def site(self, is_loop: bool) -> Site:
         """The site that the user's code has reached."""
@@ -142,22 +137,23 @@ class Attempt:
             raise self.end(Fallback("the depth of a recursion depends on a tensor"))
         self._open_sites.append(site)
         forwards, self.forwards = self.forwards, {}
-        merged, self._merged = self._merged, []
         try:
             yield
-            self.check_merged()
         finally:
             self._open_sites.pop()
-            self.forwards, self._merged = forwards, merged
+            self.forwards = forwards
 
-    def watch_for_writes(self, site: Site, merged: Any) -> None:
-        """Notes a branch's result that is really one of several older tensors, which a write to it would miss."""
-        if isinstance(merged, Tensor):
-            self._merged.append((site, merged, _core.stamp(merged)))
+    def on_write(self, serial: int) -> None:
+        """Ends the trace if this write would miss an alias."""
+        if sites := self.aliases.broken_by_write(serial):
+            raise self._decide(
+                sites, "a tensor that a loop carries shares memory with another, and is written to"
+            )
 
-    def check_merged(self) -> None:
-        """Ends the trace if any of those has been written to."""
-        merged, self._merged = self._merged, []
-        if sites := {site for site, tensor, stamp in merged if _core.stamp(tensor) != stamp}:
-            self.lessons.decided |= sites
-            raise self.end(Restart())
+    def _decide(self, sites: set[Site], otherwise: str) -> Signal:
+        """Has the next trace decide these sites; if that was tried, gives up for the reason given."""
+        if untried := {site for site in sites if not site.is_unrolled} - self.lessons.decided:
+            self.lessons.decided |= untried
+            return self.end(Restart())
+        site = min(sites)
+        return self.end(Fallback(otherwise, (site.file, site.line)))

@@ -301,11 +301,11 @@ class Frame:
             after.update(self._possible)
             return self._is_going(test)
 
-        going, unrolled = self._is_going(test), 0
+        going, unrolled, began = self._is_going(test), 0, _core.next_serial()
         while going is not False:
             if going is not True:
                 scope = self._scope(test, body, *roots)
-                if not _regions.loop(going, lambda: as_scalar(turn()), scope, unrolled):
+                if not _regions.loop(going, lambda: as_scalar(turn()), scope, unrolled, began):
                     self._settle(after if _is_traced(self.jump) else {self.jump})
                     break
                 unrolled += 1

@@ -119,6 +119,16 @@ def extract(template: Template, value: Any) -> list[Tensor]:
     return [as_scalar(value, template.dtype) if template.is_number else _core.value_of(value)]
 
 
+def paired(template: Template, built: Any, value: Any) -> Iterator[tuple[Tensor, Tensor]]:
+    """Each tensor in what `build` made, with the one in `value` that it may stand for."""
+    if isinstance(template, Nest):
+        count = len(template.parts)
+        for part, new, old in zip(template.parts, _items(built, count), _items(value, count), strict=True):
+            yield from paired(part, new, old)
+    elif isinstance(template, Slot) and not template.is_number and value is not Unused:
+        yield built, value
+
+
 def build(template: Template, tensors: Iterator[Tensor]) -> Any:
     """Undoes `extract`."""
     if isinstance(template, Nest):

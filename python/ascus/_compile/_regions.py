@@ -8,6 +8,7 @@ lengths), the choice is made for the call being traced and becomes a guard, so e
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from ascus import _core
@@ -37,7 +38,7 @@ class _Written(Place):
     """A tensor from outside that a region wrote to. The region itself restores it."""
 
     def __init__(self, tensor: Tensor) -> None:
-        self.tensor, self.key = tensor, ("tensor", _core.place_of(tensor))
+        self.tensor, self.key = tensor, ("tensor", _core.Memory(tensor).serial)
 
     def get(self) -> Tensor:
         return _core.value_of(self.tensor)
@@ -135,7 +136,7 @@ def branch(index: Tensor, arms: Sequence[Body], scope: Scope) -> None:
 
 def _trace_arms(site: Site, index: Tensor, arms: Sequence[Body], scope: Scope) -> None:
     entry = _enter(scope)
-    began = _core.place_of(_core.value_of(index))
+    began = _core.next_serial()
     outcomes: dict[int, _Outcome] = {}
     for number, arm in enumerate(arms):
         if number == len(arms) - 1 and not outcomes:
@@ -145,7 +146,6 @@ def _trace_arms(site: Site, index: Tensor, arms: Sequence[Body], scope: Scope) -
             outcomes[number] = outcome
 
     templates: dict[Place, Template] = {}
-    aliased = []
     for place, before in entry.items():
         if not all(place.is_same(before, outcome.values[place]) for outcome in outcomes.values()):
             for outcome in outcomes.values():
@@ -153,8 +153,6 @@ def _trace_arms(site: Site, index: Tensor, arms: Sequence[Body], scope: Scope) -
                     outcome.values[place] = Unused
             values = [outcome.values[place] for outcome in outcomes.values()]
             templates[place] = _join(site, place, values if len(values) > 1 else [*values, Unused])
-            if any(isinstance(value, Tensor) and _core.place_of(value) < began for value in values):
-                aliased.append(place)
     written = {
         place.key: place for outcome in outcomes.values() for place in map(_Written, outcome.region.written())
     }
@@ -169,9 +167,18 @@ def _trace_arms(site: Site, index: Tensor, arms: Sequence[Body], scope: Scope) -
         outcome.region.run(lambda o=outcome: _extract(templates, o.values)) for outcome in outcomes.values()
     ]
     _assign(templates, iter(_core.cond(index, [outcome.region for outcome in outcomes.values()], results)))
-    for place in aliased:
-        _attempt().watch_for_writes(site, place.get())
+    for outcome in outcomes.values():
+        _link(site, templates, outcome.values, began)
     return None
+
+
+def _link(site: Site, templates: dict[Place, Template], values: Snapshot, began: int) -> None:
+    """Notes that what the places hold now may be the tensors that they held in `values`."""
+    named = [(place, template) for place, template in templates.items() if not isinstance(place, _Written)]
+    pairs = [
+        pair for place, template in named for pair in _joining.paired(template, place.get(), values[place])
+    ]
+    _attempt().aliases.link(site, pairs, began)
 
 
 def _run_last_hope(arm: Body) -> None:
@@ -183,17 +190,17 @@ def _run_last_hope(arm: Body) -> None:
         raise DeadEnd from None
 
 
-def loop(going: Tensor, turn: Callable[[], Tensor], scope: Scope, unrolled: int) -> bool:
+def loop(going: Tensor, turn: Callable[[], Tensor], scope: Scope, unrolled: int, began: int) -> bool:
     """Repeats `turn`, which says whether to go on, if the Bool scalar `going` is true.
 
-    The loop has made `unrolled` turns that were guarded. Returns whether the caller must make one more: a first
+    The loop began at the serial number `began`, and has made `unrolled` turns that were guarded. Returns whether the caller must make one more: a first
     turn may give variables the types that they then keep.
     """
     attempt = _attempt()
     site = attempt.site(is_loop=True)
     if unrolled > 0 or not attempt.is_decided(site):
         try:
-            _trace_loop(site._replace(is_unrolled=unrolled > 0), going, turn, scope)
+            _trace_loop(site._replace(is_unrolled=unrolled > 0), going, turn, scope, began)
         except Mismatch as mismatch:
             if unrolled > 0:
                 raise attempt.end(
@@ -204,29 +211,37 @@ def loop(going: Tensor, turn: Callable[[], Tensor], scope: Scope, unrolled: int)
     return bool(_decide(going))
 
 
-def _trace_loop(site: Site, going: Tensor, turn: Callable[[], Tensor], scope: Scope) -> None:
+def _trace_loop(site: Site, going: Tensor, turn: Callable[[], Tensor], scope: Scope, began: int) -> None:
     entry = _enter(scope)
     templates: dict[Place, Template] = {}
+    outcome: _Outcome | None = None
+    start: Snapshot = {}
+    going_on = going
+
+    def body(inputs: list[Tensor]) -> None:
+        nonlocal start, going_on
+        _assign(templates, iter(inputs))
+        _link(site, templates, entry, began)
+        if outcome is not None:
+            _link(site, templates, outcome.values, began)
+        start = _places.snapshot(entry)
+        going_on = turn()
+
     # Each pass finds places that change, or numbers that widen, and there are only so many.
     while True:
         region = _core.Region()
         initial = [going, *_extract(templates, entry)]
         inputs = [region.add_input(tensor) for tensor in initial]
-        start: Snapshot = {}
-        again: list[Tensor] = []
-
-        def body(inputs: list[Tensor] = inputs, start: Snapshot = start, again: list[Tensor] = again) -> None:
-            _assign(templates, iter(inputs[1:]))
-            start.update(_places.snapshot(entry))
-            again.append(turn())
-
-        outcome = _run(site, region, body, scope, entry)
+        outcome = _run(site, region, partial(body, inputs[1:]), scope, entry)
         if outcome is None:
             return _leave_to_eager_mode(unless=_core.logical_not(going))
         if not _widen(site, templates, entry, start, outcome):
             break
-    results = region.run(lambda: [*again, *_extract(templates, outcome.values)])
-    return _assign(templates, iter(_core.while_loop(initial, region, results)[1:]))
+    last = outcome.values
+    results = region.run(lambda: [going_on, *_extract(templates, last)])
+    _assign(templates, iter(_core.while_loop(initial, region, results)[1:]))
+    _link(site, templates, entry, began)
+    return _link(site, templates, last, began)
 
 
 def _widen(

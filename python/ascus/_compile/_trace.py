@@ -102,7 +102,13 @@ class Trace:
 
                 stack.enter_context(rewritten(attempt.lessons.rewritten))
             graph = _state.call_with(
-                {"attempt": attempt}, _core.capture, variables, dynamic_axes, record, attempt.on_value_needed
+                {"attempt": attempt},
+                _core.capture,
+                variables,
+                dynamic_axes,
+                record,
+                attempt.on_value_needed,
+                attempt.on_write,
             )
         if graph is None:
             raise Restart
@@ -124,7 +130,6 @@ class Trace:
         except Exception as error:
             attempt.diagnose(error)
             raise
-        attempt.check_merged()
         if attempt.ending is not None or attempt.assigned:
             raise attempt.ending or Restart()
 
@@ -202,6 +207,8 @@ class Trace:
 
     def launch(self, variables: Sequence[Tensor]) -> Sequence[Tensor] | None:
         """The graph's outputs; None if it is not for this call. If it raises, nothing has been changed."""
+        if self._writes and len({_core.Memory(x).serial for x in variables}) < len(variables):
+            raise ValueError("a write to one argument would miss another that shares its memory")
         if not self._callbacks:
             return self.graph.call(variables)
         _callbacks.keep(self._callbacks)

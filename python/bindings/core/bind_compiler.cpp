@@ -26,8 +26,10 @@ using TensorList = nb::typed<nb::sequence, Tensor>;
 
 std::shared_ptr<CapturedFunction> capture(const Tensors& examples,
                                           const std::vector<std::vector<std::int64_t>>& dynamic_axes,
-                                          const nb::callable& function, const nb::callable& on_value_needed) {
-  Capture capture(current_source_line, [&](std::string_view op) { on_value_needed(op); });
+                                          const nb::callable& function, const nb::callable& on_value_needed,
+                                          const nb::callable& on_write) {
+  Capture capture(current_source_line, {[&](std::string_view op) { on_value_needed(op); },
+                                        [&](const Variable& variable) { on_write(variable.serial()); }});
   Tensors inputs;
   for (std::size_t i = 0; i < examples.size(); ++i) {
     const std::vector<std::int64_t>& axes = dynamic_axes.at(i);
@@ -88,7 +90,8 @@ void bind_captured_function(nb::module_& module) {
       .def(nb::init<>())
       .def("abstract_tensors", abstract_tensors);
   module.def("is_live", [](nb::handle x) { return is_live(nb::cast<VariablePtr>(x)->peek()); }, "x"_a);
-  module.def("capture", capture, "examples"_a, "dynamic_axes"_a, "function"_a, "on_value_needed"_a);
+  module.def("capture", capture, "examples"_a, "dynamic_axes"_a, "function"_a, "on_value_needed"_a,
+             "on_write"_a);
   module.def("size_from", [](const Tensor& count) { return size_from(count, "size"); }, "count"_a);
 }
 

@@ -92,6 +92,12 @@ Tensors call_on_host(std::string name, std::int64_t function, const Tensors& ope
                    is_ordered ? Effects::Ordered : Effects::None);
 }
 
+struct Memory {
+  explicit Memory(const VariablePtr& x) : root(x->root().weak_from_this()), serial(x->root().serial()) {}
+  std::weak_ptr<Variable> root;
+  std::uint64_t serial;
+};
+
 /// What transforms need to know of a tensor as a place, rather than as a value.
 void bind_variables(nb::module_& module) {
   module.def(
@@ -101,9 +107,12 @@ void bind_variables(nb::module_& module) {
       "stamp",
       [](const Tensor& x) { return std::pair(x.id(), x.is_concrete() ? x.storage()->version() : 0); }, "x"_a,
       "Equal for two tensors only if they are one value, not written in between.");
-  module.def(
-      "place_of", [](const VariablePtr& x) { return x->serial(); }, "x"_a,
-      "Equal for two tensors only if assigning to one assigns to the other.");
+  nb::class_<Memory>(module, "Memory",
+                     "What a tensor and its views have in common. It keeps none of them alive.")
+      .def(nb::init<VariablePtr>(), "x"_a)
+      .def_ro("serial", &Memory::serial)
+      .def_prop_ro("is_alive", [](const Memory& memory) { return !memory.root.expired(); });
+  module.def("next_serial", &next_serial);
   module.def(
       "exchange",
       [](const VariablePtr& x, const Tensor& value) {
