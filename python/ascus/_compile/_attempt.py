@@ -102,8 +102,11 @@ class Attempt:
         if op == "size" and self._open_sites and not any(site.is_loop for site in self._open_sites):
             self.lessons.decided.update(self._open_sites)
             raise self.end(Restart())
-        what = "a size or a choice inside a loop or vmap" if op == "size" else f"{op}()"
-        raise self.end(Fallback(f"{what} needs the value of a tensor"))
+        if op == "size":
+            raise self.end(
+                Fallback("in a loop or a vmap, values decide a shape, a type or which tensor is meant")
+            )
+        raise self.end(Fallback(f"{op}() needs the value of a tensor"))
 
     def diagnose(self, error: Exception) -> None:
         """Ends the trace if `error` is no fault of the function's, but came of how it was traced."""

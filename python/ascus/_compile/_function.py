@@ -8,7 +8,7 @@ from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
-from ascus import context
+from ascus import _tree, context
 from ascus._compile import _files, _signature, _state
 from ascus._compile._attempt import Lessons
 from ascus._compile._dynamic import Declaration
@@ -86,7 +86,7 @@ class Compiled:
 
     def _attributes(self) -> tuple[Any, ...]:
         values = tuple(place.get() for place in self._lessons.attributes.values())
-        return tuple(map(as_mutable, values)) if self._numbers_vary else values
+        return _tree.map_leaves(as_mutable, values) if self._numbers_vary else values
 
     def _key(
         self, args: tuple[Any, ...], kwargs: dict[str, Any], variables: list[Tensor]
