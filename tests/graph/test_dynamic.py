@@ -45,8 +45,8 @@ class Classifier(nn.Cell):
 @pytest.mark.parametrize(
     ("make", "declared", "shapes"),
     [
-        (Reader, (None, None, 4), [(2, 5, 4), (3, 9, 4), (7, 3, 4)]),
-        (Classifier, (None, 2, None, None), [(2, 2, 6, 8), (3, 2, 9, 5), (5, 2, 12, 12)]),
+        (Reader, (None, None, 4), [(6, 5, 4), (3, 9, 4), (7, 11, 4)]),
+        (Classifier, (None, 2, None, None), [(7, 2, 12, 10), (3, 2, 16, 13), (5, 2, 18, 20)]),
     ],
 )
 def test_a_training_step_is_traced_once_for_all_sizes(make, declared, shapes):
@@ -171,6 +171,16 @@ def test_sizes_that_depend_on_values_stay_in_one_trace():
         assert_same(inside(x), step(x))
         assert_same(outside(x), step(x)[1])
     assert compile_count(inside, x) == 1
+
+
+def test_an_integer_tensor_can_be_a_size():
+    def function(x, n):
+        return x[:n].sum() + ops.arange(n).sum(), ops.ones((n, 2)).shape
+
+    compiled = ascus.jit(function, fullgraph=True)
+    for n in (2, 5, 3):
+        assert_same(compiled(random(6), Tensor(n)), function(random(6), Tensor(n)))
+    assert compile_count(compiled, random(6), Tensor(4)) == 1
 
 
 @pytest.mark.parametrize("dynamic", [0, 1])

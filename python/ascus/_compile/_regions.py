@@ -115,8 +115,7 @@ def _join(site: Site, place: Place, values: Sequence[Any]) -> Template:
 def _decide(index: Tensor) -> int:
     """The value of `index` in this call, as a guard."""
     _attempt().has_guards = True
-    shift = 1 << 32
-    return int(_core.size_from(_core.cast(index, dtypes.int64) + shift)) - shift
+    return int(_core.as_size(index))
 
 
 def branch(index: Tensor, arms: Sequence[Body], scope: Scope) -> None:

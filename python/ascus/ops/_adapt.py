@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from operator import index
-from typing import SupportsIndex, TypeAlias, cast
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 
 from ascus import _core
 from ascus import dtype as dtypes
-from ascus._size import Size
 from ascus._tensor import Tensor
 
 Operand: TypeAlias = Tensor | float
@@ -19,13 +18,15 @@ Axes: TypeAlias = Ints | None
 
 
 def as_int(value: SupportsIndex) -> int:
-    """An integer; a symbolic size stays one."""
-    return cast(int, value) if type(value) is Size else index(value)
+    """An integer. In a trace, a size or a tensor that has no value yet gives a symbolic size."""
+    return value if type(value) is int else _core.as_size(value)
 
 
 def as_ints(values: Ints) -> tuple[int, ...]:
     """One integer or several, as a tuple."""
-    listed = values.tolist() if isinstance(values, (Tensor, np.ndarray)) else values
+    listed: Any = values
+    if isinstance(values, (Tensor, np.ndarray)) and values.ndim > 0:
+        listed = list(values) if isinstance(values, Tensor) and not values._is_concrete() else values.tolist()
     return tuple(map(as_int, listed)) if isinstance(listed, Sequence) else (as_int(listed),)
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from numbers import Integral
 from typing import Any
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
-from ascus.ops._adapt import Ints, Operand, as_ints, checked_tensor
+from ascus.ops._adapt import Ints, Operand, as_int, as_ints, checked_tensor
 from ascus.ops._primitive import Primitive, class_of
 
 __all__ = [
@@ -65,11 +66,14 @@ def arange(
 ) -> Tensor:
     """start, start + step, ... short of `end`, as Int64 or Float32; from zero if given only one bound."""
     given = (0, start, step) if end is None else (start, end, step)
-    first, last, stride = (number.item() if hasattr(number, "item") else number for number in given)
-    if stride == 0 or not all(map(math.isfinite, (first, last, stride))):
+    is_whole = all(
+        isinstance(n, Integral) or (isinstance(n, Tensor) and not n.is_floating_point()) for n in given
+    )
+    first, last, stride = (as_int(n) if is_whole else float(n) for n in given)  # type: ignore[arg-type]
+    if stride == 0 or not (is_whole or all(map(math.isfinite, (first, last, stride)))):
         raise ValueError(f"arange: cannot count from {first} to {last} in steps of {stride}")
-    is_whole = all(isinstance(number, int) for number in (first, last, stride))
-    count = -int((first - last) // stride) if is_whole else math.ceil((last - first) / stride)
+    span = last - first if stride > 0 else first - last
+    count = (span + abs(stride) - 1) // abs(stride) if is_whole else math.ceil(span / abs(stride))
     values = _core.iota(max(count, 0), dtypes.int64 if is_whole else dtypes.float64) * stride + first
     return _core.cast(values, dtype or (dtypes.int64 if is_whole else dtypes.float32))
 

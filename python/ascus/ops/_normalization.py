@@ -51,7 +51,7 @@ def batch_norm(
                 f"but a running statistic has shape {running.shape}"
             )
     count = input_x.size // max(mean.size, 1)
-    unbiased = variance * (count / max(count - 1, 1))
+    unbiased = variance + variance / (count - 1) if count > 1 else variance
     for running, current in ((running_mean, mean), (running_var, unbiased)):
         running._write(_core.stop_gradient(running * (1 - momentum) + current * momentum))
     return result

@@ -92,7 +92,6 @@ void bind_captured_function(nb::module_& module) {
   module.def("is_live", [](nb::handle x) { return is_live(nb::cast<VariablePtr>(x)->peek()); }, "x"_a);
   module.def("capture", capture, "examples"_a, "dynamic_axes"_a, "function"_a, "on_value_needed"_a,
              "on_write"_a);
-  module.def("size_from", [](const Tensor& count) { return size_from(count, "size"); }, "count"_a);
 }
 
 void bind_control_flow(nb::module_& module) {

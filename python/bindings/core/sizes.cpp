@@ -3,6 +3,9 @@
 #include "bindings.h"
 #include "common/errors.h"
 #include "core/dimensions.h"
+#include "core/interpreter.h"
+#include "ops/elementwise.h"
+#include "ops/view.h"
 
 namespace ascus::python {
 namespace {
@@ -23,7 +26,15 @@ PyObject* size_type = nullptr;
 
 bool is_symbolic_size(PyObject* object) { return reinterpret_cast<PyObject*>(Py_TYPE(object)) == size_type; }
 
+bool is_traced_integer(PyObject* object) {
+  if (PyLong_CheckExact(object) || !is_tensor(object)) return false;
+  const Tensor& x = variable_of(object)->read();
+  return !x.is_concrete() && x.dtype() <= DType::UInt64 && x.size() == 1;
+}
+
 Dim to_dim(PyObject* object) {
+  if (is_traced_integer(object))
+    return size_from(cast(reshape(variable_of(object)->read(), {}), DType::Int64), "size");
   if (!is_symbolic_size(object)) return to_integer(object);
   const auto expression = nb::cast<Expression>(nb::handle(object).attr("_expression"));
   return Dimensions::is_usable(expression.size) ? expression.size : Dim(expression.example);
@@ -48,6 +59,7 @@ void bind_sizes(nb::module_& module) {
       .value("Less", Dim::Op::Less);
   module.def(
       "combine_sizes", [](Dim::Op op, Dim a, Dim b) { return Dim::apply(op, a, b); }, "op"_a, "a"_a, "b"_a);
+  module.def("as_size", [](nb::handle integer) { return to_dim(integer.ptr()); }, "integer"_a);
   module.def("specialize", [](Dim size) { return std::int64_t{size}; }, "size"_a);
 }
 

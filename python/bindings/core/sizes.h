@@ -8,6 +8,8 @@
 namespace ascus::python {
 
 bool is_symbolic_size(PyObject* object);
+/// An integer tensor of one element that has no value yet. As a size it is symbolic.
+bool is_traced_integer(PyObject* object);
 /// Whatever has `__index__`.
 inline bool is_dim(PyObject* object) { return PyIndex_Check(object) != 0; }
 Dim to_dim(PyObject* object);

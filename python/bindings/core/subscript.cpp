@@ -70,7 +70,7 @@ std::int64_t spare_axes(const Items& items, const Shape& shape) {
 }
 
 Dim to_position(PyObject* integer, PyObject* on_overflow) {
-  if (is_symbolic_size(integer)) return to_dim(integer);
+  if (is_symbolic_size(integer) || is_traced_integer(integer)) return to_dim(integer);
   const Py_ssize_t position = PyNumber_AsSsize_t(integer, on_overflow);
   if (position == -1 && PyErr_Occurred() != nullptr) throw PythonError();
   return position;
