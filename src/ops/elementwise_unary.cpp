@@ -158,15 +158,6 @@ Tensor sigmoid(const Tensor& x) {
   return op(x);
 }
 
-Tensor relu(const Tensor& x) {
-  static const ElementwiseFunction op("relu", Domain::Real, [](Scalar a) { return emit(Max, a, a.like(0)); },
-                                      {Saves::Results, [](const Point& p) {
-                                         const Tensor zero = scalar_like(p.y, 0);
-                                         return where(less_equal(p.y, zero), zero, p.g);
-                                       }});
-  return op(x);
-}
-
 Tensor floor(const Tensor& x) {
   static const ElementwiseFunction op("floor", Domain::Real, to_whole<Floor>, kNoDerivative);
   return op(x);

@@ -41,6 +41,22 @@ void check_channels(Inputs operands) {
   }
 }
 
+/// Each channel's mean and variance, from one pass over the data. The sums are taken about the mean of a
+/// sixteenth of the batch. That lies within four deviations of the true mean, so little is lost to
+/// cancellation.
+std::pair<Tensor, Tensor> moments(const Tensor& x) {
+  const Axes axes = sample_axes(x);
+  const Tensor rough = stop_gradient(mean(narrow(x, 0, 0, (x.dim(0) + 15) / 16), axes, true));
+  const Tensor zero = scalar_like(x, 0);
+  const Tensor origin = where(equal(rough - rough, zero), rough, zero);
+  const Tensor count = size_as_scalar(element_count(select(x.shape(), axes)), x.dtype());
+  const Tensor shifted = x - origin;
+  const Tensor total = sum(shifted, axes, true);
+  const Tensor squares = sum(square(shifted), axes, true);
+  const Tensor offset = total / count;
+  return {as_vector(origin + offset, x.dtype()), as_vector(abs(squares / count - square(offset)), x.dtype())};
+}
+
 /// (x, gamma, beta, mean, variance)
 Tensor normalize_channels(Inputs in, double epsilon) {
   const Tensor x = widen(in[0]);
@@ -70,9 +86,7 @@ Tensors batch_norm_training(const Tensor& x, const Tensor& gamma, const Tensor& 
   const Tensors operands{x, gamma, beta};
   check_channels(operands);
   const auto forward = [epsilon](Inputs in) -> Tensors {
-    const Tensor wide = widen(in[0]);
-    const Tensor average = mean(wide, sample_axes(wide));
-    const Tensor variance = mean(square(wide - per_channel(average, wide)), sample_axes(wide));
+    const auto [average, variance] = moments(widen(in[0]));
     return {normalize_channels(Tensors{in[0], in[1], in[2], average, variance}, epsilon), average, variance};
   };
   return composite(

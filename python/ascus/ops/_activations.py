@@ -23,7 +23,7 @@ def relu(input: Tensor, inplace: bool = False) -> Tensor:
 
 def relu6(x: Tensor) -> Tensor:
     """x brought between 0 and 6."""
-    return _core.where(_core.greater_equal(x, 6), 6, _core.relu(x))
+    return _core.relu6(x)
 
 
 def leaky_relu(input: Tensor, alpha: float = 0.2) -> Tensor:

@@ -17,7 +17,7 @@ struct UnaryFunction {
   const char* method_doc = nullptr;
 };
 
-constexpr std::array<UnaryFunction, 31> kUnaryFunctions{{
+constexpr std::array<UnaryFunction, 32> kUnaryFunctions{{
     {"copy", copy, "The same elements in memory of their own."},
     {"negative", negative, "Each element with its sign changed."},
     {"abs", abs, "The magnitude of each element."},
@@ -37,6 +37,7 @@ constexpr std::array<UnaryFunction, 31> kUnaryFunctions{{
     {"erf", erf, "The error function of each element."},
     {"sigmoid", sigmoid, "1 / (1 + exp(-x)) for each element."},
     {"relu", relu},
+    {"relu6", relu6},
     {"floor", floor, "Each element rounded down."},
     {"ceil", ceil, "Each element rounded up."},
     {"trunc", trunc, "Each element rounded towards zero."},

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "backends/cpu/balance.h"
 #include "backends/cpu/kernels.h"
 #include "backends/cpu/tile_kernel.h"
 #include "core/page_heap.h"
@@ -99,10 +100,10 @@ KernelPtr lower(const Banded& primitive, Lowering& lowering) {
   return make_kernel([bands, height, whole = BandProgram(primitive, lowering, order, height),
                       final = BandProgram(primitive, lowering, order, rows - (bands - 1) * height)](
                          std::byte* const* operands, std::byte* /*scratch*/) {
-    parallel_for(bands, 1, [&](std::int64_t first, std::int64_t last) {
+    with_claims(bands, 1, [&](Claims& claims) {
       const Block memory(whole.bytes());
-      for (std::int64_t i = first; i < last; ++i)
-        (i + 1 < bands ? whole : final).run(operands, i * height, memory.data());
+      claims.for_each(
+          [&](std::int64_t i) { (i + 1 < bands ? whole : final).run(operands, i * height, memory.data()); });
     });
   });
 }

@@ -11,11 +11,39 @@ namespace ascus::cpu::HWY_NAMESPACE {
 namespace {
 
 constexpr std::size_t kLanes = hn::MaxLanes(FloatTag());
+/// The vectors in a block.
+constexpr int kWide = kChainBlock / kMostLanes;
+constexpr int kNarrow = kChainUnit / kMostLanes;
 
-/// The values that pass from one link to the next.
+using Action = Link::Action;
+
+/// How a link gets and leaves its values: a set of flags.
+enum Form : std::uint8_t { kLoads = 1, kStores = 2, kUniform = 4, kForms = 8 };
+
+HWY_INLINE int form_of(const Link& link, const Register* registers) {
+  return (link.slots[1] != Link::kHeld ? kLoads : 0) | (link.slots[0] != Link::kHeld ? kStores : 0) |
+         (registers[link.slots[2]].mask == Register::kUniform ? kUniform : 0);
+}
+
+template <Action A>
+HWY_INLINE Floats act(Floats a, Floats b, Floats c) {
+  constexpr Link::Meaning kMeaning = Link::meaning(A);
+  if constexpr (A == Action::Copy)
+    return a;
+  else if constexpr (A == Action::Square)
+    return hn::Mul(a, a);
+  else if constexpr (kMeaning.is_swapped)
+    return compute<kMeaning.opcode>(FloatTag(), b, a, c);
+  else
+    return compute<kMeaning.opcode>(FloatTag(), a, b, c);
+}
+
+/// The values that pass from one link to the next, for the block that starts at `at`.
 template <int Vectors>
 struct Held {
   Floats lanes[Vectors];
+  const Register* registers;
+  std::size_t at;
 
   /// Replaces each vector by `function(vector, its offset in the block)`.
   template <class Function>
@@ -24,76 +52,82 @@ struct Held {
     for (int i = 0; i < Vectors; ++i) lanes[i] = function(lanes[i], i * kLanes);
   }
 
-  template <class Function>
-  HWY_INLINE void combine(const Register& other, std::size_t at, const Function& function) {
-    const float* const from = other.at<float>(at);
-    if (other.mask == Register::kUniform) {
-      const Floats uniform = hn::LoadU(FloatTag(), from);
-      update([&](Floats v, std::size_t) HWY_ATTR { return function(v, uniform); });
+  HWY_INLINE void load(const Register& source) {
+    const float* const from = source.at<float>(at);
+    if (source.mask == Register::kUniform) [[unlikely]] {
+      update([&](Floats, std::size_t) HWY_ATTR { return hn::LoadU(FloatTag(), from); });
     } else {
-      update([&](Floats v, std::size_t i) HWY_ATTR { return function(v, hn::LoadU(FloatTag(), from + i)); });
+      update([&](Floats, std::size_t i) HWY_ATTR { return hn::LoadU(FloatTag(), from + i); });
     }
   }
 
-  template <Opcode Op>
-  HWY_INLINE void apply() {
-    update([](Floats v, std::size_t) HWY_ATTR { return compute<Op>(FloatTag(), v, v, v); });
-  }
-
-  template <Opcode Op, bool Swapped = false>
-  HWY_INLINE void apply(const Register& other, std::size_t at) {
-    combine(other, at, [](Floats a, Floats b) HWY_ATTR {
-      return Swapped ? compute<Op>(FloatTag(), b, a, a) : compute<Op>(FloatTag(), a, b, b);
-    });
-  }
-
-  HWY_INLINE void select(const Register& chosen, const Register& otherwise, std::size_t at) {
-    const auto read = [at](const Register& from, std::size_t i) HWY_ATTR {
-      return hn::LoadU(FloatTag(), from.at<float>(at) + (from.mask == Register::kUniform ? 0 : i));
-    };
-    update([&](Floats v, std::size_t i) HWY_ATTR {
-      return compute<Opcode::Select>(FloatTag(), v, read(chosen, i), read(otherwise, i));
-    });
-  }
-
-  HWY_INLINE void follow(const Link& link, const Register* registers, std::size_t at) {
-    using enum Link::Action;
-    const auto [result, first, second, third] = link.slots;
-    if (first != Link::kHeld) combine(registers[first], at, [](Floats, Floats v) HWY_ATTR { return v; });
-    const Register& other = registers[second];
-    // clang-format off
-    switch (link.action) {
-      case Copy: break;
-      case Negate: apply<Opcode::Negate>(); break;
-      case Abs: apply<Opcode::Abs>(); break;
-      case Sqrt: apply<Opcode::Sqrt>(); break;
-      case Square: apply<Opcode::Multiply>(); break;
-      case Add: apply<Opcode::Add>(other, at); break;
-      case Subtract: apply<Opcode::Subtract>(other, at); break;
-      case Multiply: apply<Opcode::Multiply>(other, at); break;
-      case Divide: apply<Opcode::Divide>(other, at); break;
-      case Max: apply<Opcode::Max>(other, at); break;
-      case Min: apply<Opcode::Min>(other, at); break;
-      case And: apply<Opcode::And>(other, at); break;
-      case Or: apply<Opcode::Or>(other, at); break;
-      case Xor: apply<Opcode::Xor>(other, at); break;
-      case Equal: apply<Opcode::Equal>(other, at); break;
-      case NotEqual: apply<Opcode::NotEqual>(other, at); break;
-      case Less: apply<Opcode::Less>(other, at); break;
-      case LessEqual: apply<Opcode::LessEqual>(other, at); break;
-      case Select: select(other, registers[third], at); break;
-      case SubtractFrom: apply<Opcode::Subtract, true>(other, at); break;
-      case DivideInto: apply<Opcode::Divide, true>(other, at); break;
-      case Greater: apply<Opcode::Less, true>(other, at); break;
-      case GreaterEqual: apply<Opcode::LessEqual, true>(other, at); break;
-    }
-    // clang-format on
-    if (result == Link::kHeld) return;
-    float* const to = registers[result].at<float>(at);
+  HWY_INLINE void store(const Register& target) {
+    float* const to = target.at<float>(at);
     update([&](Floats v, std::size_t i) HWY_ATTR {
       hn::StoreU(v, FloatTag(), to + i);
       return v;
     });
+  }
+
+  template <Action A>
+  HWY_INLINE void apply(const Link& link, bool is_uniform) {
+    const FloatTag d;
+    const float* const other = registers[link.slots[2]].template at<float>(at);
+    if constexpr (A <= Action::Square) {
+      update([](Floats v, std::size_t) HWY_ATTR { return act<A>(v, v, v); });
+    } else if constexpr (A == Action::Select) {
+      const Register& otherwise = registers[link.slots[3]];
+      const float* const third = otherwise.at<float>(at);
+      const std::size_t moves = otherwise.mask == Register::kUniform ? 0 : 1;
+      update([&](Floats v, std::size_t i) HWY_ATTR {
+        return act<A>(v, hn::LoadU(d, other + (is_uniform ? 0 : i)), hn::LoadU(d, third + i * moves));
+      });
+    } else if (is_uniform) {
+      const Floats uniform = hn::LoadU(d, other);
+      update([&](Floats v, std::size_t) HWY_ATTR { return act<A>(v, uniform, v); });
+    } else {
+      update([&](Floats v, std::size_t i) HWY_ATTR { return act<A>(v, hn::LoadU(d, other + i), v); });
+    }
+  }
+
+  template <Action A, int Flags>
+  HWY_INLINE void follow_as(const Link& link) {
+    if constexpr ((Flags & kLoads) != 0) load(registers[link.slots[1]]);
+    apply<A>(link, (Flags & kUniform) != 0);
+    if constexpr ((Flags & kStores) != 0) store(registers[link.slots[0]]);
+  }
+
+  HWY_INLINE void follow(const Link& link, int form) {
+    if ((form & kLoads) != 0) load(registers[link.slots[1]]);
+    // clang-format off
+#define ASCUS_CASE(A) case Action::A: apply<Action::A>(link, (form & kUniform) != 0); break;
+    switch (link.action) {
+      ASCUS_CASE(Copy) ASCUS_CASE(Negate) ASCUS_CASE(Abs) ASCUS_CASE(Sqrt) ASCUS_CASE(Square) ASCUS_CASE(Add)
+      ASCUS_CASE(Subtract) ASCUS_CASE(Multiply) ASCUS_CASE(Divide) ASCUS_CASE(Max) ASCUS_CASE(Min)
+      ASCUS_CASE(And) ASCUS_CASE(Or) ASCUS_CASE(Xor) ASCUS_CASE(Equal) ASCUS_CASE(NotEqual) ASCUS_CASE(Less)
+      ASCUS_CASE(LessEqual) ASCUS_CASE(Select) ASCUS_CASE(SubtractFrom) ASCUS_CASE(DivideInto)
+      ASCUS_CASE(Greater) ASCUS_CASE(GreaterEqual)
+    }
+#undef ASCUS_CASE
+    // clang-format on
+    if ((form & kStores) != 0) store(registers[link.slots[0]]);
+  }
+
+  /// A branch that goes another way at each link takes about as long as the link's own work, even when it is
+  /// predicted. So plain arithmetic has code for each of its forms, and takes one branch in place of four.
+  HWY_INLINE void follow_directly(const Link& link, int form) {
+    // clang-format off
+#define ASCUS_CASE(A, F) case static_cast<int>(Action::A) * kForms + (F): return follow_as<Action::A, F>(link);
+#define ASCUS_FORMS(A) ASCUS_CASE(A, 0) ASCUS_CASE(A, 1) ASCUS_CASE(A, 2) ASCUS_CASE(A, 3) \
+                       ASCUS_CASE(A, 4) ASCUS_CASE(A, 5) ASCUS_CASE(A, 6) ASCUS_CASE(A, 7)
+    switch (static_cast<int>(link.action) * kForms + form) {
+      ASCUS_FORMS(Square) ASCUS_FORMS(Add) ASCUS_FORMS(Subtract) ASCUS_FORMS(SubtractFrom)
+      ASCUS_FORMS(Multiply) ASCUS_FORMS(Divide)
+      default: return follow(link, form);
+    }
+#undef ASCUS_FORMS
+#undef ASCUS_CASE
+    // clang-format on
   }
 };
 
@@ -102,18 +136,26 @@ template <int Vectors>
 [[gnu::flatten]] HWY_NOINLINE void run_blocks(std::span<const Link> links, const Register* registers,
                                               std::size_t first, std::size_t last) {
   constexpr std::size_t kBlock = Vectors * kLanes;
-  Held<Vectors> held{};
+  Held<Vectors> held{{}, registers, 0};
   for (; first < last; first += kBlock) {
-    const std::size_t at = std::min(first, last - kBlock);
-    for (const Link& link : links) held.follow(link, registers, at);
+    held.at = std::min(first, last - kBlock);
+    for (const Link& link : links) {
+      if constexpr (Vectors == kWide && kLanes > 1) {
+        held.follow_directly(link, form_of(link, registers));
+      } else {
+        held.follow(link, form_of(link, registers));
+      }
+    }
   }
 }
 
 void run_chain(std::span<const Link> links, const Register* registers, std::size_t count) {
-  if (count < 4 * kLanes) return run_blocks<1>(links, registers, 0, std::max(count, kLanes));
-  const std::size_t wide = count - count % (12 * kLanes);
-  run_blocks<12>(links, registers, 0, wide);
-  if (wide < count) run_blocks<4>(links, registers, wide, count);
+  if (count < kNarrow * kLanes) return run_blocks<1>(links, registers, 0, std::max(count, kLanes));
+  const std::size_t rest = count % (kWide * kLanes);
+  const bool overlaps = count % kChainUnit != 0 && rest > kNarrow * kLanes && rest < count;
+  const std::size_t wide = overlaps ? count : count - rest;
+  run_blocks<kWide>(links, registers, 0, wide);
+  if (wide < count) run_blocks<kNarrow>(links, registers, wide, count);
 }
 
 ChainFunction find_runner() { return run_chain; }

@@ -47,6 +47,42 @@ struct Link {
     GreaterEqual,
   };
 
+  struct Meaning {
+    Opcode opcode;
+    bool is_swapped = false;
+
+    bool operator==(const Meaning&) const = default;
+  };
+
+  /// For those that are one instruction.
+  static constexpr Meaning meaning(Action action) {
+    using enum Opcode;
+    constexpr auto kMeanings = std::to_array<Meaning>({{Input},
+                                                       {Negate},
+                                                       {Abs},
+                                                       {Sqrt},
+                                                       {Input},
+                                                       {Add},
+                                                       {Subtract},
+                                                       {Multiply},
+                                                       {Divide},
+                                                       {Max},
+                                                       {Min},
+                                                       {And},
+                                                       {Or},
+                                                       {Xor},
+                                                       {Equal},
+                                                       {NotEqual},
+                                                       {Less},
+                                                       {LessEqual},
+                                                       {Select},
+                                                       {Subtract, true},
+                                                       {Divide, true},
+                                                       {Less, true},
+                                                       {LessEqual, true}});
+    return kMeanings[static_cast<std::size_t>(action)];
+  }
+
   Action action;
   Slots slots;
 };

@@ -2,7 +2,9 @@
 
 #include <bit>
 
+#include "backends/cpu/balance.h"
 #include "backends/cpu/composites.h"
+#include "backends/cpu/gemm.h"
 #include "backends/cpu/kernels.h"
 #include "backends/cpu/onednn.h"
 #include "core/strides.h"
@@ -91,12 +93,31 @@ class Preparing final : public Kernel {
   Preparation preparation_;
 };
 
+/// With a window of one pixel, channels-last images are matrices, and each pass is one product.
+KernelPtr pointwise_convolution(const ConvProblem& problem) {
+  const std::int64_t pixels = problem.output_pixels();
+  const std::int64_t channels = problem.channels;
+  const std::int64_t filters = problem.filters;
+  if (problem.role == Role::Input) {
+    return float_kernel([=](FloatOperands operands) {
+      multiply({pixels, channels, filters}, Matrix{operands[1], filters}, Matrix{operands[0], channels},
+               {operands[2], channels});
+    });
+  }
+  const auto matrix = [](std::int64_t rows, std::int64_t columns) {
+    return Operand{{DType::Float32, {rows, columns}}, {columns, 1}};
+  };
+  Lowering product{{matrix(pixels, channels), matrix(filters, channels)}, {matrix(pixels, filters)}};
+  return lower(Dot(true), product);
+}
+
 /// Null where oneDNN does better.
 KernelPtr own_convolution(const ConvProblem& problem) {
   if (problem.groups > 1) {
     const bool is_depthwise = problem.groups == problem.channels && problem.groups == problem.filters;
     return is_depthwise ? depthwise_convolution(problem) : nullptr;
   }
+  if (problem.windows.is_pointwise() && problem.role != Role::Weight) return pointwise_convolution(problem);
   if (KernelPtr kernel = winograd_convolution(problem)) return kernel;
   // Windows overlap, so threads can share out an input gradient only by whole images.
   const bool starves_threads =
@@ -117,11 +138,18 @@ Signature weight_format(const char* method, const ConvProblem& problem) {
   return format;
 }
 
+std::int64_t parts_for(std::int64_t count, std::int64_t least, std::int64_t ample, std::int64_t size) {
+  constexpr std::int64_t kFloatsPerThread = 1 << 19;
+  const std::int64_t threads = std::clamp<std::int64_t>(count / least, 1, available_threads());
+  if (threads == 1) return 1;
+  return threads * std::clamp<std::int64_t>(std::min(count / ample / threads, kFloatsPerThread / size), 1, 8);
+}
+
 void sum_in_parts(std::int64_t count, std::int64_t parts, std::int64_t size, float* total,
                   FunctionRef<void(std::int64_t, std::int64_t, float*)> body) {
   const std::int64_t pitch = round_up(size, kAlignment / sizeof(float));
   const FloatBlock others((parts - 1) * pitch);
-  parallel_for(parts, 1, [&](std::int64_t first, std::int64_t last) {
+  balanced_for(parts, 1, [&](std::int64_t first, std::int64_t last) {
     for (std::int64_t part = first; part < last; ++part) {
       body(count * part / parts, count * (part + 1) / parts,
            part == 0 ? total : others.data() + (part - 1) * pitch);

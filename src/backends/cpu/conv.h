@@ -37,4 +37,8 @@ Signature weight_format(const char* method, const ConvProblem& problem);
 void sum_in_parts(std::int64_t count, std::int64_t parts, std::int64_t size, float* total,
                   FunctionRef<void(std::int64_t, std::int64_t, float*)> body);
 
+/// Into how many parts to cut such a sum. Parts of `least` items are worth a thread, and there are more than
+/// threads, which evens out their load, only if each then has `ample` items and their results stay small.
+std::int64_t parts_for(std::int64_t count, std::int64_t least, std::int64_t ample, std::int64_t size);
+
 }  // namespace ascus::cpu

@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "backends/cpu/balance.h"
 #include "backends/cpu/composites.h"
 #include "backends/cpu/conv.h"
 #include "backends/cpu/gemm.h"
@@ -30,9 +31,7 @@ class Unfolder {
         channels_(problem.channels),
         taps_(problem.windows.taps()),
         input_size_(problem.images * problem.windows.input_pixels() * channels_),
-        is_identity_(taps_ == 1 && problem.windows.input == problem.windows.output &&
-                     problem.windows.strides == Windows::Triple{1, 1, 1} &&
-                     problem.windows.padding == Windows::Triple{}) {}
+        is_identity_(problem.windows.is_pointwise()) {}
 
   /// Whether the input is its own unfolding.
   bool is_identity() const { return is_identity_; }
@@ -191,27 +190,6 @@ class Unfolded : public Kernel {
   /// The rows that are worth waking a thread for.
   std::int64_t grain() const { return grain_for(unfolder_.columns() * (problem_.filters + 16) / 16); }
 
-  /// Shares out the rows of a product with `columns` and, if there are too few, its panels.
-  void for_each_region(std::int64_t columns, FunctionRef<void(const Region&)> visit) const {
-    const std::int64_t rows = problem_.output_pixels();
-    const std::int64_t threads = std::clamp<std::int64_t>(rows / grain(), 1, available_threads());
-    const std::int64_t panels = ceil_div(columns, panel_width());
-    std::int64_t across = 1;
-    while (across < std::min(threads, panels) &&
-           (threads % across != 0 || rows * across < threads * kFewestRows))
-      ++across;
-    const std::int64_t down = std::min(threads / across, rows);
-    parallel_for(down * across, 1, [&](std::int64_t first, std::int64_t last) {
-      for (std::int64_t part = first; part < last; ++part) {
-        const auto row_at = [&](std::int64_t i) { return rows * (part / across + i) / down; };
-        const auto column_at = [&](std::int64_t i) {
-          return std::min(columns, panels * (part % across + i) / across * panel_width());
-        };
-        visit({row_at(0), column_at(0), row_at(1) - row_at(0), column_at(1) - column_at(0)});
-      }
-    });
-  }
-
   ConvProblem problem_;
   Unfolder unfolder_;
 };
@@ -224,15 +202,29 @@ class Forward final : public Unfolded {
   void run(std::byte* const* operands, std::byte* /*scratch*/) const override {
     const std::int64_t depth = unfolder_.columns();
     const Target output{elements<float>(operands[2]), problem_.filters};
-    for_each_region(problem_.filters, [&](const Region& region) {
-      const Panels weight = packed_at(elements<float>(operands[1]) + region.column * depth, depth);
-      for_each_block(region.row, region.row + region.rows, kFewestRows,
-                     [&](std::int64_t first, std::int64_t last, float* buffer) {
-                       multiply_in_pieces({last - first, region.columns, depth},
-                                          unfolder_.unfold(elements<float>(operands[0]), first, last, buffer),
-                                          weight, output.from(first, region.column));
-                     });
-    });
+    // Where rows are too few to go round, threads take some of the filters each.
+    const std::int64_t rows = problem_.output_pixels();
+    const std::int64_t down = ceil_div(rows, kFewestRows);
+    const std::int64_t panels = ceil_div(problem_.filters, panel_width());
+    const std::int64_t breadth = ceil_div(panels, ceil_div(4 * available_threads(), down)) * panel_width();
+    const std::int64_t across = ceil_div(problem_.filters, breadth);
+    balanced_for(
+        across * down, ceil_div(grain() * across, kFewestRows), [&](std::int64_t start, std::int64_t end) {
+          for (std::int64_t group = start / down; group * down < end; ++group) {
+            const std::int64_t column = group * breadth;
+            const Panels weight = packed_at(elements<float>(operands[1]) + column * depth, depth);
+            const auto row_at = [&](std::int64_t unit) {
+              return std::clamp<std::int64_t>((unit - group * down) * kFewestRows, 0, rows);
+            };
+            for_each_block(
+                row_at(start), row_at(end), kFewestRows,
+                [&](std::int64_t first, std::int64_t last, float* buffer) {
+                  const Matrix windows = unfolder_.unfold(elements<float>(operands[0]), first, last, buffer);
+                  multiply_in_pieces({last - first, std::min(breadth, problem_.filters - column), depth},
+                                     windows, weight, output.from(first, column));
+                });
+          }
+        });
   }
 };
 
@@ -245,32 +237,22 @@ class InputGradient final : public Unfolded {
     const std::int64_t depth = problem_.filters;
     const Matrix gradient{elements<float>(operands[1]), depth};
     float* const result = elements<float>(operands[2]);
-    if (unfolder_.is_identity()) {
-      return for_each_region(problem_.channels, [&](const Region& region) {
-        const Panels weight = packed_at(elements<float>(operands[0]) + region.column * depth, depth);
-        for_each_block(region.row, region.row + region.rows, kFewestRows,
-                       [&](std::int64_t first, std::int64_t last, float* /*buffer*/) {
-                         multiply_in_pieces({last - first, region.columns, depth}, gradient.from(first, 0),
-                                            weight,
-                                            Target{result, problem_.channels}.from(first, region.column));
-                       });
-      });
-    }
     const Panels weight = packed_at(elements<float>(operands[0]), depth);
     const std::int64_t pixels = problem_.windows.output_pixels();
     const std::int64_t image_size = problem_.windows.input_pixels() * problem_.channels;
-    parallel_for(
-        problem_.images, ceil_div(grain(), pixels), [&](std::int64_t first_image, std::int64_t last_image) {
-          std::int64_t cleared = first_image;
-          for_each_block(first_image * pixels, last_image * pixels, kFewestRows,
-                         [&](std::int64_t first, std::int64_t last, float* buffer) {
-                           multiply_in_pieces({last - first, unfolder_.columns(), depth},
-                                              gradient.from(first, 0), weight, {buffer, unfolder_.pitch()});
-                           for (; cleared * pixels < last; ++cleared)
-                             std::fill_n(result + cleared * image_size, image_size, 0.0F);
-                           unfolder_.fold(buffer, first, last, result);
-                         });
-        });
+    balanced_for(problem_.images, ceil_div(std::max(grain(), kFewestRows), pixels),
+                 [&](std::int64_t first_image, std::int64_t last_image) {
+                   std::int64_t cleared = first_image;
+                   for_each_block(first_image * pixels, last_image * pixels, kFewestRows,
+                                  [&](std::int64_t first, std::int64_t last, float* buffer) {
+                                    multiply_in_pieces({last - first, unfolder_.columns(), depth},
+                                                       gradient.from(first, 0), weight,
+                                                       {buffer, unfolder_.pitch()});
+                                    for (; cleared * pixels < last; ++cleared)
+                                      std::fill_n(result + cleared * image_size, image_size, 0.0F);
+                                    unfolder_.fold(buffer, first, last, result);
+                                  });
+                 });
   }
 };
 
@@ -293,7 +275,9 @@ class WeightGradient final : public Unfolded {
     const std::int64_t threads = available_threads();
     const std::int64_t least = std::max(grain(), std::min(filters, columns) / 2);
     const bool shares_result = rows < least * threads && problem_.weight_size() >= threads * 4096;
-    const std::int64_t parts = shares_result ? 1 : std::clamp<std::int64_t>(rows / least, 1, threads);
+    const std::int64_t parts =
+        shares_result ? 1
+                      : parts_for(rows, least, std::max<std::int64_t>(least, 384), problem_.weight_size());
     const std::array addresses{reorderer_ ? scratch : operands[2], operands[2]};
     sum_in_parts(
         rows, parts, problem_.weight_size(), elements<float>(addresses[0]),

@@ -1,3 +1,4 @@
+#include "backends/cpu/balance.h"
 #include "backends/cpu/conv.h"
 #include "backends/cpu/kernels.h"
 #include "core/threads.h"
@@ -133,7 +134,7 @@ KernelPtr make_depthwise(const ConvProblem& problem) {
           transpose(elements<float>(operands[is_backward ? 0 : 1]), channels, taps, elements<float>(scratch));
           const Images images =
               images_of(operands[is_backward ? 1 : 0], elements<float>(scratch), operands[2]);
-          parallel_for(lines, grain, [&](std::int64_t first, std::int64_t last) {
+          balanced_for(lines, grain, [&](std::int64_t first, std::int64_t last) {
             runs.for_each(first, last, [&](const Run& run) { filter_run(images, run); });
           });
         },
@@ -141,10 +142,10 @@ KernelPtr make_depthwise(const ConvProblem& problem) {
   }
   return make_kernel(
       [=](std::byte* const* operands, std::byte* scratch) {
-        // More parts than threads keep the sums short, and so accurate.
+        // Short sums are accurate.
         constexpr std::int64_t kLongestSum = 256;
-        const std::int64_t threads = std::clamp<std::int64_t>(lines / grain, 1, available_threads());
-        const std::int64_t parts = round_up(ceil_div(lines, kLongestSum), threads);
+        const std::int64_t parts =
+            std::max(ceil_div(lines, kLongestSum), parts_for(lines, grain, grain, channels * taps));
         sum_in_parts(lines, parts, channels * taps, elements<float>(scratch),
                      [&](std::int64_t first, std::int64_t last, float* sums) {
                        std::fill_n(sums, channels * taps, 0.0F);

@@ -19,41 +19,18 @@ struct Operation {
   std::optional<Link::Action> action;  ///< If it can be a link of a chain.
 };
 
-std::optional<Link::Action> action_for(Opcode opcode) {
-  using Action = Link::Action;
-  // clang-format off
-  switch (opcode) {
-    case Opcode::Negate: return Action::Negate;
-    case Opcode::Abs: return Action::Abs;
-    case Opcode::Sqrt: return Action::Sqrt;
-    case Opcode::Add: return Action::Add;
-    case Opcode::Subtract: return Action::Subtract;
-    case Opcode::Multiply: return Action::Multiply;
-    case Opcode::Divide: return Action::Divide;
-    case Opcode::Max: return Action::Max;
-    case Opcode::Min: return Action::Min;
-    case Opcode::And: return Action::And;
-    case Opcode::Or: return Action::Or;
-    case Opcode::Xor: return Action::Xor;
-    case Opcode::Equal: return Action::Equal;
-    case Opcode::NotEqual: return Action::NotEqual;
-    case Opcode::Less: return Action::Less;
-    case Opcode::LessEqual: return Action::LessEqual;
-    case Opcode::Select: return Action::Select;
-    default: return std::nullopt;
+std::optional<Link::Action> action_for(Link::Meaning meaning) {
+  for (auto i = 0; i <= static_cast<int>(Link::Action::GreaterEqual); ++i) {
+    if (const auto action = static_cast<Link::Action>(i); Link::meaning(action) == meaning) return action;
   }
-  // clang-format on
+  return std::nullopt;
 }
 
 /// The action that gives the same bits from swapped operands. Max and Min have none: they order zeros.
 std::optional<Link::Action> swapped(Link::Action action) {
   using enum Link::Action;
-  if (action == Subtract) return SubtractFrom;
-  if (action == Divide) return DivideInto;
-  if (action == Less) return Greater;
-  if (action == LessEqual) return GreaterEqual;
   const bool commutes = action == Add || action == Multiply || (action >= And && action <= NotEqual);
-  return commutes ? std::optional(action) : std::nullopt;
+  return commutes ? action : action_for({Link::meaning(action).opcode, true});
 }
 
 TileCode::Constant make_constant(const Instruction& instruction) {
@@ -128,7 +105,7 @@ class Selector {
     if (function == nullptr) throw TypeError("{}: is not defined for {} tensors", opcode, instruction.dtype);
     const std::int32_t result =
         emit(function, {a, second != kNone ? values_[second] : a, third != kNone ? values_[third] : a}, true,
-             lane == DType::Float32 ? action_for(opcode) : std::nullopt);
+             lane == DType::Float32 ? action_for({opcode}) : std::nullopt);
     if (is_comparison(opcode)) return convert(result, lane, DType::Float32);
     return can_leave_range(opcode) ? convert(result, lane, instruction.dtype) : result;
   }
@@ -197,14 +174,16 @@ class Assembler {
     return {operation.function, {result, slots_[a], slots_[b], slots_[c]}};
   }
 
-  /// Puts the previous link's result first where that can be done, and marks unread operands with kNone.
-  static void normalize(Operation& operation, std::int32_t previous) {
+  /// Puts the previous link's result first and a constant second, where that can be done, and marks unread
+  /// operands with kNone.
+  void normalize(Operation& operation, std::int32_t previous) const {
     auto& [a, b, c] = operation.operands;
     Link::Action& action = *operation.action;
     if (action == Link::Action::Multiply && a == b) action = Link::Action::Square;
     if (action != Link::Action::Select) c = kNone;
     if (action <= Link::Action::Square) b = kNone;
-    if (const auto other = swapped(action); other && b == previous && a != previous) {
+    const bool is_constant = a < first_temporary_ && code_.masks[a] == Register::kUniform;
+    if (const auto other = swapped(action); other && ((b == previous && a != previous) || is_constant)) {
       action = *other;
       std::swap(a, b);
     }

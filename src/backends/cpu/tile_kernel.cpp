@@ -3,6 +3,7 @@
 #include <cstring>
 #include <limits>
 
+#include "backends/cpu/balance.h"
 #include "core/strides.h"
 #include "core/threads.h"
 
@@ -10,7 +11,7 @@ namespace ascus::cpu {
 namespace {
 
 /// Enough parts to keep threads busy when a fold has few results.
-constexpr std::int64_t kMostSplits = 16;
+constexpr std::int64_t kMostSplits = 32;
 
 /// The largest tile for which the registers that are read again stay in the first-level cache.
 std::int64_t tile_capacity(const Fused& kernel, const TileCode& code, const Lowering& operands) {
@@ -292,17 +293,19 @@ void TileKernel::run(std::byte* const* operands, std::byte* scratch) const {
   const std::int64_t folds = element_count(tiling_.grid) / per_fold;
   if (accumulator_bytes_ > 0) start_folds(scratch);
   // Parts are numbered split first, so that a thread gets the same stretch of memory as in other kernels.
-  parallel_for(folds * splits_, ceil_div(grain_, per_fold / splits_),
-               [&](std::int64_t first, std::int64_t last) {
-                 Frame frame(*this, operands);
-                 if (splits_ == 1) return frame.run(first * per_fold, last * per_fold, scratch);
-                 for (std::int64_t part = first; part < last; ++part) {
-                   const std::int64_t split = part / folds;
-                   const std::int64_t start = part % folds * per_fold;
-                   frame.run(start + per_fold * split / splits_, start + per_fold * (split + 1) / splits_,
-                             scratch + split * accumulator_bytes_);
-                 }
-               });
+  const auto run_parts = [&](Frame& frame, std::int64_t first, std::int64_t last) {
+    if (splits_ == 1) return frame.run(first * per_fold, last * per_fold, scratch);
+    for (std::int64_t part = first; part < last; ++part) {
+      const std::int64_t split = part / folds;
+      const std::int64_t start = part % folds * per_fold;
+      frame.run(start + per_fold * split / splits_, start + per_fold * (split + 1) / splits_,
+                scratch + split * accumulator_bytes_);
+    }
+  };
+  with_claims(folds * splits_, ceil_div(grain_, per_fold / splits_), [&](Claims& claims) {
+    Frame frame(*this, operands);
+    while (const std::optional<Range> parts = claims.next()) run_parts(frame, parts->first, parts->last);
+  });
   if (accumulator_bytes_ > 0) finish_folds(operands, scratch);
 }
 

@@ -19,6 +19,8 @@ struct Windows {
   std::int64_t input_pixels() const { return input[0] * input[1] * input[2]; }
   std::int64_t output_pixels() const { return output[0] * output[1] * output[2]; }
   std::int64_t taps() const { return window[0] * window[1] * window[2]; }
+  /// Whether each window is just the pixel in its own place.
+  bool is_pointwise() const { return taps() == 1 && input == output && strides == Triple{1, 1, 1}; }
 
   Triple input;
   Triple output;

@@ -1,9 +1,11 @@
 #include <atomic>
 
+#include "backends/cpu/balance.h"
 #include "backends/cpu/composites.h"
 #include "backends/cpu/conv.h"
 #include "backends/cpu/gemm.h"
 #include "backends/cpu/kernels.h"
+#include "backends/cpu/winograd_products.h"
 #include "backends/cpu/winograd_tables.h"
 #include "backends/cpu/winograd_transforms.h"
 #include "core/threads.h"
@@ -19,8 +21,16 @@ using namespace winograd;
 using Role = Conv::Role;
 
 constexpr auto kFilterSide = static_cast<std::int64_t>(kFilterPoints);
-constexpr std::int64_t kFilterSquare = kFilterSide * kFilterSide;
 constexpr std::int64_t kLineFloats = kAlignment / sizeof(float);
+/// A thread's transformed tiles should stay in the second-level cache, but be enough to pay for fetching
+/// filters.
+constexpr std::int64_t kBlockFloats = 64 << 10;
+constexpr std::int64_t kFewestBlockTiles = 4 * kGemmRows;
+/// The most tiles, and the most 3x3 filters, that are held transformed for all threads to read.
+constexpr std::int64_t kMostTiles = 128;
+constexpr std::int64_t kMostFiltersAtOnce = 128 * 256;
+/// The channels of a panel of filters that is transformed at once.
+constexpr std::int64_t kDepthPiece = 128;
 
 /// Channels in pieces of `size`. The last piece takes what is left, which is never too short for a vector.
 struct Pieces {
@@ -127,206 +137,209 @@ class Tiles {
   }
 
   /// Valid until the next call.
-  float* const* operator[](std::int64_t tile) {
-    const std::int64_t within = tile % plan_.tiles_per_image;
-    const std::int64_t top = side_.top + within / plan_.tiles_across * side_.step;
-    const std::int64_t left = side_.left + within % plan_.tiles_across * side_.step;
-    const std::int64_t first_line = tile / plan_.tiles_per_image * side_.height;
-    float** pixel = pixels_.data();
-    for (std::int64_t y = top; y < top + side_.tile; ++y) {
-      const std::int64_t end = y >= 0 && y < side_.height ? side_.width : 0;
-      for (std::int64_t x = left; x < left + side_.tile; ++x) {
-        *pixel++ = x >= 0 && x < end ? image_ + ((first_line + y) * side_.width + x) * side_.channels
-                                     : outside_.data();
-      }
-    }
-    return pixels_.data();
+  Tile operator[](std::int64_t tile) {
+    if (tile != upcoming_) locate(tile);
+    upcoming_ = tile + 1;
+    locate(upcoming_);
+    return {pixels_[tile % 2].data(), pixels_[upcoming_ % 2].data()};
   }
 
   /// Transforms the tiles [first, last), into rows from `row` on. Each piece of the channels has its own set.
   void to_points(ToPoints transform, std::int64_t first, std::int64_t last, const Pieces& pieces,
                  const PointBuffer& buffer, std::int64_t row) {
     for (std::int64_t tile = first; tile < last; ++tile, ++row) {
-      float* const* const pixels = (*this)[tile];
+      const Tile pixels = (*this)[tile];
       for (std::int64_t i = 0; i < pieces.count; ++i)
         transform(pixels, pieces.start(i), pieces.start(i + 1), buffer[i] + row * pieces.pitch);
     }
   }
 
  private:
+  void locate(std::int64_t tile) {
+    const std::int64_t within = tile % plan_.tiles_per_image;
+    const std::int64_t top = side_.top + within / plan_.tiles_across * side_.step;
+    const std::int64_t left = side_.left + within % plan_.tiles_across * side_.step;
+    const std::int64_t first_line = tile / plan_.tiles_per_image * side_.height;
+    float** pixel = pixels_[tile % 2].data();
+    for (std::int64_t y = top; y < top + side_.tile; ++y) {
+      const std::int64_t end = y >= 0 && y < side_.height && tile < plan_.tiles ? side_.width : 0;
+      for (std::int64_t x = left; x < left + side_.tile; ++x) {
+        *pixel++ = x >= 0 && x < end ? image_ + ((first_line + y) * side_.width + x) * side_.channels
+                                     : outside_.data();
+      }
+    }
+  }
+
   const Plan& plan_;
   const Side& side_;
   float* image_;
   FloatBlock outside_;
-  std::array<float*, kWidestTile * kWidestTile> pixels_{};
+  std::array<std::array<float*, kWidestTile * kWidestTile>, 2> pixels_{};
+  std::int64_t upcoming_ = -1;
 };
 
-/// The size of equal blocks of `count`, each a multiple of a register tile's rows and at most about `most`.
-std::int64_t even_block(std::int64_t count, std::int64_t most) {
-  return std::min(count, round_up(ceil_div(count, ceil_div(count, most)), kGemmRows));
+void transform_filters(const Plan& plan, Filters filters, Points points) {
+  const std::int64_t depth = plan.source.channels;
+  const std::int64_t width = panel_width();
+  parallel_for(ceil_div(plan.target.channels, width), grain_for(9 * depth * width),
+               [&](std::int64_t first, std::int64_t last) {
+                 const std::int64_t columns = std::min(plan.target.channels, last * width) - first * width;
+                 plan.scheme.filter(filters.from(0, first * width), depth, columns,
+                                    points + first * width * depth);
+               });
 }
 
-/// Transforms every filter, for `TileMajor`.
-class FilterTransformer final : public Kernel {
- public:
-  explicit FilterTransformer(const Plan& plan) : plan_(plan) {}
-
-  static Points points_at(const Plan& plan, std::byte* memory) {
-    return {elements<float>(memory),
-            PointBuffer::stride_for(packed_size(plan.source.channels, plan.target.channels))};
+/// Multiplies the matrices of every point. The rows of `data` and of `products` are tiles.
+void multiply_points(const Plan& plan, GemmSize size, Points data, std::int64_t data_pitch, Points filters,
+                     Points products, std::int64_t pitch, bool adds) {
+  for (std::int64_t point = 0; point < plan.points; ++point) {
+    const std::int64_t next = (point + 1) % plan.points;
+    multiply_point(size, {data[point], data_pitch}, packed_at(filters[plan.filter_point(point)], size.k),
+                   Target{products[point], pitch}.accumulating(adds),
+                   {data.matrix(next), filters.matrix(plan.filter_point(next))});
   }
-
-  void run(std::byte* const* operands, std::byte* /*scratch*/) const override {
-    const std::int64_t depth = plan_.source.channels;
-    const std::int64_t width = panel_width();
-    parallel_for(ceil_div(plan_.target.channels, width), grain_for(9 * depth * width),
-                 [&](std::int64_t first, std::int64_t last) {
-                   plan_.scheme.filter(plan_.filters(operands[0]).from(0, first * width), depth,
-                                       std::min(plan_.target.channels, last * width) - first * width,
-                                       points_at(plan_, operands[1]) + first * width * depth);
-                 });
-  }
-
- private:
-  Plan plan_;
-};
+}
 
 /// For many tiles and few filters: each thread takes a block of tiles through all three stages.
 bool convolve_by_tiles(const Plan& plan, std::byte* source, Points filters, std::byte* target) {
   const std::int64_t depth = plan.source.channels;
   const std::int64_t columns = plan.target.channels;
   const std::int64_t pitch = round_up(std::max(depth, columns), kLineFloats);
-  constexpr std::int64_t budget = 64 << 10, least = 24;
-  const std::int64_t most = std::max<std::int64_t>(least, budget / (plan.points * pitch));
+  const std::int64_t most = std::max(kFewestBlockTiles, kBlockFloats / (plan.points * pitch));
+  const std::int64_t block =
+      round_up(std::min(most - most % kGemmRows, ceil_div(plan.tiles, available_threads())), kGemmRows);
   std::atomic<bool> is_finite = true;
-  parallel_for(plan.tiles, std::max(kGemmRows, grain_for(depth * columns)),
-               [&](std::int64_t start, std::int64_t end) {
-                 const std::int64_t block = even_block(end - start, most);
-                 // Each point's product replaces the data of the point before, which is still in cache.
-                 const PointBuffer buffer(plan.points + 1, block * pitch);
-                 const Points products = buffer[0];
-                 const Points data = products + products.stride;
-                 Tiles inputs(plan, plan.source, source);
-                 Tiles outputs(plan, plan.target, target);
-                 for (std::int64_t first = start; first < end; first += block) {
-                   const std::int64_t count = std::min(block, end - first);
-                   for (std::int64_t i = 0; i < count; ++i)
-                     plan.scheme.data(inputs[first + i], 0, depth, data + i * pitch);
-                   for (std::int64_t point = 0; point < plan.points; ++point) {
-                     multiply({count, columns, depth}, {data[point], pitch},
-                              packed_at(filters[plan.filter_point(point)], depth), {products[point], pitch});
-                   }
-                   for (std::int64_t i = 0; i < count; ++i) {
-                     if (!plan.scheme.result(products + i * pitch, 0, columns, outputs[first + i]))
-                       is_finite = false;
-                   }
-                 }
-               });
+  with_claims(ceil_div(plan.tiles, block), grain_for(block * depth * columns), [&](Claims& claims) {
+    // Each point's product replaces the data of the point before, which is still in cache.
+    const PointBuffer buffer(plan.points + 1, block * pitch);
+    const Points products = buffer[0];
+    const Points data = products + products.stride;
+    Tiles inputs(plan, plan.source, source);
+    Tiles outputs(plan, plan.target, target);
+    claims.for_each([&](std::int64_t index) {
+      const std::int64_t first = index * block;
+      const std::int64_t count = std::min(block, plan.tiles - first);
+      for (std::int64_t i = 0; i < count; ++i)
+        plan.scheme.data(inputs[first + i], 0, depth, data + i * pitch);
+      multiply_points(plan, {count, columns, depth}, data, pitch, filters, products, pitch, false);
+      for (std::int64_t i = 0; i < count; ++i) {
+        if (!plan.scheme.result(products + i * pitch, 0, columns, outputs[first + i])) is_finite = false;
+      }
+    });
+  });
   return is_finite;
 }
 
 /// For few tiles and many filters: the tiles are transformed first, then each thread takes some of the
 /// filters.
 bool convolve_by_filters(const Plan& plan, std::byte* source, Filters filters, std::byte* target) {
-  constexpr std::int64_t fd = 128, fw = 1, ft = 144;
-  const Pieces depths(plan.source.channels, fd);
-  const Pieces columns(plan.target.channels, round_up(kFewestChannels * fw, panel_width()));
-  const std::int64_t block = even_block(plan.tiles, ft);
+  const Pieces depths(plan.source.channels, kDepthPiece);
+  const Pieces columns(plan.target.channels, round_up(kFewestChannels, panel_width()));
+  const std::int64_t block = ceil_div(plan.tiles, ceil_div(plan.tiles, kMostTiles));
   const PointBuffer data(plan.points, block * depths.pitch, depths.count);
   std::atomic<bool> is_finite = true;
   for (std::int64_t first = 0; first < plan.tiles; first += block) {
     const std::int64_t count = std::min(block, plan.tiles - first);
-    parallel_for(count, grain_for(plan.points * depths.total), [&](std::int64_t start, std::int64_t end) {
+    balanced_for(count, grain_for(plan.points * depths.total / 2), [&](std::int64_t start, std::int64_t end) {
       Tiles(plan, plan.source, source)
           .to_points(plan.scheme.data, first + start, first + end, depths, data, start);
     });
-    parallel_for(columns.count, grain_for(depths.total * columns.size * (count + 8)),
-                 [&](std::int64_t start, std::int64_t end) {
-                   const PointBuffer weights(kFilterSquare, packed_size(depths.pitch, columns.pitch));
-                   const PointBuffer products(plan.points, block * columns.pitch);
-                   Tiles outputs(plan, plan.target, target);
-                   for (std::int64_t j = start; j < end; ++j) {
-                     for (std::int64_t k = 0; k < depths.count; ++k) {
-                       const std::int64_t depth = depths.width(k);
-                       plan.scheme.filter(filters.from(depths.start(k), columns.start(j)), depth,
-                                          columns.width(j), weights[0]);
-                       for (std::int64_t point = 0; point < plan.points; ++point) {
-                         multiply({count, columns.width(j), depth}, {data[k][point], depths.pitch},
-                                  packed_at(weights[0][plan.filter_point(point)], depth),
-                                  Target{products[0][point], columns.pitch}.accumulating(k > 0));
-                       }
-                     }
-                     for (std::int64_t i = 0; i < count; ++i) {
-                       if (!plan.scheme.result(products[0] + i * columns.pitch, columns.start(j),
-                                               columns.start(j + 1), outputs[first + i]))
-                         is_finite = false;
-                     }
-                   }
-                 });
+    with_claims(columns.count, grain_for(depths.total * columns.size * (count + 8)), [&](Claims& claims) {
+      const PointBuffer weights(kFilterSquare, packed_size(depths.pitch, columns.pitch));
+      const PointBuffer products(plan.points, block * columns.pitch);
+      Tiles outputs(plan, plan.target, target);
+      claims.for_each([&](std::int64_t j) {
+        for (std::int64_t k = 0; k < depths.count; ++k) {
+          const GemmSize size{count, columns.width(j), depths.width(k)};
+          plan.scheme.filter(filters.from(depths.start(k), columns.start(j)), size.k, size.n, weights[0]);
+          multiply_points(plan, size, data[k], depths.pitch, weights[0], products[0], columns.pitch, k > 0);
+        }
+        for (std::int64_t i = 0; i < count; ++i) {
+          const Points row = products[0] + i * columns.pitch;
+          if (!plan.scheme.result(row, columns.start(j), columns.start(j + 1), outputs[first + i]))
+            is_finite = false;
+        }
+      });
+    });
   }
   return is_finite;
 }
 
-/// The weight gradient that the tiles [start, end) contribute.
-bool correlate(const Plan& plan, std::byte* input, std::byte* gradient, std::int64_t start, std::int64_t end,
-               float* sums) {
-  constexpr std::int64_t wr = 48, wc = 32, wt = 128;
-  const Pieces rows(plan.target.channels, wr);
-  const Pieces columns(plan.source.channels, round_up(wc, panel_width()));
-  const Filters filters{sums, 9 * columns.total, 9};
-  const std::int64_t block = even_block(end - start, wt);
-  const PointBuffer left(plan.points, block * rows.pitch, rows.count);
-  const PointBuffer right(plan.points, block * columns.pitch, columns.count);
-  // Stale bytes in the lanes beyond the last channel could be subnormal numbers, which are slow.
-  if (columns.total % kFewestChannels != 0) right.clear(columns.count - 1);
-  std::atomic<bool> is_finite = true;
-  for (std::int64_t first = start; first < end; first += block) {
-    const std::int64_t count = std::min(block, end - first);
-    parallel_for(count, grain_for(plan.points * (rows.total + columns.total)),
-                 [&](std::int64_t from, std::int64_t to) {
-                   Tiles(plan, plan.target, gradient)
-                       .to_points(plan.scheme.result_gradient, first + from, first + to, rows, left, from);
-                   Tiles(plan, plan.source, input)
-                       .to_points(plan.scheme.data, first + from, first + to, columns, right, from);
-                 });
-    parallel_for(
-        rows.count * columns.count, grain_for(rows.size * columns.size * (count + 8)),
-        [&](std::int64_t from, std::int64_t to) {
-          const PointBuffer products(kFilterSquare, rows.pitch * columns.pitch);
-          for (std::int64_t piece = from; piece < to; ++piece) {
-            const std::int64_t i = piece % rows.count;
-            const std::int64_t j = piece / rows.count;
-            for (std::int64_t point = 0; point < plan.points; ++point) {
-              const bool is_repeat =
-                  std::max(point / plan.scheme.points, point % plan.scheme.points) >= kFilterSide;
-              multiply({rows.width(i), round_up(columns.width(j), vector_width()), count},
-                       {left[i][point], 1, rows.pitch}, Panels{right[j][point], columns.pitch, panel_width()},
-                       Target{products[0][plan.filter_point(point)], columns.pitch}.accumulating(is_repeat));
-            }
-            if (!plan.scheme.filter_gradient(products[0], columns.pitch, rows.width(i), columns.width(j),
-                                             filters.from(rows.start(i), columns.start(j)), first > start))
-              is_finite = false;
-          }
-        });
-  }
-  return is_finite;
-}
+/// The weight gradient, in pieces of filters by channels that stay in cache until they are transformed back.
+class Correlation {
+ public:
+  Correlation(const Plan& plan, std::byte* input, std::byte* gradient)
+      : plan_(plan),
+        input_(input),
+        gradient_(gradient),
+        rows_(plan.target.channels, 8 * kGemmRows),
+        columns_(plan.source.channels, round_up(2 * kFewestChannels, panel_width())) {}
 
-bool weight_gradient(const Plan& plan, std::byte* const* operands) {
-  // Threads take tiles if each gets enough to pay for a result of its own, and otherwise share the result.
-  const std::int64_t threads = available_threads();
-  const std::int64_t channels = plan.source.channels;
-  const std::int64_t filters = plan.target.channels;
-  const bool shares_result =
-      plan.tiles < std::min(channels, filters) * threads && channels * filters >= 4096 * threads;
-  const std::int64_t parts = shares_result ? 1 : std::clamp<std::int64_t>(plan.tiles / 16, 1, threads);
-  std::atomic<bool> is_finite = true;
-  sum_in_parts(plan.tiles, parts, 9 * channels * filters, elements<float>(operands[2]),
-               [&](std::int64_t first, std::int64_t last, float* sums) {
-                 if (!correlate(plan, operands[0], operands[1], first, last, sums)) is_finite = false;
-               });
-  return is_finite;
-}
+  bool run(float* result) {
+    // Threads share the result if it has pieces enough. If not they take tiles, each part with a result of
+    // its own.
+    const std::int64_t threads = available_threads();
+    const bool shares_result = rows_.count * columns_.count >= std::min(8 * threads, plan_.tiles / 16);
+    const std::int64_t size = 9 * rows_.total * columns_.total;
+    const std::int64_t parts = shares_result ? 1 : parts_for(plan_.tiles, 16, kMostTiles, size);
+    sum_in_parts(plan_.tiles, parts, size, result,
+                 [&](std::int64_t first, std::int64_t last, float* sums) { add_tiles(first, last, sums); });
+    return is_finite_;
+  }
+
+ private:
+  void add_tiles(std::int64_t start, std::int64_t end, float* sums) {
+    const Filters filters{sums, 9 * columns_.total, 9};
+    const std::int64_t block = ceil_div(end - start, ceil_div(end - start, kMostTiles));
+    const PointBuffer left(plan_.points, block * rows_.pitch, rows_.count);
+    const PointBuffer right(plan_.points, block * columns_.pitch, columns_.count);
+    // Stale bytes in the lanes beyond the last channel could be subnormal numbers, which are slow.
+    if (columns_.total % vector_width() != 0) right.clear(columns_.count - 1);
+    for (std::int64_t first = start; first < end; first += block) {
+      const std::int64_t count = std::min(block, end - first);
+      balanced_for(count, grain_for(plan_.points * (rows_.total + columns_.total) / 4),
+                   [&](std::int64_t from, std::int64_t to) {
+                     Tiles(plan_, plan_.target, gradient_)
+                         .to_points(plan_.scheme.result_gradient, first + from, first + to, rows_, left,
+                                    from);
+                     Tiles(plan_, plan_.source, input_)
+                         .to_points(plan_.scheme.data, first + from, first + to, columns_, right, from);
+                   });
+      with_claims(rows_.count * columns_.count, grain_for(rows_.size * columns_.size * (count + 8)),
+                  [&](Claims& claims) {
+                    const PointBuffer products(kFilterSquare, rows_.pitch * columns_.pitch);
+                    claims.for_each([&](std::int64_t piece) {
+                      const std::int64_t i = piece % rows_.count;
+                      const std::int64_t j = piece / rows_.count;
+                      multiply_piece({rows_.width(i), round_up(columns_.width(j), vector_width()), count},
+                                     left[i], right[j], products[0]);
+                      const Filters own = filters.from(rows_.start(i), columns_.start(j));
+                      if (!plan_.scheme.filter_gradient(products[0], columns_.pitch, rows_.width(i),
+                                                        columns_.width(j), own, first > start))
+                        is_finite_ = false;
+                    });
+                  });
+    }
+  }
+
+  void multiply_piece(GemmSize size, Points left, Points right, Points products) const {
+    for (std::int64_t point = 0; point < plan_.points; ++point) {
+      const bool is_repeat =
+          std::max(point / plan_.scheme.points, point % plan_.scheme.points) >= kFilterSide;
+      const std::int64_t next = (point + 1) % plan_.points;
+      multiply_point(size, {left[point], 1, rows_.pitch}, Panels{right[point], columns_.pitch, panel_width()},
+                     Target{products[plan_.filter_point(point)], columns_.pitch}.accumulating(is_repeat),
+                     {left.matrix(next), right.matrix(next)});
+    }
+  }
+
+  const Plan& plan_;
+  std::byte* input_;
+  std::byte* gradient_;
+  Pieces rows_;
+  Pieces columns_;
+  std::atomic<bool> is_finite_ = true;
+};
 
 /// The transforms mix the pixels of a tile, and would spread a NaN or an infinity to outputs whose own sums
 /// are finite. So where any result is not, all are computed again by the plain sum.
@@ -335,30 +348,22 @@ class Winograd final : public Kernel {
   Winograd(const ConvProblem& problem, const Plan& plan)
       : role_(problem.role), plan_(plan), plain_(unfolded_convolution(problem)) {}
 
-  std::int64_t scratch_bytes() const override {
-    return is_tile_major() ? kFilterSquare * FilterTransformer::points_at(plan_, nullptr).stride *
-                                 std::int64_t{sizeof(float)}
-                           : 0;
-  }
-
-  void run(std::byte* const* operands, std::byte* scratch) const override {
-    if (!attempt(operands, scratch)) plain_->run(operands, Block(plain_->scratch_bytes()).data());
+  void run(std::byte* const* operands, std::byte* /*scratch*/) const override {
+    if (!attempt(operands)) plain_->run(operands, Block(plain_->scratch_bytes()).data());
   }
 
  private:
-  bool is_tile_major() const {
-    constexpr std::int64_t tm = 128 * 256;
-    return role_ != Role::Weight && plan_.tiles >= plan_.target.channels / 2 &&
-           plan_.source.channels * plan_.target.channels <= tm;
-  }
-
-  bool attempt(std::byte* const* operands, std::byte* scratch) const {
-    if (role_ == Role::Weight) return weight_gradient(plan_, operands);
+  bool attempt(std::byte* const* operands) const {
+    if (role_ == Role::Weight)
+      return Correlation(plan_, operands[0], operands[1]).run(elements<float>(operands[2]));
     std::byte* const source = operands[plan_.is_backward ? 1 : 0];
-    std::byte* const weight = operands[plan_.is_backward ? 0 : 1];
-    if (!is_tile_major()) return convolve_by_filters(plan_, source, plan_.filters(weight), operands[2]);
-    FilterTransformer(plan_).run(std::array{weight, scratch}.data(), nullptr);
-    return convolve_by_tiles(plan_, source, FilterTransformer::points_at(plan_, scratch), operands[2]);
+    const Filters filters = plan_.filters(operands[plan_.is_backward ? 0 : 1]);
+    const std::int64_t columns = plan_.target.channels;
+    if (plan_.tiles < columns / 2 || plan_.source.channels * columns > kMostFiltersAtOnce)
+      return convolve_by_filters(plan_, source, filters, operands[2]);
+    const PointBuffer points(kFilterSquare, packed_size(plan_.source.channels, columns));
+    transform_filters(plan_, filters, points[0]);
+    return convolve_by_tiles(plan_, source, points[0], operands[2]);
   }
 
   Role role_;

@@ -33,6 +33,7 @@ struct Table {
 
 /// Three taps become this many points. An algorithm with more points uses the last of them repeatedly.
 inline constexpr std::size_t kFilterPoints = 6;
+inline constexpr int kFilterSquare = kFilterPoints * kFilterPoints;
 
 template <std::size_t Span, std::size_t Points, std::size_t Outputs, std::size_t Taps = 3,
           std::size_t FilterPoints = kFilterPoints>

@@ -16,8 +16,10 @@ namespace ascus::cpu::HWY_NAMESPACE {
 namespace {
 
 using winograd::Filters;
+using winograd::kFilterSquare;
 using winograd::Points;
 using winograd::Scheme;
+using winograd::Tile;
 
 /// `factor * v + total`, for a factor that the compiler knows.
 HWY_INLINE Floats add_multiple(double factor, Floats v, Floats total) {
@@ -120,26 +122,45 @@ using Interpolation = Transform<Table, 2, (Table.kColumns + 1) / 2>;
 HWY_INLINE Floats watch(Floats v, Floats alarm) { return hn::Or(alarm, hn::Sub(v, v)); }
 HWY_INLINE bool is_quiet(Floats alarm) { return hn::AllFalse(FloatTag(), hn::IsNaN(alarm)); }
 
+constexpr std::int64_t kLineFloats = 16;
+
+/// Each point is a stream of its own, and processors follow fewer than that.
+HWY_INLINE void prefetch_points(Points points, int count, std::int64_t offset) {
+  if (offset % kLineFloats != 0) return;
+#pragma GCC unroll 9
+  for (int point = 0; point < count; ++point) __builtin_prefetch(points[point] + 2 * kLineFloats);
+}
+
+HWY_INLINE void prefetch_pixels(const Tile& tile, int side, std::int64_t channel) {
+  if (channel % kLineFloats != 0) return;
+#pragma GCC unroll 9
+  for (int pixel = 0; pixel < side * side; ++pixel) __builtin_prefetch(tile.next[pixel] + channel);
+}
+
 template <class How>
-[[gnu::flatten]] void to_points(float* const* pixels, std::int64_t first, std::int64_t last, Points points) {
+[[gnu::flatten]] void to_points(const Tile& tile, std::int64_t first, std::int64_t last, Points points) {
   for (std::int64_t start = first; start < last; start += kLanes) {
     const std::int64_t channel = std::min(start, last - kLanes);
     const Points to = points + (channel - first);
-    How::apply([&](int pixel) HWY_ATTR { return load(pixels[pixel] + channel); },
+    prefetch_points(to, How::kRows * How::kRows, start);
+    prefetch_pixels(tile, How::kColumns, start);
+    How::apply([&](int pixel) HWY_ATTR { return load(tile.pixels[pixel] + channel); },
                [&](int point, Floats v) HWY_ATTR { store(v, to[point]); });
   }
 }
 
 template <class How>
-[[gnu::flatten]] bool to_pixels(Points points, std::int64_t first, std::int64_t last, float* const* pixels) {
+[[gnu::flatten]] bool to_pixels(Points points, std::int64_t first, std::int64_t last, const Tile& tile) {
   Floats alarm = splat(0);
   for (std::int64_t start = first; start < last; start += kLanes) {
     const std::int64_t channel = std::min(start, last - kLanes);
     const Points from = points + (channel - first);
+    prefetch_points(from, How::kColumns * How::kColumns, start);
+    prefetch_pixels(tile, How::kRows, start);
     How::apply([&](int point) HWY_ATTR { return load(from[point]); },
                [&](int pixel, Floats v) HWY_ATTR {
                  alarm = watch(v, alarm);
-                 store(v, pixels[pixel] + channel);
+                 store(v, tile.pixels[pixel] + channel);
                });
   }
   return is_quiet(alarm);
@@ -183,6 +204,7 @@ template <const auto& Table>
         Floats taps[9];
         load_taps(from.data, from.across, taps);
         const Points to = points + (panel * rows + row * kPanelWidth + column - panel);
+        prefetch_points(to, kFilterSquare, column);
         Evaluation<Table>::apply([&](int tap) HWY_ATTR { return taps[tap]; },
                                  [&](int point, Floats v) HWY_ATTR { store(v, to[point]); });
       }
@@ -203,6 +225,7 @@ template <const auto& Table>
       if (is_ragged && adds) copy_filters(own.data, own.across, columns - column, ragged, 9);
       const Filters to = is_ragged ? Filters{ragged, 0, 9} : own;
       const Points from = points + (row * pitch + column);
+      prefetch_points(from, kFilterSquare, column);
       Floats taps[9];
       Interpolation<Table>::apply([&](int point) HWY_ATTR { return load(from[point]); },
                                   [&](int tap, Floats v) HWY_ATTR { taps[tap] = v; });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 // Winograd's transforms of square tiles, a vector of channels at a time.
 
@@ -17,6 +18,7 @@ struct Points {
   std::int64_t stride;  ///< From one point to the next.
 
   float* operator[](std::int64_t point) const { return data + point * stride; }
+  std::span<const float> matrix(std::int64_t point) const { return {(*this)[point], (*this)[point + 1]}; }
   Points operator+(std::int64_t offset) const { return {data + offset, stride}; }
 };
 
@@ -31,10 +33,16 @@ struct Filters {
   }
 };
 
-/// Turns the channels [first, last) of a tile's `pixels` into one row of each point.
-using ToPoints = void (*)(float* const* pixels, std::int64_t first, std::int64_t last, Points points);
+/// The address of each pixel of a tile, and of the tile that comes next.
+struct Tile {
+  float* const* pixels;
+  float* const* next;
+};
+
+/// Turns the channels [first, last) of a tile into one row of each point.
+using ToPoints = void (*)(const Tile& tile, std::int64_t first, std::int64_t last, Points points);
 /// The reverse. Returns whether every result is finite.
-using ToPixels = bool (*)(Points points, std::int64_t first, std::int64_t last, float* const* pixels);
+using ToPixels = bool (*)(Points points, std::int64_t first, std::int64_t last, const Tile& tile);
 /// Makes each filter point a matrix that is packed as a product's right operand.
 using ToFilterPoints = void (*)(Filters filters, std::int64_t rows, std::int64_t columns, Points points);
 /// Writes or adds to filters, from matrices whose rows are `pitch` apart. Returns whether all are finite.
