@@ -6,8 +6,11 @@ from ascus import ops
 from tests.ops.laws import LAWS
 from tests.ops.table import DRAWS, OPS, QUERIES, SHAPE
 
-# These are no operators themselves; test_operators.py and the tests of the transforms cover them.
-TOOLS = {"MultitypeFuncGraph", "Partial", "Primitive", "partial", "prim_attr_register"}
+# These compute nothing themselves; test_operators.py and the tests of graphs and transforms cover them.
+TOOLS = {
+    "ForiLoop", "MultitypeFuncGraph", "Partial", "Primitive", "Print", "Scan", "WhileLoop", "partial",
+    "prim_attr_register", "print_",
+}  # fmt: skip
 
 
 @pytest.mark.parametrize(

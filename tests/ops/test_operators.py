@@ -228,3 +228,17 @@ def test_a_write_to_a_parameter_returns_a_plain_tensor():
     weight = ascus.Parameter(Tensor([1.0, 2.0]), "weight")
     assert str(ops.assign_add(weight, Tensor([1.0, 1.0]))) == "[2. 3.]"
     assert str(ops.scatter_update(weight, Tensor([0]), Tensor([5.0]))) == "[5. 3.]"
+
+
+@pytest.mark.parametrize("show", [ops.print_, ops.Print()])
+def test_a_compiled_print_shows_the_values_of_every_call(show, capfd):
+    @ascus.jit
+    def report(x):
+        show("doubled", x * 2)
+        return x
+
+    for number in (21, 35):
+        report(Tensor([number]))
+        label, value = capfd.readouterr().out.splitlines()
+        assert label == "doubled"
+        assert f"[{2 * number}]" in value

@@ -92,7 +92,7 @@ LiveKeys live_keys(Scoring scoring, std::int64_t size) {
       live = {std::min(live.first, i), i + n, 0};
     }
   });
-  const float highest = hn::GetLane(hn::MaxOfLanes(FloatTag(), highest_dead));
+  const float highest = max_of_lanes(highest_dead);
   live.gap = highest == -kInfinity ? kInfinity : floor - highest;
   return live;
 }

@@ -52,7 +52,7 @@ HWY_INLINE HWY_FLATTEN float max_over(std::int64_t size, const Term& term) {
   Floats peak = splat(-kInfinity);
   for_each_vector(size, [&](std::int64_t i, std::int64_t count)
                             HWY_ATTR { peak = hn::Max(peak, padded(term(i, count), count, -kInfinity)); });
-  return hn::GetLane(hn::MaxOfLanes(FloatTag(), peak));
+  return max_of_lanes(peak);
 }
 
 /// `exp` for x that is NaN or at most 88, in half the time. Subnormal results become zero.

@@ -56,6 +56,12 @@ HWY_INLINE Floats power_of_two(Integers exponent) {
   return hn::BitCast(FloatTag(), hn::ShiftLeft<23>(hn::Add(exponent, hn::Set(IntTag(), 127))));
 }
 
+/// Highway's portable reductions start from the finite extremes, and so never give an infinity back.
+HWY_INLINE float max_of_lanes(Floats x) {
+  const bool all_lowest = hn::AllTrue(FloatTag(), hn::Eq(x, splat(-kInfinity)));
+  return all_lowest ? -kInfinity : hn::GetLane(hn::MaxOfLanes(FloatTag(), x));
+}
+
 /// exp(x) = 2^exponent * (1 + the result), from the Taylor series on [-ln 2 / 2, ln 2 / 2].
 HWY_INLINE Floats split_exp(Floats x, Integers& exponent) {
   exponent = hn::NearestInt(hn::Mul(x, splat(std::numbers::log2e_v<float>)));

@@ -57,7 +57,7 @@ HWY_INLINE float across_lanes(Floats v) {
   const FloatTag d;
   if constexpr (Op == Add) return hn::GetLane(hn::SumOfLanes(d, v));
   if (!hn::AllFalse(d, hn::IsNaN(v))) return std::numeric_limits<float>::quiet_NaN();
-  return hn::GetLane(Op == Max ? hn::MaxOfLanes(d, v) : hn::MinOfLanes(d, v));
+  return Op == Max ? max_of_lanes(v) : -max_of_lanes(hn::Neg(v));
 }
 
 template <Opcode Op>
