@@ -92,13 +92,13 @@ TEST_P(Snapshot, OfASnapshotSurvivesWritesToBoth) {
   EXPECT_TRUE(holds(*last, 1));
 }
 
-TEST_P(Snapshot, KeepsItsAddressOncePinned) {
-  const auto pinned = origin->snapshot();
-  pinned->pin();
-  const std::byte* const address = pinned->data();
+TEST_P(Snapshot, KeepsItsAddressOnceLent) {
+  const auto lent = origin->snapshot();
+  const auto loan = lent->lend();
+  const std::byte* const address = lent->data();
   overwrite(*origin, 2);
-  EXPECT_EQ(pinned->data(), address);
-  EXPECT_TRUE(holds(*pinned, 1));
+  EXPECT_EQ(lent->data(), address);
+  EXPECT_TRUE(holds(*lent, 1));
 }
 
 TEST_P(Snapshot, KeepsBorrowedBytesAlive) {
