@@ -100,7 +100,7 @@ class Tensor(_core.TensorBase):
         return self
 
     def register_hook(self, hook: Callable[[Tensor], Tensor | None]) -> Any:
-        """Has `hook(gradient)` called in backward passes; a result replaces the gradient. Returns a handle."""
+        """Has backward passes call `hook(gradient)`; a result replaces the gradient. Returns a handle."""
         from ascus._autodiff._tensor_hooks import register_hook
 
         return register_hook(self, hook)
