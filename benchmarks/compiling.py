@@ -7,12 +7,14 @@ import os
 import time
 import timeit
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 import ascus
 from ascus import Tensor, nn, ops
+from workloads import SIZES
 
 
 def compile_seconds(function: Callable[..., Any], *args: Tensor) -> float:
@@ -45,10 +47,17 @@ class Encoder(nn.Cell):
         self.heads = heads
         self.query, self.key, self.value, self.out = (nn.Dense(width, width) for _ in range(4))
         self.up, self.down = nn.Dense(width, 4 * width), nn.Dense(4 * width, width)
-        self.first_norm, self.second_norm, self.dropout = nn.LayerNorm((width,)), nn.LayerNorm((width,)), nn.Dropout(p=0.1)
+        self.first_norm, self.second_norm, self.dropout = (
+            nn.LayerNorm((width,)),
+            nn.LayerNorm((width,)),
+            nn.Dropout(p=0.1),
+        )
 
     def construct(self, x: Tensor) -> Any:
-        q, k, v = (part(x).reshape(*x.shape[:2], self.heads, -1).swapaxes(1, 2) for part in (self.query, self.key, self.value))
+        q, k, v = (
+            part(x).reshape(*x.shape[:2], self.heads, -1).swapaxes(1, 2)
+            for part in (self.query, self.key, self.value)
+        )
         weights = self.dropout(ops.softmax(q @ k.swapaxes(-1, -2) * 0.125, -1))
         x = self.first_norm(x + self.dropout(self.out((weights @ v).swapaxes(1, 2).reshape(x.shape))))
         return self.second_norm(x + self.dropout(self.down(ops.gelu(self.up(x)))))
@@ -70,7 +79,9 @@ def resident_mb() -> float:
 
 def main() -> None:
     trivial, x = ascus.jit(lambda x: x + 1), ops.ones(4)
-    print(f"warm call of a trivial function: {min(timeit.repeat(lambda: trivial(x), number=10_000)) * 100:.2f} us")
+    print(
+        f"warm call of a trivial function: {min(timeit.repeat(lambda: trivial(x), number=10_000)) * 100:.2f} us"
+    )
 
     for dynamic in (0, 1):
         layer, readings = ascus.jit(Encoder(64, 4), dynamic=dynamic), []
@@ -78,14 +89,17 @@ def main() -> None:
         for length in range(1001, 1, -1):
             layer(ops.ones((1, length, 64)))
             readings.append(resident_mb())
-        print(f"resident MB after 250, 500 and 1,000 lengths, dynamic={dynamic}:", *(round(readings[n - 1]) for n in (250, 500, 1000)))
+        print(
+            f"resident MB after 250, 500 and 1,000 lengths, dynamic={dynamic}:",
+            *(round(readings[n - 1]) for n in (250, 500, 1000)),
+        )
 
     for nodes in (1_000, 10_000, 100_000):
         print(f"compiling {nodes:,} nodes: {compile_seconds(chain(nodes), ops.ones((4, 4))):.2f} s")
 
     bert = nn.SequentialCell([Encoder() for _ in range(12)])
     print(f"compiling a BERT-base step: {compile_seconds(training_step(bert), ops.ones((2, 32, 768))):.2f} s")
-    resnet = __import__("in_mindspore").NETS["resnet50"](**__import__("workloads").SIZES["resnet50"])
+    resnet = import_module("in_mindspore").NETS["resnet50"](**SIZES["resnet50"])
     images = Tensor(np.ones((2, 3, 64, 64), np.float32))
     print(f"compiling a ResNet-50 step: {compile_seconds(training_step(resnet), images):.2f} s")
 

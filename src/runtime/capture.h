@@ -32,6 +32,9 @@ class Capture final : public Tracer, public Variable::Observer {
   /// state, and the function must be captured again.
   std::shared_ptr<CapturedFunction> compile(Inputs results);
 
+  /// Whether the variable is an input, and so will have a value of its own again.
+  bool is_hidden_input(const Variable& variable) const { return hidden_serials_.contains(variable.serial()); }
+
   void on_value_needed(std::string_view op) const override;
   std::optional<Dim> observe(const Tensor& count) override;
   void before_read(Variable& variable) override;

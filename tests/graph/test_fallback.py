@@ -83,6 +83,23 @@ def test_tensors_kept_outside_get_their_values_at_every_call():
     assert len(caught) == 1
 
 
+def test_what_the_first_call_builds_is_kept_and_needs_no_fallback():
+    class Lazy(nn.Cell):
+        def __init__(self):
+            super().__init__()
+            self.cache, self.scale, self.dropout = {}, None, nn.Dropout(p=0.5)
+
+        def construct(self, x):
+            if self.scale is None:
+                self.scale = Parameter(x * 2)
+                self.cache["ones"] = ops.ones(10_000)
+            return x * self.scale + self.cache["ones"].sum() + 0 * self.dropout(x)
+
+    net = ascus.jit(Lazy().set_train(), fullgraph=True)
+    assert [net(tensor(value)).item() for value in (3.0, 4.0, 5.0)] == [10_018, 10_024, 10_030]
+    assert net.trainable_params() == [net.scale]
+
+
 def shapes_differ(x):
     return ops.matmul(x, ops.ones((3, 3)))
 

@@ -40,6 +40,8 @@ class _Variants:
         #: They differ in the state of their Cells, or in their guards. The latest comes first.
         self.traces: deque[Trace] = deque(maxlen=_VARIANTS_KEPT)
         self.guard_misses = 0
+        #: Traces that left tensors in Python's state. The first may only have been filling a cache.
+        self.escapes = 0
         #: Why such calls run eagerly, if they do.
         self.fallback: Fallback | None = None
 
@@ -207,7 +209,10 @@ class Compiled:
         variants, trace, variables = self._compile(function, args, kwargs)
         if trace is None:
             return self._call_untraced(variants.fallback, function, args, kwargs)
-        if trace.has_escaped or variants.guard_misses > _VARIANTS_KEPT:
+        if trace.has_escaped:
+            variants.escapes += 1
+            variants.traces.remove(trace)
+        if variants.escapes > 1 or variants.guard_misses > _VARIANTS_KEPT:
             reason = ESCAPE if trace.has_escaped else "its course differs at almost every call"
             variants.fallback = Fallback(reason, self._line)
             variants.traces.clear()

@@ -89,10 +89,9 @@ class Trace:
         variables: Sequence[Tensor],
         dynamic_axes: Sequence[Sequence[int]],
     ) -> _core.CapturedFunction:
-        def record(inputs: Sequence[Tensor]) -> list[Tensor]:
-            census = _core.TensorCensus()
+        def record(inputs: Sequence[Tensor], stranded: Callable[[], list[Tensor]]) -> list[Tensor]:
             outputs = self._run(attempt, function, call, inputs)
-            return outputs + self._find_escaped(census, outputs)
+            return outputs + self._find_escaped(stranded, outputs)
 
         with ExitStack() as stack:
             stack.enter_context(_callbacks.owned_by(self._callbacks))
@@ -162,17 +161,17 @@ class Trace:
         attempt.forwards.clear()
         return outputs
 
-    def _find_escaped(self, census: _core.TensorCensus, outputs: list[Tensor]) -> list[Tensor]:
+    def _find_escaped(self, stranded: Callable[[], list[Tensor]], outputs: list[Tensor]) -> list[Tensor]:
         ours = set(map(id, outputs))
 
         def is_any_left() -> bool:
-            return any(id(x) not in ours for x in census.abstract_tensors())
+            return any(id(x) not in ours for x in stranded())
 
         # Most are only waiting for the collector, and are young.
         for generation in (1, 2):
             if is_any_left():
                 gc.collect(generation)
-        escaped = [x for x in census.abstract_tensors() if id(x) not in ours]
+        escaped = [x for x in stranded() if id(x) not in ours]
         if not all(map(_core.is_live, escaped)) or any(isinstance(x, TracedNumber) for x in escaped):
             raise Fallback(ESCAPE)
         self._escaped = [(x, _Output(len(outputs) + index, False)) for index, x in enumerate(escaped)]
@@ -251,7 +250,7 @@ class Trace:
         if self._attributes:
             _state.note_change()
         for tensor, output in self._escaped:
-            tensor._become_alias(fill(output))
+            tensor._replace(fill(output))
         return _tree.map_leaves(fill, result)
 
 

@@ -24,6 +24,18 @@ constexpr std::int64_t kBriefCall = 16384;
 
 using TensorList = nb::typed<nb::sequence, Tensor>;
 
+/// The tensor objects made during a capture that it would leave without elements.
+nb::list stranded_tensors(const TensorCensus& census, const Capture& capture) {
+  nb::list found;
+  for (PyObject* tensor : census.alive) {
+    Variable& variable = *unfilled_variable_of(tensor);
+    if (variable.peek().symbol().owner != 0 && !capture.is_hidden_input(variable.root()))
+      found.append(nb::handle(tensor));
+  }
+  return found;
+}
+
+/// `function` gets the inputs, and a function that lists the stranded tensors so far.
 std::shared_ptr<CapturedFunction> capture(const Tensors& examples,
                                           const std::vector<std::vector<std::int64_t>>& dynamic_axes,
                                           const nb::callable& function, const nb::callable& on_value_needed,
@@ -35,7 +47,10 @@ std::shared_ptr<CapturedFunction> capture(const Tensors& examples,
     const std::vector<std::int64_t>& axes = dynamic_axes.at(i);
     inputs.push_back(capture.add_argument(examples[i], {axes.begin(), axes.end()}));
   }
-  const nb::object results = function(inputs);
+  const nb::object arguments = nb::cast(inputs);
+  const TensorCensus census;
+  const nb::object results =
+      function(arguments, nb::cpp_function([&] { return stranded_tensors(census, capture); }));
   return capture.compile(to_tensors(results.ptr()));
 }
 
@@ -64,16 +79,6 @@ void bind_reports(nb::module_& module) {
       .def_ro("arena_bytes", &ExecutionReport::arena_bytes);
 }
 
-/// The census's tensors that have no elements.
-nb::typed<nb::list, Tensor> abstract_tensors(const TensorCensus& census) {
-  nb::list found;
-  for (PyObject* tensor : census.alive) {
-    const Tensor& value = unfilled_variable_of(tensor)->peek();
-    if (value.symbol().owner != 0) found.append(nb::handle(tensor));
-  }
-  return found;
-}
-
 void bind_captured_function(nb::module_& module) {
   nb::class_<CapturedFunction>(module, "CapturedFunction")
       .def("call", call, "arguments"_a,
@@ -86,9 +91,6 @@ void bind_captured_function(nb::module_& module) {
         for (const Graph& segment : function.segments()) all += to_string(segment);
         return all;
       });
-  nb::class_<TensorCensus>(module, "TensorCensus")
-      .def(nb::init<>())
-      .def("abstract_tensors", abstract_tensors);
   module.def("is_live", [](nb::handle x) { return is_live(nb::cast<VariablePtr>(x)->peek()); }, "x"_a);
   module.def("capture", capture, "examples"_a, "dynamic_axes"_a, "function"_a, "on_value_needed"_a,
              "on_write"_a);
