@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the compiler: time against graph size, the cost of a warm call, and memory over many input sizes."""
+"""Measures the compiler: time against graph size, a warm call, and memory over many input sizes."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import os
 import time
 import timeit
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -79,9 +80,8 @@ def resident_mb() -> float:
 
 def main() -> None:
     trivial, x = ascus.jit(lambda x: x + 1), ops.ones(4)
-    print(
-        f"warm call of a trivial function: {min(timeit.repeat(lambda: trivial(x), number=10_000)) * 100:.2f} us"
-    )
+    seconds = min(timeit.repeat(partial(trivial, x), number=10_000)) / 10_000
+    print(f"warm call of a trivial function: {seconds * 1e6:.2f} us")
 
     for dynamic in (0, 1):
         layer, readings = ascus.jit(Encoder(64, 4), dynamic=dynamic), []

@@ -1,7 +1,7 @@
 """Python functions that the engine calls: custom derivatives, and code that runs on the host inside a graph.
 
-The engine holds only their handles. The functions belong to the tapes and traces that were recording when they
-were registered, so the garbage collector sees every reference to them.
+The engine holds only their handles. The functions belong to the tapes and traces that were recording when
+they were registered, so the garbage collector sees every reference to them.
 """
 
 from __future__ import annotations

@@ -107,11 +107,11 @@ _SETTINGS = {
     "device_target": _Device("CPU", choices=("CPU", "GPU", "Ascend", "Davinci")),
     "runtime_num_threads": _Threads(0, at_least=0),
     "grad_for_scalar": _AlwaysOff(False),
-    "precompile_only": _AlwaysOff(False),
     # The compiler reads these.
     "compile_cache_path": _Setting(""),
     "enable_compile_cache": _Setting(None, bool),
     "jit_syntax_level": _Setting(LAX, choices=(STRICT, COMPATIBLE, LAX)),
+    "precompile_only": _Setting(False),
     "save_graphs": _Setting(0, bool, int, choices=(0, 1, 2, 3)),
     "save_graphs_path": _Setting("."),
     # Ascus meets these whatever their value: it is deterministic and synchronous, takes all of Python in a

@@ -15,7 +15,14 @@ from ascus import Parameter, Tensor, ops
 
 SHAPES = [(), (3,), (4,), (3, 1), (1, 4), (3, 4), (4, 3), (2, 3, 4)]
 # All keep their values moderate, and are smooth enough that rounding cannot tip a later comparison.
-UNARY = ["ops.tanh({})", "ops.sin({})", "ops.sigmoid({})", "(-{})", "({} * 0.75 + 0.125)", "ops.exp(-ops.square({}))"]
+UNARY = [
+    "ops.tanh({})",
+    "ops.sin({})",
+    "ops.sigmoid({})",
+    "(-{})",
+    "({} * 0.75 + 0.125)",
+    "ops.exp(-ops.square({}))",
+]
 BINARY = ["({} + {})", "({} - 0.625 * {})", "({} * ops.cos({}))", "({} / (2 + ops.sin({})))"]
 
 
@@ -51,12 +58,18 @@ class Program:
             return text
         if np.prod(shape) == np.prod(target):
             return f"({text} * 1).reshape({target})"
-        if len(shape) > len(target) or any(a not in (1, b) for a, b in zip(shape[::-1], target[::-1], strict=False)):
+        if len(shape) > len(target) or any(
+            a not in (1, b) for a, b in zip(shape[::-1], target[::-1], strict=False)
+        ):
             text = f"{text}.mean()"
         return f"({text} + ops.zeros({target}, ascus.float64))"
 
     def expression(self, names, depth):
-        kind = self.random.choice(["unary", "binary", "binary", "reduce", "matmul", "other"]) if depth else "view"
+        kind = (
+            self.random.choice(["unary", "binary", "binary", "reduce", "matmul", "other"])
+            if depth
+            else "view"
+        )
         if kind == "view":
             return self.view(names)
         text, shape = self.expression(names, depth - 1)
@@ -102,7 +115,8 @@ class Program:
             self.statement(names, depth, in_loop, results)
         if is_top:
             everything = " + ".join(f"ops.sin({name}).sum()" for name in names)
-            self.emit(depth, f"return {self.value(names, results[0])} + ({everything}), {self.value(names, results[1])}")
+            first, second = (self.value(names, shape) for shape in results)
+            self.emit(depth, f"return {first} + ({everything}), {second}")
 
     def emit(self, depth, line):
         self.lines.append("    " * depth + line)
@@ -124,12 +138,16 @@ class Program:
             self.emit(depth, f"{name} = {self.value(names, names[name])}")
         elif kind == "write":
             target, shape = self.view(names)
-            form = self.random.choice(["{}[...] = {}", "ops.assign({}, {})", "ops.assign_add({}, ops.tanh({}))"])
+            form = self.random.choice(
+                ["{}[...] = {}", "ops.assign({}, {})", "ops.assign_add({}, ops.tanh({}))"]
+            )
             self.emit(depth, form.format(target, self.value(names, shape)))
         elif kind == "jump":
             self.emit(depth, f"if {self.condition(names)}:")
             leaves = "return " + ", ".join(self.value(names, shape) for shape in results)
-            self.emit(depth + 1, self.random.choice([leaves, *(["break", "continue"] * 2 if in_loop else [])]))
+            self.emit(
+                depth + 1, self.random.choice([leaves, *(["break", "continue"] * 2 if in_loop else [])])
+            )
         elif kind == "if":
             self.emit(depth, f"if {self.condition(names)}:")
             body()
@@ -171,12 +189,15 @@ def _differentiated(f, weights):
 #: Each eager form, with the compiled forms that must equal it.
 FORMS = [
     (lambda f, _: f, [lambda f, _: ascus.jit(f)]),
-    (_differentiated, [lambda f, w: ascus.jit(_differentiated(f, w)), lambda f, w: _differentiated(ascus.jit(f), w)]),
+    (
+        _differentiated,
+        [lambda f, w: ascus.jit(_differentiated(f, w)), lambda f, w: _differentiated(ascus.jit(f), w)],
+    ),
 ]
 
 
 def check(seed):
-    """Raises unless the program gives the same values and gradients compiled. Returns its reasons to fall back."""
+    """Raises unless the program has the same values and gradients compiled. Returns why it fell back."""
     program = Program(seed)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ascus.FallbackWarning)
@@ -184,10 +205,13 @@ def check(seed):
             expected = program.outcomes(seed, eager)
             for compiled in compiled_forms:
                 for got, want in zip(program.outcomes(seed, compiled), expected, strict=True):
-                    np.testing.assert_allclose(got, want, rtol=1e-7, atol=1e-9, strict=True, err_msg=program.source)
+                    np.testing.assert_allclose(
+                        got, want, rtol=1e-7, atol=1e-9, strict=True, err_msg=program.source
+                    )
     return {str(warning.message) for warning in caught}
 
 
 if __name__ == "__main__":
     seeds = range(*map(int, sys.argv[1:]))
-    print(f"{len(seeds)} programs agree; {sum(bool(check(seed)) for seed in seeds)} of them fell back to eager mode")
+    fallbacks = sum(bool(check(seed)) for seed in seeds)
+    print(f"{len(seeds)} programs agree; {fallbacks} of them fell back to eager mode")

@@ -25,6 +25,7 @@ one_graph, guarded = listed_in(ONE_GRAPH), listed_in(GUARDED)
 def if_else(x):
     if x.sum() > 2:
         y = x * x
+        x = x + 1
     else:
         y = ops.sin(x)
     return y + x

@@ -127,9 +127,15 @@ def test_control_flow_on_dynamic_sizes():
 
 @pytest.mark.parametrize(
     ("shape", "dtype", "error"),
-    [((4, 4, 2), np.int32, TypeError), ((4, 4), np.float32, ValueError), ((4, 4, 3), np.float32, ValueError),
-     ((5, 5, 2), np.float32, ValueError), ((4, 6, 2), np.float32, ValueError), ((10, 10, 2), np.float32, ValueError)],
-)  # fmt: skip
+    [
+        ((4, 4, 2), np.int32, TypeError),
+        ((4, 4), np.float32, ValueError),
+        ((4, 4, 3), np.float32, ValueError),
+        ((5, 5, 2), np.float32, ValueError),
+        ((4, 6, 2), np.float32, ValueError),
+        ((10, 10, 2), np.float32, ValueError),
+    ],
+)
 def test_an_input_must_fit_its_placeholder(shape, dtype, error):
     side = ascus.Symbol(max=8, divisor=2, unique=True)
     net = compiled_for(ops.sum, placeholder(side, side, 2))

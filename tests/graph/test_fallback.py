@@ -149,7 +149,7 @@ def divides_by_zero(x):
 )
 def test_an_error_is_the_eager_one_from_the_users_line(function):
     def failure(call):
-        with pytest.raises(Exception) as caught:  # noqa: PT011
+        with pytest.raises(Exception) as caught:
             call(tensor(1.0, 5.0))
         lines = [frame.lineno for frame in traceback.extract_tb(caught.tb) if frame.name == function.__name__]
         return caught.type, str(caught.value), lines, caught.value.__context__

@@ -5,6 +5,7 @@ import dataclasses
 import gc
 import pickle
 import threading
+import time
 import weakref
 from collections import namedtuple
 
@@ -65,7 +66,7 @@ def test_each_recompile_has_its_reason():
         "first call",
         "the shapes changed from [()] to [(2,)]",
         "argument 1 changed from 2 to 3",
-        "argument 1 changed from 3 to '3.0'",
+        "argument 1 changed from 3 to 3.0",
     ]
 
 
@@ -292,11 +293,26 @@ def test_the_environment_turns_compiling_off(monkeypatch):
     assert ascus.explain(lambda x: x.asnumpy(), tensor(1.0)) == ([], [])
 
 
+def test_precompile_only_finds_mistakes_and_runs_nothing():
+    count = Parameter(tensor(0.0))
+    ascus.set_context(precompile_only=True)
+    try:
+        assert ascus.jit(lambda x: ops.assign_add(count, x))(tensor(1.0)) is None
+        with pytest.raises(ValueError, match="reshape"):
+            ascus.jit(lambda x: x.reshape(5))(tensor(1.0))
+    finally:
+        ascus.set_context(precompile_only=False)
+    assert count.item() == 0
+
+
 def test_threads_trace_and_call_at_once():
+    factor = Parameter(tensor(2.0))
+
     @ascus.jit
     def function(x):
+        time.sleep(0.002)
         while x.sum() < 1000:
-            x = x * 2
+            x = x * factor
         return x.sum()
 
     results = {}

@@ -1,5 +1,5 @@
-"""A result of a branch or a loop is a tensor of its own, though eagerly it may be the very tensor that another
-name has, or a view of it. The two differ only if one is written while the other is alive. That is watched for.
+"""A result of a branch or a loop is a tensor of its own, though eagerly it may be the very tensor that
+another name has, or a view of it. The two differ only if one is written while the other is alive.
 """
 
 from __future__ import annotations

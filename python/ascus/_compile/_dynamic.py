@@ -80,22 +80,22 @@ class Declaration:
         names = [*self._names, *map(str, range(len(self._names), len(args)))]
         return {**dict(zip(names, args, strict=False)), **kwargs}
 
-    def dynamic_axes(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[int, tuple[int, ...]]:
-        """The varying axes of the call's tensors, by their ids. Raises if one does not fit its placeholder."""
-        axes: dict[int, tuple[int, ...]] = {}
+    def shapes(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[int, tuple[int, ...]]:
+        """The declared shapes of the call's tensors, by their ids. Raises if one does not fit."""
+        shapes: dict[int, tuple[int, ...]] = {}
         unique: dict[int, int] = {}
         for name, given in self._by_name(args[self._skipped :], kwargs).items():
             declared = _tree.tensors(self.placeholders.get(name))
             tensors = _tree.tensors(given)
             if declared and len(declared) != len(tensors):
                 raise TypeError(
-                    f"{self._owner}: {name!r} was declared as {len(declared)} Tensor(s), but has {len(tensors)}"
+                    f"{self._owner}: {name!r} must hold {len(declared)} Tensor(s), but has {len(tensors)}"
                 )
             for placeholder, tensor in zip(declared, tensors, strict=False):
                 self._check(name, placeholder, tensor, unique)
-                sizes = (-1,) * tensor.ndim if placeholder.shape == _ANY_RANK else placeholder.shape
-                axes[id(tensor)] = tuple(axis for axis, size in enumerate(sizes) if size < 0)
-        return axes
+                is_any_rank = placeholder.shape == _ANY_RANK
+                shapes[id(tensor)] = (-1,) * tensor.ndim if is_any_rank else placeholder.shape
+        return shapes
 
     def _check(self, name: str, placeholder: Tensor, tensor: Tensor, unique: dict[int, int]) -> None:
         if tensor.dtype != placeholder.dtype:

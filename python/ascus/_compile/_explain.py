@@ -26,9 +26,8 @@ class Graph(NamedTuple):
     compiles: list[str]
 
     def __str__(self) -> str:
-        lines = [
-            f"{self.name}: {self.traced_ops} ops in {len(self.kernels)} kernels, {self.arena_bytes:,} bytes of planned memory"
-        ]
+        summary = f"{self.traced_ops} ops in {len(self.kernels)} kernels"
+        lines = [f"{self.name}: {summary}, {self.arena_bytes:,} bytes of planned memory"]
         for kernel in self.kernels:
             counts = Counter(kernel.instructions).items()
             fused = ", ".join(name if count == 1 else f"{count} x {name}" for name, count in counts)
@@ -50,7 +49,7 @@ class Explanation(NamedTuple):
 
 
 def explain(fn: Callable[..., Any], *args: Any, **kwargs: Any) -> Explanation:
-    """Calls a function or a Cell once, compiled, and reports its kernels, fusion, memory, fallbacks and recompiles."""
+    """Calls `fn` once, compiled, and reports its kernels, fusion, memory, fallbacks and recompiles."""
     ran: dict[int, tuple[Compiled, Trace]] = {}
     fallbacks: dict[str, None] = {}
 
@@ -67,5 +66,7 @@ def explain(fn: Callable[..., Any], *args: Any, **kwargs: Any) -> Explanation:
         {"listener": listen, "compiles_cells": True}, fn if is_compiled else jit(fn), *args, **kwargs
     )
     reports = [(compiled, trace.graph.report_execution()) for compiled, trace in ran.values()]
-    graphs = [Graph(c.name, r.traced_ops, r.kernels, r.arena_bytes, list(c.history)) for c, r in reports]
+    graphs = [
+        Graph(c.name, r.traced_ops, r.kernels, r.arena_bytes, list(c.cache.history)) for c, r in reports
+    ]
     return Explanation(graphs, list(fallbacks))

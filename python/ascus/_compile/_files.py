@@ -67,7 +67,9 @@ def save_lessons(lessons: Lessons, line: tuple[str, int]) -> None:
     import json
 
     rewritten = sorted(lessons.rewritten)
-    sources = _digests([line[0], *(entry[0] for entry in (*rewritten, *lessons.decided))])
+    sources = _digests(
+        [line[0], *(file for file, _, _ in rewritten), *(site.file for site in lessons.decided)]
+    )
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with open(unfinished := f"{path}.{os.getpid()}", "w") as file:
         json.dump({"sources": sources, "rewritten": rewritten, "decided": sorted(lessons.decided)}, file)

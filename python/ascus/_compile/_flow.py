@@ -1,11 +1,10 @@
 """What rewritten code calls in place of Python's control flow.
 
-On ordinary values each does just what Python would. On a tensor that has no value yet it records a graph node.
+On ordinary values each does just what Python would. On a traced tensor it records a graph node.
 """
 
 from __future__ import annotations
 
-import builtins
 import functools
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,7 +17,7 @@ from ascus._compile import _regions, _state
 from ascus._compile._joining import Unused
 from ascus._compile._numbers import TracedNumber, as_scalar, traced_number
 from ascus._compile._places import Entry
-from ascus._compile._signals import Fallback
+from ascus._compile._signals import Fallback, leave_to_eager_mode
 from ascus._size import Size
 from ascus._tensor import Tensor
 
@@ -27,7 +26,7 @@ Thunk = Callable[[], Any]
 
 #: How the statements being run were left, if they were.
 _ONWARD, _CONTINUE, _BREAK, _RETURN = range(4)
-#: A `for` that a tensor may end is unrolled, since its items can be anything; a longer `range` becomes a loop node.
+#: A `for` that a tensor may end is unrolled, since its items can be anything. A longer `range` is not.
 _LONGEST_UNROLLED_RANGE = 64
 _LONGEST_UNROLLED = 2000
 
@@ -100,7 +99,7 @@ def subscript(container: Any, key: Any) -> Any:
         return container[key]
     items = list(container)
     position = _core.cast(_core.reshape(_core.value_of(key), ()), dtypes.int64)
-    _core.require((position >= -len(items)) & (position < len(items)), "the index is out of range")
+    leave_to_eager_mode(unless=(position >= -len(items)) & (position < len(items)))
     position %= max(len(items), 1)
     if all(callable(item) for item in items):
         return lambda *args, **kwargs: _pick(
@@ -171,24 +170,19 @@ BUILTINS = frozenset({"all", "any", *(function.__name__ for function in _ON_TRAC
 
 def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     """A call by the name of a builtin that would ask a tensor for its value."""
-    if (
-        kwargs
-        or not _state.is_tracing()
-        or getattr(builtins, getattr(function, "__name__", ""), None) is not function
-    ):
+    if kwargs or not _state.is_tracing() or not any(function is known for known in (all, any, *_ON_TRACED)):
         return function(*args, **kwargs)
     if function in (all, any) and len(args) == 1:
         return _quantify(both if function is all else either, args[0])
     operands = (
         args[0] if function in (max, min) and len(args) == 1 and isinstance(args[0], tuple | list) else args
     )
-    return (_ON_TRACED[function] if function in _ON_TRACED and any(map(_is_traced, operands)) else function)(
-        *args
-    )
+    is_replaced = function in _ON_TRACED and any(map(_is_traced, operands))
+    return _ON_TRACED[function](*args) if is_replaced else function(*args)
 
 
 def raising(exception: Thunk) -> Any:
-    """What a `raise` raises. A message that shows a tensor is never needed: the eager call makes the real one."""
+    """What a `raise` raises. Its message may show a traced tensor: the eager call makes the real one."""
     attempt = _state.thread.attempt
     if attempt is None or not attempt.is_in_region:
         return exception()
@@ -200,14 +194,14 @@ def raising(exception: Thunk) -> Any:
 
 
 class Frame:
-    """One call of a rewritten function. `break`, `continue` and `return` set `jump`, and what follows checks it."""
+    """One call of a rewritten function. Its jumps set `jump`, and what follows them checks that."""
 
     def __init__(self, variables: Callable[[], object]) -> None:
         cells: Sequence[CellType] = variables.__closure__ or ()
         self._variables = frozenset(map(id, cells))
         self.jump: Any = _ONWARD
         self.result: Any = Unused
-        #: Whether a `return` that may have been reached is still to be acted on, and so on for each kind.
+        #: The values that `jump` can have.
         self._possible = {_ONWARD}
 
     def returns(self, value: Any) -> None:
@@ -332,7 +326,7 @@ class Frame:
     def _count(self, bounds: range | _Range, body: Callable[[Any], object], otherwise: Body | None) -> None:
         counter, stop, step = [bounds.start], bounds.stop, bounds.step
         if _is_traced(step) or step == 0:
-            _core.require(as_scalar(step != 0), "range() arg 3 must not be zero")
+            leave_to_eager_mode(unless=as_scalar(step != 0))
 
         def turn() -> None:
             item, counter[0] = counter[0], counter[0] + step

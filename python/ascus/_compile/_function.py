@@ -1,29 +1,53 @@
-"""A compiled function: its graphs, when to trace another, and when to run eagerly instead."""
+"""A compiled function: when to run a graph, when to trace another, and when to run eagerly instead."""
 
 from __future__ import annotations
 
 import os
+import threading
 import warnings
-from collections import OrderedDict, deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from ascus import _tree, context
 from ascus._compile import _files, _signature, _state
 from ascus._compile._attempt import Lessons
+from ascus._compile._cache import VARIANTS_KEPT, Cache, Signature, Variants
 from ascus._compile._dynamic import Declaration
 from ascus._compile._numbers import as_mutable
-from ascus._compile._signals import DeadEnd, Fallback, FallbackWarning, Refusal, Restart, line_of
+from ascus._compile._signals import (
+    LEFT_TO_EAGER_MODE,
+    DeadEnd,
+    Fallback,
+    FallbackWarning,
+    Refusal,
+    Restart,
+    line_of,
+)
 from ascus._compile._trace import ESCAPE, Call, Trace
 from ascus._tensor import Tensor
 
-#: How many signatures keep their graphs, and how many graphs one signature keeps.
-_SIGNATURES_KEPT = 64
-_VARIANTS_KEPT = 16
+Function = Callable[..., Any]
+Args = tuple[Any, ...]
+Kwargs = dict[str, Any]
+
 #: Each restart learns something new about the function, so only a fault would need this many.
 _MOST_RESTARTS = 1000
+#: A traced function may itself be waiting for the thread that wants the turn.
+_LONGEST_WAIT_S = 10
 
-Axes = Sequence[Sequence[int]]
+_turn = threading.RLock()
+
+
+@contextmanager
+def _one_thread_at_a_time() -> Iterator[None]:
+    """A trace changes what threads share: Parameters hold traced values, and functions other code."""
+    is_held = _turn.acquire(timeout=_LONGEST_WAIT_S)
+    try:
+        yield
+    finally:
+        if is_held:
+            _turn.release()
 
 
 class Options(NamedTuple):
@@ -33,226 +57,178 @@ class Options(NamedTuple):
     dynamic: bool = False
 
 
-class _Variants:
-    """What is known for calls of one signature."""
+class _Failed(NamedTuple):
+    """A trace or a graph raised. Nothing has been changed, and an eager call will tell whose fault it is."""
 
-    def __init__(self) -> None:
-        #: They differ in the state of their Cells, or in their guards. The latest comes first.
-        self.traces: deque[Trace] = deque(maxlen=_VARIANTS_KEPT)
-        self.guard_misses = 0
-        #: Traces that left tensors in Python's state. The first may only have been filling a cache.
-        self.escapes = 0
-        #: Why such calls run eagerly, if they do.
-        self.fallback: Fallback | None = None
+    #: What to report if the eager call succeeds; None if that is to be expected.
+    fault: Fallback | None
 
 
 class Compiled:
     """The graphs of one function. It does not hold the function, which each call passes."""
 
     def __init__(self, name: str, line: tuple[str, int], options: Options) -> None:
-        self.name, self._line, self.options = name, line, options
+        self.name, self._line, self._options = name, line, options
         self.declaration: Declaration | None = None
-        #: Why each trace was made, latest last.
-        self.history: deque[str] = deque(maxlen=100)
+        self.cache = Cache()
         self._lessons = Lessons()
-        self._variants: OrderedDict[Hashable, _Variants] = OrderedDict()
-        #: With `dynamic`, by signature: the first shapes seen, with -1 where a later size differed.
-        self._seen_shapes: dict[Hashable, list[tuple[int, ...]]] = {}
         self._numbers_vary = False
         self._warned: set[tuple[str, int]] = set()
 
-    def traces(self) -> list[Trace]:
-        """Every graph that is kept."""
-        return [trace for variants in self._variants.values() for trace in variants.traces]
-
-    def __call__(self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def __call__(self, function: Function, args: Args, kwargs: Kwargs) -> Any:
         variables: list[Tensor] = []
-        variants = self._variants.get(self._key(args, kwargs, variables)[0])
-        if variants is None:
-            return self._compile_and_call(function, args, kwargs)
-        if variants.fallback is not None:
-            return self._fall_back(variants.fallback, function, args, kwargs)
-        for trace in tuple(variants.traces):
-            if trace.is_current():
-                try:
-                    outputs = trace.launch(variables)
-                except Exception:
-                    break
-                if outputs is not None:
-                    if _state.thread.listener is not None:
-                        _state.thread.listener(self, trace)
-                    return trace.finish(outputs, args, kwargs, variables)
-        else:
-            return self._compile_and_call(function, args, kwargs)
-        return _run_eagerly(function, args, kwargs)
+        variants = self.cache.variants.get(self._signature(args, kwargs, variables))
+        try:
+            ready = variants and self._launch(variants, variables)
+        except Exception:
+            # It is tried again in turn, since another thread's trace may have been in the way.
+            ready = None
+        if not ready:
+            return self._call_slowly(function, args, kwargs)
+        return ready[0].finish(ready[1], args, kwargs, variables)
+
+    def prepare(self, function: Function, args: Args, kwargs: Kwargs) -> None:
+        """Traces the function for such a call, unless that is done, and runs nothing."""
+        with _one_thread_at_a_time():
+            if self._signature(args, kwargs, []) in self.cache.variants:
+                return
+            try:
+                variants, trace, _ = self._trace(function, args, kwargs)
+            except (Fallback, DeadEnd):
+                return
+            if trace.has_escaped:
+                trace.abandon()
+                variants.traces.remove(trace)
+
+    # Signatures
 
     def _attributes(self) -> tuple[Any, ...]:
         values = tuple(place.get() for place in self._lessons.attributes.values())
         return _tree.map_leaves(as_mutable, values) if self._numbers_vary else values
 
-    def _key(
-        self, args: tuple[Any, ...], kwargs: dict[str, Any], variables: list[Tensor]
-    ) -> tuple[Hashable, Axes | None]:
-        """The signature of a call, and the axes of its variables that the signature leaves open."""
+    def _signature(self, args: Args, kwargs: Kwargs, variables: list[Tensor]) -> Signature:
         structure: tuple[Hashable, ...] = tuple([_signature.describe(arg, variables) for arg in args])
         if kwargs or self._lessons.attributes:
             structure += (None, _signature.describe((kwargs, self._attributes()), variables))
-        shapes = tuple([variable.shape for variable in variables])
-        if self.declaration is None and not self.options.dynamic:
-            return (structure, shapes), None
-        declared = self.declaration.dynamic_axes(args, kwargs) if self.declaration else {}
-        opened = [
-            tuple(-1 if axis in declared.get(id(x), ()) else size for axis, size in enumerate(x.shape))
-            for x in variables
-        ]
-        if self.options.dynamic:
-            opened = self._generalize((structure, tuple(map(len, shapes))), opened)
-        return (structure, tuple(opened)), [
-            [axis for axis, size in enumerate(shape) if size < 0] for shape in opened
-        ]
+        if self.declaration is None:
+            shapes = tuple([variable.shape for variable in variables])
+        else:
+            declared = self.declaration.shapes(args, kwargs)
+            shapes = tuple([declared.get(id(variable), variable.shape) for variable in variables])
+        return structure, self.cache.generalized(structure, shapes) if self._options.dynamic else shapes
 
-    def _generalize(self, signature: Hashable, shapes: list[tuple[int, ...]]) -> list[tuple[int, ...]]:
-        if len(self._seen_shapes) > _SIGNATURES_KEPT:
-            self._seen_shapes.clear()
-        pairs = zip(self._seen_shapes.get(signature, shapes), shapes, strict=True)
-        general = [tuple(a if a == b else -1 for a, b in zip(old, new, strict=True)) for old, new in pairs]
-        self._seen_shapes[signature] = general
-        return general
+    # Graphs
 
-    def prepare(self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        """Traces the function for such a call, unless that is done, and runs nothing."""
-        if self._key(args, kwargs, [])[0] in self._variants:
-            return
-        variants, trace, _ = self._compile(function, args, kwargs)
-        if trace is None and isinstance(variants.fallback, _Failure):
-            raise variants.fallback.error
-        if trace is not None and trace.has_escaped:
-            trace.abandon()
-            variants.traces.clear()
+    def _launch(self, variants: Variants, variables: list[Tensor]) -> tuple[Trace, Any] | None:
+        """Runs the graph that is for this call, if there is one."""
+        for trace in tuple(variants.traces):
+            if trace.is_current() and (outputs := trace.launch(variables)) is not None:
+                if _state.thread.listener is not None:
+                    _state.thread.listener(self, trace)
+                return trace, outputs
+        return None
 
-    def _compile(
-        self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> tuple[_Variants, Trace | None, list[Tensor]]:
-        """Traces the function for this call. Without a trace, the variants say why, unless it raised."""
-        if self._lessons.attributes and len(self._variants) > 1:
-            # A counter would otherwise need a graph for every call.
-            self._numbers_vary = True
+    def _trace(self, function: Function, args: Args, kwargs: Kwargs) -> tuple[Variants, Trace, list[Tensor]]:
+        # A counter that the function keeps in an attribute would otherwise need a graph for every call.
+        self._numbers_vary = bool(self._lessons.attributes) and len(self.cache.variants) > 1
         _files.load_lessons(self._lessons, self._line)
         is_dynamic = True
         for _ in range(_MOST_RESTARTS):
             variables: list[Tensor] = []
-            key, axes = self._key(args, kwargs, variables)
-            variants = self._variants.get(key) or _Variants()
-            call = Call(args, kwargs, self._attributes())
+            signature = self._signature(args, kwargs, variables)
+            axes = [
+                [axis for axis, size in enumerate(shape) if size < 0 and is_dynamic] for shape in signature[1]
+            ]
             try:
                 trace = Trace(
-                    function,
-                    call,
-                    variables,
-                    axes if axes and is_dynamic else [()] * len(variables),
-                    self._lessons,
+                    function, Call(args, kwargs, self._attributes()), variables, axes, self._lessons
                 )
             except Restart:
                 continue
-            except Refusal as refusal:
-                raise refusal.error.with_traceback(refusal.__traceback__) from None
-            except DeadEnd:
-                return variants, None, variables
-            except Fallback as fallback:
-                self._keep(key, variants).fallback = Fallback(fallback.reason, self._blamed(fallback))
-                return variants, None, variables
-            except Exception as error:
-                if is_dynamic and axes and any(axes):
-                    # Some code takes only a real int for a size.
-                    is_dynamic = False
-                    continue
-                failed = _Variants()
-                failed.fallback = _Failure(error, key, line_of(error) or self._line)
-                return failed, None, variables
-            self.history.append(self._reason(key, variants))
-            self._keep(key, variants).traces.appendleft(trace)
-            return variants, trace, variables
-        raise RuntimeError(f"{self.name}: tracing does not settle. Please report this as a fault in Ascus.")
+            except Exception:
+                if not any(axes):
+                    raise
+                # Some code takes only a real int for a size.
+                is_dynamic = False
+            else:
+                return self.cache.add(signature, trace), trace, variables
+        raise RuntimeError(f"{self.name}: tracing does not settle")
 
-    def _blamed(self, fallback: Fallback) -> tuple[str, int]:
-        return self._line if fallback.reason is ESCAPE else fallback.line
-
-    def _keep(self, key: Hashable, variants: _Variants) -> _Variants:
-        self._variants[key] = variants
-        self._variants.move_to_end(key)
-        if len(self._variants) > _SIGNATURES_KEPT:
-            self._variants.popitem(last=False)
-        return variants
-
-    def _reason(self, key: Any, variants: _Variants) -> str:
-        if variants.traces:
-            latest = variants.traces[0]
-            if not latest.is_current():
-                return f"{latest.changed_cell()} changed"
-            variants.guard_misses += latest.has_guards
-            return "a size, a choice or the type of a Parameter was not as it was traced"
-        if not self._variants:
-            return "first call"
-        structure, shapes = next(reversed(self._variants))  # type: ignore[misc]
-        if structure == key[0]:  # type: ignore[has-type]
-            return f"the shapes changed from {list(shapes)} to {list(key[1])}"  # type: ignore[has-type]
-        for position, (old, new) in enumerate(zip(structure, key[0], strict=False)):  # type: ignore[has-type]
-            if old != new:
-                return f"argument {position} changed from {_show(old)} to {_show(new)}"
-        return "the number of arguments changed"
-
-    def _compile_and_call(
-        self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> Any:
+    def _call_slowly(self, function: Function, args: Args, kwargs: Kwargs) -> Any:
         if os.environ.get("MS_JIT") == "0":
             return _run_eagerly(function, args, kwargs)
-        variants, trace, variables = self._compile(function, args, kwargs)
-        if trace is None:
-            return self._call_untraced(variants.fallback, function, args, kwargs)
-        if trace.has_escaped:
-            variants.escapes += 1
-            variants.traces.remove(trace)
-        if variants.escapes > 1 or variants.guard_misses > _VARIANTS_KEPT:
-            reason = ESCAPE if trace.has_escaped else "its course differs at almost every call"
-            variants.fallback = Fallback(reason, self._line)
-            variants.traces.clear()
-            try:
-                self._report(variants.fallback)
-            except BaseException:
-                trace.abandon()
-                raise
+        if context.get_context("precompile_only"):
+            return Compiled(self.name, self._line, self._options).prepare(function, args, kwargs)
+        variants = self.cache.variants.get(self._signature(args, kwargs, []))
+        outcome = (
+            variants.fallback if variants and variants.fallback else self._try_graphs(function, args, kwargs)
+        )
+        if isinstance(outcome, Fallback):
+            self._report(outcome)
+            settings = {"compiles_cells": True, "warned": _state.thread.warned | {outcome.line}}
+            return _state.call_with(settings, function, *args, **kwargs)
+        if not isinstance(outcome, _Failed):
+            return outcome()
+        signature = self._signature(args, kwargs, [])
+        result = _run_eagerly(function, args, kwargs)
+        if outcome.fault is not None:
+            self.cache.entry(signature).fallback = outcome.fault
+            self._report(outcome.fault)
+        return result
+
+    def _try_graphs(
+        self, function: Function, args: Args, kwargs: Kwargs
+    ) -> Callable[[], Any] | Fallback | _Failed:
+        """Runs a graph, a new one if need be, and returns what finishes the call; or says why not."""
+        variables: list[Tensor] = []
         try:
-            outputs = trace.launch(variables)
-        except Exception:
-            outputs = None
-        if outputs is None:
-            trace.abandon()
-            return _run_eagerly(function, args, kwargs)
+            with _one_thread_at_a_time():
+                variants = self.cache.variants.get(self._signature(args, kwargs, variables))
+                if not (ready := variants and self._launch(variants, variables)):
+                    variants, trace, variables = self._trace(function, args, kwargs)
+                    ready = trace, self._launch_first(variants, trace, variables)
+        except Refusal as refusal:
+            raise refusal.error.with_traceback(refusal.__traceback__) from None
+        except Fallback as signal:
+            fallback = Fallback(signal.reason, self._line if signal.reason is ESCAPE else signal.line)
+            self.cache.entry(self._signature(args, kwargs, [])).fallback = fallback
+            return fallback
+        except DeadEnd:
+            return _Failed(None)
+        except Exception as error:
+            reason = f"compiling it raised {type(error).__name__}: {error}"
+            return _Failed(
+                None if str(error) == LEFT_TO_EAGER_MODE else Fallback(reason, line_of(error) or self._line)
+            )
+        trace, outputs = ready
         _files.save_graphs(self.name, trace.graph)
         _files.save_lessons(self._lessons, self._line)
+        return lambda: trace.finish(outputs, args, kwargs, variables)
+
+    def _launch_first(self, variants: Variants, trace: Trace, variables: list[Tensor]) -> Any:
+        try:
+            if variants.guard_misses > VARIANTS_KEPT:
+                raise Fallback("its course differs at almost every call", self._line)
+            variants.escapes += trace.has_escaped
+            if variants.escapes > 1:
+                raise Fallback(ESCAPE)
+            if (outputs := trace.launch(variables)) is None:
+                raise Fallback("its course differs between two runs on the same values", self._line)
+        except BaseException as error:
+            trace.abandon()
+            if isinstance(error, Fallback):
+                variants.traces.clear()
+            raise
+        finally:
+            if trace.has_escaped and trace in variants.traces:
+                variants.traces.remove(trace)
         if _state.thread.listener is not None:
             _state.thread.listener(self, trace)
-        return trace.finish(outputs, args, kwargs, variables)
-
-    def _call_untraced(
-        self,
-        fallback: Fallback | None,
-        function: Callable[..., Any],
-        args: tuple[Any, ...],
-        kwargs: dict[str, Any],
-    ) -> Any:
-        if fallback is not None and not isinstance(fallback, _Failure):
-            return self._fall_back(fallback, function, args, kwargs)
-        result = _run_eagerly(function, args, kwargs)
-        if fallback is not None:
-            # It runs eagerly, so the exception came of tracing it.
-            self._report(fallback)
-            self._keep(fallback.key, _Variants()).fallback = Fallback(fallback.reason, fallback.line)
-        return result
+        return outputs
 
     def _report(self, fallback: Fallback) -> None:
         file, line = fallback.line
-        if self.options.fullgraph or context.get_context("jit_syntax_level") == context.STRICT:
+        if self._options.fullgraph or context.get_context("jit_syntax_level") == context.STRICT:
             raise RuntimeError(
                 f"{file}:{line}: {self.name} cannot be compiled as one graph: {fallback.reason}"
             )
@@ -264,26 +240,6 @@ class Compiled:
                 f"{self.name} runs eagerly: {fallback.reason}", FallbackWarning, file, line
             )
 
-    def _fall_back(
-        self, fallback: Fallback, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> Any:
-        self._report(fallback)
-        settings = {"compiles_cells": True, "warned": _state.thread.warned | {fallback.line}}
-        return _state.call_with(settings, function, *args, **kwargs)
 
-
-class _Failure(Fallback):
-    """Tracing raised an exception, which may be the function's own."""
-
-    def __init__(self, error: Exception, key: Hashable, line: tuple[str, int]) -> None:
-        super().__init__(f"tracing it raised {type(error).__name__}: {error}", line)
-        self.key, self.error = key, error
-
-
-def _run_eagerly(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """A call that failed compiled has changed nothing, so this one raises just what eager mode would."""
+def _run_eagerly(function: Function, args: Args, kwargs: Kwargs) -> Any:
     return _state.call_with({"compiles_cells": False, "compiles_nothing": True}, function, *args, **kwargs)
-
-
-def _show(key: Any) -> str:
-    return repr(key[1]) if isinstance(key, tuple) and len(key) == 2 and isinstance(key[0], type) else str(key)

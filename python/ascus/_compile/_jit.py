@@ -106,8 +106,8 @@ def jit(
     """Compiles a function, a method or a Cell: it gives the same results, sooner.
 
     With `dynamic=1`, sizes that are seen to change share one graph. Code that cannot be a graph runs eagerly
-    with a warning or, with `fullgraph`, raises. Every capture mode, level and back end gets the same compiler,
-    which always fuses.
+    with a warning or, with `fullgraph`, raises. Every capture mode, level and back end gets the same
+    compiler, which always fuses.
     """
     _arguments.one_of("jit", "capture_mode", capture_mode, "ast", "bytecode", "trace")
     _arguments.one_of("jit", "jit_level", jit_level, "O0", "O1")
@@ -133,7 +133,7 @@ def jit(
 
 
 class JitConfig:
-    """Settings for `Cell.set_jit_config`. Only `jit_syntax_level="STRICT"` matters: it acts as `fullgraph` does."""
+    """For `Cell.set_jit_config`. `jit_syntax_level="STRICT"` acts as `fullgraph`; the rest only advise."""
 
     def __init__(
         self,
@@ -164,7 +164,7 @@ def jit_class(cls: type) -> type:
 
 
 def lazy_inline(fn: Any = None, attrs: Any = None, policy: str | None = None) -> Any:
-    """Returns the function. It asks for like Cells to share a subgraph, to save a compile time that Ascus lacks."""
+    """Returns the function: sharing a subgraph between like Cells would save only milliseconds here."""
     _arguments.one_of("lazy_inline", "policy", policy, None, "front")
     return (lambda function: function) if fn is None else fn
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from ascus import _arguments, _core, _tree
 from ascus import dtype as dtypes
+from ascus._compile._signals import leave_to_eager_mode
 from ascus._size import Size
 from ascus._tensor import Tensor
 
@@ -28,7 +29,7 @@ def as_mutable(value: Any) -> Any:
 
 
 def mutable(input_data: Any, dynamic_len: bool = False) -> Any:
-    """Marks the numbers in `input_data` as variables: other values need no new graph, and they have gradients.
+    """Marks the numbers in `input_data` as variables, which have gradients and need no new graph.
 
     Tensors in tuples, lists and dicts always are. With `dynamic_len` the items of a sequence must be alike.
     """
@@ -66,7 +67,7 @@ def dtype_for(number: Any) -> dtypes.Type:
 
 def widest(kinds: list[dtypes.Type]) -> dtypes.Type:
     """The dtype in which Python's numbers of these kinds meet."""
-    return max(kinds, key=[dtypes.bool_, dtypes.int64, dtypes.float64].index)
+    return next(dtype for dtype in (dtypes.float64, dtypes.int64, dtypes.bool_) if dtype in kinds)
 
 
 def as_scalar(number: Any, dtype: dtypes.Type | None = None) -> Tensor:
@@ -92,14 +93,14 @@ def _operator(name: str, at_least: dtypes.Type = dtypes.int64, divides: bool = F
         dtype = widest([dtype_for(a), dtype_for(b), at_least])
         divisor = as_scalar(b, dtype)
         if divides and (isinstance(b, TracedNumber) or b == 0):
-            _core.require(divisor != 0, "division by zero")
+            leave_to_eager_mode(unless=divisor != 0)
         return traced_number(function(as_scalar(a, dtype), divisor))
 
     return apply, lambda a, b: apply(b, a)
 
 
 class TracedNumber(Tensor):
-    """A Python bool, int or float that is known only when the graph runs. Beside a tensor it is weakly typed."""
+    """A Python bool, int or float known only when the graph runs. Beside a tensor it is weakly typed."""
 
     __slots__ = ()
     _stands_for_number = True
@@ -142,7 +143,7 @@ class TracedNumber(Tensor):
 
 def _checked_exponent(base: Any, exponent: Any) -> Any:
     """In Python an int to a negative power is a float, which a graph leaves to the eager call."""
-    if isinstance(exponent, TracedNumber) and is_number(base):
-        if dtypes.float64 not in (dtype_for(base), exponent.dtype):
-            _core.require(exponent >= 0, "an int was raised to a negative power")
+    is_unknown = isinstance(exponent, TracedNumber) and is_number(base)
+    if is_unknown and dtypes.float64 not in (dtype_for(base), exponent.dtype):
+        leave_to_eager_mode(unless=exponent >= 0)
     return exponent

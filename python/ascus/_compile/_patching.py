@@ -8,7 +8,6 @@ import copy
 import functools
 import gc
 import linecache
-import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,9 +19,6 @@ from ascus._compile._rewriting import FLOW, rewrite
 
 _WANTED = "<ascus wanted>"
 _COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
-
-#: Functions are shared between threads, so one trace at a time may have them patched.
-_lock = threading.RLock()
 
 
 def _key_of(code: CodeType) -> CodeKey:
@@ -60,7 +56,7 @@ def _parse(source: str) -> ast.Module:
 
 def _is_source_of(node: ast.AST, code: CodeType) -> bool:
     if isinstance(node, ast.FunctionDef):
-        first_line = min(part.lineno for part in (node, *node.decorator_list))
+        first_line = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
         return node.name == code.co_name and first_line == code.co_firstlineno
     if not isinstance(node, ast.Lambda) or code.co_name != "<lambda>" or node.lineno != code.co_firstlineno:
         return False
@@ -149,13 +145,12 @@ def _live_functions(files: set[str]) -> list[FunctionType]:
 @contextmanager
 def rewritten(wanted: set[CodeKey]) -> Iterator[None]:
     """Meanwhile, every function that has or defines any of this code runs it rewritten."""
-    with _lock:
-        originals = {}
-        for function in _live_functions({file for file, _, _ in wanted}):
-            if (new := _patched(function.__code__, wanted)) is not function.__code__:
-                originals[function], function.__code__ = function.__code__, new
-        try:
-            yield
-        finally:
-            for function, code in originals.items():
-                function.__code__ = code
+    originals = {}
+    for function in _live_functions({file for file, _, _ in wanted}):
+        if (new := _patched(function.__code__, wanted)) is not function.__code__:
+            originals[function], function.__code__ = function.__code__, new
+    try:
+        yield
+    finally:
+        for function, code in originals.items():
+            function.__code__ = code

@@ -2,7 +2,7 @@
 
 Each runs once in a region of its own. What it does to Python's places, and to tensors in place, is undone and
 becomes the node's results. Where the alternatives have no one description (a tensor or None, lists of two
-lengths), the choice is made for the call being traced and becomes a guard, so each outcome gets its own graph.
+lengths), the choice is made for the call being traced and becomes a guard: each outcome has its own graph.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from ascus._compile import _joining, _places, _state
 from ascus._compile._attempt import Attempt, Site
 from ascus._compile._joining import DTypeMismatch, Mismatch, Template, Unused
 from ascus._compile._places import Place, Snapshot, Unbound, Variable
-from ascus._compile._signals import DeadEnd, Fallback, Refusal
+from ascus._compile._signals import DeadEnd, Fallback, Refusal, leave_to_eager_mode
 from ascus._tensor import Tensor
 
 Body = Callable[[], object]
@@ -81,11 +81,6 @@ def _run(site: Site, region: _core.Region, body: Body, scope: Scope, entry: Snap
         _places.restore(entry)
 
 
-def _leave_to_eager_mode(unless: Tensor) -> None:
-    # A call that fails is repeated eagerly, which raises the user's own exception, or finds its handler.
-    _core.require(unless, "the function raises an exception")
-
-
 def _extract(templates: dict[Place, Template], values: Snapshot) -> list[Tensor]:
     return [
         tensor
@@ -102,7 +97,7 @@ def _assign(templates: dict[Place, Template], tensors: Iterator[Tensor]) -> None
 
 
 def _join(site: Site, place: Place, values: Sequence[Any]) -> Template:
-    """A variable that cannot be joined is usually a temporary. It is left unbound, to matter only if it is read."""
+    """A variable that cannot be joined is often a temporary. Left unbound, it matters only if it is read."""
     try:
         return _joining.join(values)
     except Mismatch as mismatch:
@@ -139,7 +134,7 @@ def _trace_arms(site: Site, index: Tensor, arms: Sequence[Body], scope: Scope) -
     outcomes: dict[int, _Outcome] = {}
     for number, arm in enumerate(arms):
         if number == len(arms) - 1 and not outcomes:
-            _leave_to_eager_mode(unless=_core.cast(index, dtypes.int64) == number)
+            leave_to_eager_mode(unless=_core.cast(index, dtypes.int64) == number)
             return _run_last_hope(arm)
         if outcome := _run(site, _core.Region(), arm, scope, entry):
             outcomes[number] = outcome
@@ -161,9 +156,9 @@ def _trace_arms(site: Site, index: Tensor, arms: Sequence[Body], scope: Scope) -
     if len(outcomes) < len(arms):
         positions = [list(outcomes).index(n) if n in outcomes else -1 for n in range(len(arms))]
         index = Tensor(positions)[_core.cast(index, dtypes.int64)]
-        _leave_to_eager_mode(unless=index >= 0)
+        leave_to_eager_mode(unless=index >= 0)
     results = [
-        outcome.region.run(lambda o=outcome: _extract(templates, o.values)) for outcome in outcomes.values()
+        outcome.region.run(partial(_extract, templates, outcome.values)) for outcome in outcomes.values()
     ]
     _assign(templates, iter(_core.cond(index, [outcome.region for outcome in outcomes.values()], results)))
     for outcome in outcomes.values():
@@ -192,8 +187,8 @@ def _run_last_hope(arm: Body) -> None:
 def loop(going: Tensor, turn: Callable[[], Tensor], scope: Scope, unrolled: int, began: int) -> bool:
     """Repeats `turn`, which says whether to go on, if the Bool scalar `going` is true.
 
-    The loop began at the serial number `began`, and has made `unrolled` turns that were guarded. Returns whether the caller must make one more: a first
-    turn may give variables the types that they then keep.
+    The loop began at the serial number `began`, and has made `unrolled` turns that were guarded. Returns
+    whether the caller must make one more: a first turn may give variables the types that they then keep.
     """
     attempt = _attempt()
     site = attempt.site(is_loop=True)
@@ -233,7 +228,7 @@ def _trace_loop(site: Site, going: Tensor, turn: Callable[[], Tensor], scope: Sc
         inputs = [region.add_input(tensor) for tensor in initial]
         outcome = _run(site, region, partial(body, inputs[1:]), scope, entry)
         if outcome is None:
-            return _leave_to_eager_mode(unless=_core.logical_not(going))
+            return leave_to_eager_mode(unless=_core.logical_not(going))
         if not _widen(site, templates, entry, start, outcome):
             break
     last = outcome.values

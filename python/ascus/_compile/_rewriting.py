@@ -136,7 +136,7 @@ class _Expressions(ast.NodeTransformer):
     def visit_Assert(self, node: ast.Assert) -> ast.AST:
         error = ast.Call(_name("AssertionError"), [node.msg] if node.msg else [], [])
         check = ast.If(ast.UnaryOp(ast.Not(), node.test), [ast.Raise(error)], [])
-        return self.visit(_at(node, check)) if __debug__ else _at(node, ast.Pass())  # type: ignore[no-any-return]
+        return self.visit(_at(node, check)) if __debug__ else _at(node, ast.Pass())
 
     def visit_Raise(self, node: ast.Raise) -> ast.AST:
         self.generic_visit(node)

@@ -5,6 +5,16 @@ from __future__ import annotations
 import sys
 from types import FrameType
 
+from ascus import _core
+from ascus._tensor import Tensor
+
+LEFT_TO_EAGER_MODE = "this call takes a course that its graph leaves to eager mode"
+
+
+def leave_to_eager_mode(*, unless: Tensor) -> None:
+    """Fails the graph's call. It is then repeated eagerly, which raises what Python would, or handles it."""
+    _core.require(unless, LEFT_TO_EAGER_MODE)
+
 
 class FallbackWarning(UserWarning):
     """A function that was to be compiled runs eagerly instead."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -19,7 +19,7 @@ _DEEPEST_OBJECT = 3
 
 
 class _Identity:
-    """Equal only to a key for the same object, which it keeps alive only if it cannot be weakly referenced."""
+    """Equal only to a key for the same object, which it refers to weakly if it can."""
 
     __slots__ = ("_id", "_name", "_target")
 
@@ -45,14 +45,14 @@ def _is_variable(value: Any) -> bool:
     return isinstance(value, Tensor) and not isinstance(value, Parameter) and not value.const_arg
 
 
-def describe(value: Any, variables: list[Tensor]) -> Hashable:
+def describe(value: Any, variables: list[Tensor]) -> Any:
     """The key of `value`, but for the shapes of its variables, which are added to `variables`."""
     kind = type(value)
     if kind in _PLAIN:
         return kind, value
     if _is_variable(value):
         variables.append(value)
-        return (value.dtype, *value._hooks) if value._hooks else value.dtype  # type: ignore[no-any-return]
+        return (value.dtype, *value._hooks) if value._hooks else value.dtype
     if kind in MUTABLE:
         variables.append(as_scalar(value))
         return kind
@@ -62,7 +62,7 @@ def describe(value: Any, variables: list[Tensor]) -> Hashable:
     return _tree.layout(value), *[describe(item, variables) for item in items]
 
 
-def _describe_constant(value: Any, depth: int) -> Hashable:
+def _describe_constant(value: Any, depth: int) -> Any:
     kind = type(value)
     if kind in _PLAIN:
         return kind, value

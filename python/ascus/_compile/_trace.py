@@ -1,4 +1,4 @@
-"""A function captured for one kind of call: its graph, and how to turn that graph's outputs into its effects."""
+"""A function captured for one kind of call: its graph, and how that graph's outputs become its effects."""
 
 from __future__ import annotations
 
@@ -12,9 +12,11 @@ from ascus._compile import _places, _printing, _signature, _state
 from ascus._compile._attempt import Attempt, Lessons
 from ascus._compile._numbers import TracedNumber, as_scalar
 from ascus._compile._places import Contents
-from ascus._compile._signals import Fallback, Restart
+from ascus._compile._signals import LEFT_TO_EAGER_MODE, Fallback, Restart
 from ascus._size import Size
 from ascus._tensor import Tensor
+
+ESCAPE = "it keeps a tensor in a list, an object or a variable outside it"
 
 
 class Call(NamedTuple):
@@ -49,7 +51,7 @@ def _mutable_containers(value: Any) -> Iterator[Contents]:
 
 
 class Trace:
-    """Runs `function` once on recording tensors. Raises a Signal, with Python's state restored, if that fails."""
+    """Runs `function` once on recording tensors. If that raises, Python's state is restored."""
 
     def __init__(
         self,
@@ -100,7 +102,7 @@ class Trace:
                 from ascus._compile._patching import rewritten
 
                 stack.enter_context(rewritten(attempt.lessons.rewritten))
-            graph = _state.call_with(
+            graph: _core.CapturedFunction | None = _state.call_with(
                 {"attempt": attempt},
                 _core.capture,
                 variables,
@@ -207,7 +209,8 @@ class Trace:
     def launch(self, variables: Sequence[Tensor]) -> Sequence[Tensor] | None:
         """The graph's outputs; None if it is not for this call. If it raises, nothing has been changed."""
         if self._writes and len({_core.Memory(x).serial for x in variables}) < len(variables):
-            raise ValueError("a write to one argument would miss another that shares its memory")
+            # A write to one argument would miss another that shares its memory.
+            raise RuntimeError(LEFT_TO_EAGER_MODE)
         if not self._callbacks:
             return self.graph.call(variables)
         _callbacks.keep(self._callbacks)
@@ -252,6 +255,3 @@ class Trace:
         for tensor, output in self._escaped:
             tensor._replace(fill(output))
         return _tree.map_leaves(fill, result)
-
-
-ESCAPE = "it keeps a tensor in a list, an object or a variable outside it"

@@ -94,7 +94,7 @@ class Cell:
         return call_cell(self, args, kwargs)
 
     def set_inputs(self, *inputs: Any, **kwargs: Any) -> None:
-        """Declares the arguments of `construct`, by position or by name. Sizes of None then share one graph."""
+        """Declares the arguments of `construct`, by position or by name. A size of None may be any."""
         if inputs and kwargs:
             raise ValueError(
                 f"{self.cls_name}.set_inputs: give the inputs by position or by name, but not both"
@@ -121,7 +121,8 @@ class Cell:
 
     def get_func_graph_proto(self) -> bytes:
         """The graphs compiled for this Cell, as readable text."""
-        return "".join(str(trace.graph) for trace in compiled_cell(self).traces()).encode()
+        kept = compiled_cell(self).cache.variants.values()
+        return "".join(str(trace.graph) for variants in kept for trace in variants.traces).encode()
 
     def recompute(self, **kwargs: bool) -> None:
         """Makes gradients compute this Cell's activations again, rather than keep them.

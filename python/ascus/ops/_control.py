@@ -43,7 +43,7 @@ def _fori_loop(
 ) -> Any:
     """Folds `loop_func(i, value)` over `range(lower, upper)`, starting from `init_val`.
 
-    In a graph the loop is one node if a bound is a traced tensor or `unroll` is off, and is otherwise written out.
+    In a graph the loop is written out, unless a bound is a traced tensor or `unroll` is off.
     """
     from ascus._compile import _flow
 
@@ -70,7 +70,7 @@ def _scan(
 ) -> tuple[Any, list[Any]]:
     """Threads a state through `loop_func(state, x)`, which returns the next state and an output.
 
-    Gives the last state and the list of outputs. Without `xs` it takes `length` steps, each with an `x` of None.
+    Gives the last state and the list of outputs. Without `xs` it takes `length` steps, with `x` None.
     Since `xs` and the outputs are Python lists, a graph always has the steps written out.
     """
     _check_function("Scan", "loop_func", loop_func)

@@ -73,7 +73,7 @@ def arange(
     if stride == 0 or not (is_whole or all(map(math.isfinite, (first, last, stride)))):
         raise ValueError(f"arange: cannot count from {first} to {last} in steps of {stride}")
     span = last - first if stride > 0 else first - last
-    count = (span + abs(stride) - 1) // abs(stride) if is_whole else math.ceil(span / abs(stride))
+    count: Any = (span + abs(stride) - 1) // abs(stride) if is_whole else math.ceil(span / abs(stride))
     values = _core.iota(max(count, 0), dtypes.int64 if is_whole else dtypes.float64) * stride + first
     return _core.cast(values, dtype or (dtypes.int64 if is_whole else dtypes.float32))
 

@@ -109,7 +109,7 @@ void bind_control_flow(nb::module_& module) {
             region.run([&] { result = body(); });
             return result;
           },
-          "body"_a)
+          "body"_a, nb::sig("def run(self, body: collections.abc.Callable[[], typing.Any]) -> typing.Any"))
       .def("written", [](const Region& region) {
         nb::list variables;
         for (const VariablePtr& variable : region.written()) variables.append(variable);
