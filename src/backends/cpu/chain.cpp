@@ -17,14 +17,6 @@ constexpr int kNarrow = kChainUnit / kMostLanes;
 
 using Action = Link::Action;
 
-/// How a link gets and leaves its values: a set of flags.
-enum Form : std::uint8_t { kLoads = 1, kStores = 2, kUniform = 4, kForms = 8 };
-
-HWY_INLINE int form_of(const Link& link, const Register* registers) {
-  return (link.slots[1] != Link::kHeld ? kLoads : 0) | (link.slots[0] != Link::kHeld ? kStores : 0) |
-         (registers[link.slots[2]].mask == Register::kUniform ? kUniform : 0);
-}
-
 template <Action A>
 HWY_INLINE Floats act(Floats a, Floats b, Floats c) {
   constexpr Link::Meaning kMeaning = Link::meaning(A);
@@ -70,7 +62,8 @@ struct Held {
   }
 
   template <Action A>
-  HWY_INLINE void apply(const Link& link, bool is_uniform) {
+  HWY_INLINE void apply(const Link& link) {
+    const bool is_uniform = registers[link.slots[2]].mask == Register::kUniform;
     const FloatTag d;
     const float* const other = registers[link.slots[2]].template at<float>(at);
     if constexpr (A <= Action::Square) {
@@ -90,17 +83,10 @@ struct Held {
     }
   }
 
-  template <Action A, int Flags>
-  HWY_INLINE void follow_as(const Link& link) {
-    if constexpr ((Flags & kLoads) != 0) load(registers[link.slots[1]]);
-    apply<A>(link, (Flags & kUniform) != 0);
-    if constexpr ((Flags & kStores) != 0) store(registers[link.slots[0]]);
-  }
-
-  HWY_INLINE void follow(const Link& link, int form) {
-    if ((form & kLoads) != 0) load(registers[link.slots[1]]);
+  HWY_INLINE void follow(const Link& link) {
+    if (link.slots[1] != Link::kHeld) load(registers[link.slots[1]]);
     // clang-format off
-#define ASCUS_CASE(A) case Action::A: apply<Action::A>(link, (form & kUniform) != 0); break;
+#define ASCUS_CASE(A) case Action::A: apply<Action::A>(link); break;
     switch (link.action) {
       ASCUS_CASE(Copy) ASCUS_CASE(Negate) ASCUS_CASE(Abs) ASCUS_CASE(Sqrt) ASCUS_CASE(Square) ASCUS_CASE(Add)
       ASCUS_CASE(Subtract) ASCUS_CASE(Multiply) ASCUS_CASE(Divide) ASCUS_CASE(Max) ASCUS_CASE(Min)
@@ -110,24 +96,7 @@ struct Held {
     }
 #undef ASCUS_CASE
     // clang-format on
-    if ((form & kStores) != 0) store(registers[link.slots[0]]);
-  }
-
-  /// A branch that goes another way at each link takes about as long as the link's own work, even when it is
-  /// predicted. So plain arithmetic has code for each of its forms, and takes one branch in place of four.
-  HWY_INLINE void follow_directly(const Link& link, int form) {
-    // clang-format off
-#define ASCUS_CASE(A, F) case static_cast<int>(Action::A) * kForms + (F): return follow_as<Action::A, F>(link);
-#define ASCUS_FORMS(A) ASCUS_CASE(A, 0) ASCUS_CASE(A, 1) ASCUS_CASE(A, 2) ASCUS_CASE(A, 3) \
-                       ASCUS_CASE(A, 4) ASCUS_CASE(A, 5) ASCUS_CASE(A, 6) ASCUS_CASE(A, 7)
-    switch (static_cast<int>(link.action) * kForms + form) {
-      ASCUS_FORMS(Square) ASCUS_FORMS(Add) ASCUS_FORMS(Subtract) ASCUS_FORMS(SubtractFrom)
-      ASCUS_FORMS(Multiply) ASCUS_FORMS(Divide)
-      default: return follow(link, form);
-    }
-#undef ASCUS_FORMS
-#undef ASCUS_CASE
-    // clang-format on
+    if (link.slots[0] != Link::kHeld) store(registers[link.slots[0]]);
   }
 };
 
@@ -139,13 +108,7 @@ template <int Vectors>
   Held<Vectors> held{{}, registers, 0};
   for (; first < last; first += kBlock) {
     held.at = std::min(first, last - kBlock);
-    for (const Link& link : links) {
-      if constexpr (Vectors == kWide && kLanes > 1) {
-        held.follow_directly(link, form_of(link, registers));
-      } else {
-        held.follow(link, form_of(link, registers));
-      }
-    }
+    for (const Link& link : links) held.follow(link);
   }
 }
 

@@ -55,7 +55,7 @@ inline constexpr std::int64_t kMostLanes = 16;
 struct Register {
   static constexpr std::size_t kVaries = ~std::size_t{0};
   static constexpr std::size_t kUniform = 0;
-  /// Holds one block of a chain at a time.
+  /// Holds one block of a chain at a time, though it has room for the tile.
   static constexpr std::size_t kBlockwise = ~(kVaries >> 1);
 
   std::byte* data;

@@ -213,6 +213,11 @@ class Assembler {
     }
     // Blocks may overlap, so whole tiles stay untouched until the chain is done.
     for (std::int32_t index = first; index < last; ++index) release_operands(index, Register::kVaries);
+    step.phrases = find_phrases(step.links, code_.masks, spare_.value_or(code_.masks.size()));
+    if (!step.phrases.empty() && !spare_) {
+      spare_ = code_.masks.size();
+      code_.masks.push_back(Register::kBlockwise);
+    }
     return step;
   }
 
@@ -222,6 +227,7 @@ class Assembler {
   std::vector<std::int32_t> last_read_;
   std::vector<std::uint16_t> slots_;
   std::vector<std::uint16_t> idle_;
+  std::optional<std::uint16_t> spare_;
 };
 
 }  // namespace

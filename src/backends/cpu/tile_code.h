@@ -4,7 +4,7 @@
 #include <limits>
 #include <vector>
 
-#include "backends/cpu/chain.h"
+#include "backends/cpu/phrase.h"
 #include "kernel/fused.h"
 
 namespace ascus::cpu {
@@ -18,6 +18,7 @@ struct TileCode {
     InstructionFunction function = nullptr;
     Slots slots{};
     std::vector<Link> links;
+    std::vector<Phrase> phrases;  ///< The same chain, where long tiles are faster that way.
   };
 
   /// One vector of a constant, in any lane type.

@@ -27,6 +27,10 @@ std::int64_t tile_capacity(const Fused& kernel, const TileCode& code, const Lowe
     resident -=
         std::ranges::count_if(operands.inputs, streams) + std::ranges::count_if(operands.outputs, streams);
   }
+  // Each phrase passes over the tile, and the next may read the same operands.
+  if (std::ranges::any_of(code.steps, [](const TileCode::Step& step) { return step.phrases.size() > 1; })) {
+    resident = std::max<std::int64_t>(resident, 5);
+  }
   const std::int64_t fitting = kCacheShare / code.widest_lane / std::max<std::int64_t>(resident, 2);
   return std::max(fitting / kChainBlock, std::int64_t{2}) * kChainBlock;
 }
@@ -202,6 +206,16 @@ class TileKernel::Frame {
     cursor.loaded_count = count;
   }
 
+  void run_step(const TileCode::Step& step, std::int64_t count) const {
+    const Register* const registers = registers_.data();
+    if (step.links.empty()) return step.function(registers, step.slots, count);
+    const auto meets_uniform = [&](const Phrase& phrase) { return phrase.meets_uniform(registers); };
+    if (step.phrases.empty() || count < kChainUnit || std::ranges::any_of(step.phrases, meets_uniform)) {
+      return kernel_.run_chain_(step.links, registers, count);
+    }
+    for (const Phrase& phrase : step.phrases) phrase.function(phrase, registers, count);
+  }
+
   void run_tile() {
     const TileCode& code = kernel_.code_;
     const std::size_t inputs = kernel_.input_count_;
@@ -213,13 +227,7 @@ class TileKernel::Frame {
       const bool is_safe = !cursors_[i].replaces_input || count % kChainUnit == 0;
       registers_[slot].data = is_safe && is_addressable(i) ? cursors_[i].address : own_memory(slot);
     }
-    for (const TileCode::Step& step : code.steps) {
-      if (step.links.empty()) {
-        step.function(registers_.data(), step.slots, count);
-      } else {
-        kernel_.run_chain_(step.links, registers_.data(), count);
-      }
-    }
+    for (const TileCode::Step& step : code.steps) run_step(step, count);
     // Folds go first: one may read an input that a store is about to overwrite.
     for (std::size_t i = inputs; i < cursors_.size(); ++i) {
       const FoldFunction fold = kernel_.streams_[i].fold;

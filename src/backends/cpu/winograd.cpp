@@ -189,14 +189,23 @@ void transform_filters(const Plan& plan, Filters filters, Points points) {
                });
 }
 
+/// Weights come from main memory, so a block of them is fetched during the products before it is needed.
+Lookahead look_ahead(const Plan& plan, GemmSize products, Filters block, std::int64_t rows,
+                     std::int64_t columns) {
+  const std::int64_t tiles =
+      plan.points * ceil_div(products.m, kGemmRows) * ceil_div(products.n, panel_width());
+  if (block.down < block.across) return {block.data, columns, 9 * rows, block.across, tiles};
+  return {block.data, rows, 9 * columns, block.down, tiles};
+}
+
 /// Multiplies the matrices of every point. The rows of `data` and of `products` are tiles.
 void multiply_points(const Plan& plan, GemmSize size, Points data, std::int64_t data_pitch, Points filters,
-                     Points products, std::int64_t pitch, bool adds) {
+                     Points products, std::int64_t pitch, bool adds, Lookahead later = {}) {
   for (std::int64_t point = 0; point < plan.points; ++point) {
     const std::int64_t next = (point + 1) % plan.points;
     multiply_point(size, {data[point], data_pitch}, packed_at(filters[plan.filter_point(point)], size.k),
                    Target{products[point], pitch}.accumulating(adds),
-                   {data.matrix(next), filters.matrix(plan.filter_point(next))});
+                   {data.matrix(next), filters.matrix(plan.filter_point(next)), later});
   }
 }
 
@@ -252,7 +261,11 @@ bool convolve_by_filters(const Plan& plan, std::byte* source, Filters filters, s
         for (std::int64_t k = 0; k < depths.count; ++k) {
           const GemmSize size{count, columns.width(j), depths.width(k)};
           plan.scheme.filter(filters.from(depths.start(k), columns.start(j)), size.k, size.n, weights[0]);
-          multiply_points(plan, size, data[k], depths.pitch, weights[0], products[0], columns.pitch, k > 0);
+          const bool is_last = k + 1 == depths.count;
+          const Filters next = filters.from(is_last ? 0 : depths.start(k + 1),
+                                            columns.start(is_last ? (j + 1) % columns.count : j));
+          multiply_points(plan, size, data[k], depths.pitch, weights[0], products[0], columns.pitch, k > 0,
+                          look_ahead(plan, size, next, size.k, size.n));
         }
         for (std::int64_t i = 0; i < count; ++i) {
           const Points row = products[0] + i * columns.pitch;
@@ -311,9 +324,10 @@ class Correlation {
                     claims.for_each([&](std::int64_t piece) {
                       const std::int64_t i = piece % rows_.count;
                       const std::int64_t j = piece / rows_.count;
-                      multiply_piece({rows_.width(i), round_up(columns_.width(j), vector_width()), count},
-                                     left[i], right[j], products[0]);
+                      const GemmSize size{rows_.width(i), round_up(columns_.width(j), vector_width()), count};
                       const Filters own = filters.from(rows_.start(i), columns_.start(j));
+                      multiply_piece(size, left[i], right[j], products[0],
+                                     look_ahead(plan_, size, own, size.m, size.n));
                       if (!plan_.scheme.filter_gradient(products[0], columns_.pitch, rows_.width(i),
                                                         columns_.width(j), own, first > start))
                         is_finite_ = false;
@@ -322,14 +336,14 @@ class Correlation {
     }
   }
 
-  void multiply_piece(GemmSize size, Points left, Points right, Points products) const {
+  void multiply_piece(GemmSize size, Points left, Points right, Points products, Lookahead later) const {
     for (std::int64_t point = 0; point < plan_.points; ++point) {
       const bool is_repeat =
           std::max(point / plan_.scheme.points, point % plan_.scheme.points) >= kFilterSide;
       const std::int64_t next = (point + 1) % plan_.points;
       multiply_point(size, {left[point], 1, rows_.pitch}, Panels{right[point], columns_.pitch, panel_width()},
                      Target{products[plan_.filter_point(point)], columns_.pitch}.accumulating(is_repeat),
-                     {left.matrix(next), right.matrix(next)});
+                     {left.matrix(next), right.matrix(next), later});
     }
   }
 

@@ -72,6 +72,7 @@ void multiply_prefetching(GemmSize size, Matrix a, Panels b, Target c, const win
   Trails trails(upcoming, ceil_div(rows, kGemmRows) * panels, size.k);
   for (std::int64_t panel = 0; panel < panels; ++panel) {
     for (std::int64_t row = 0; row < rows; row += row < by_sixes ? 6 : 4) {
+      upcoming.later.advance();
       (row < by_sixes ? multiply_tile<6, ByRows>
                       : multiply_tile<4, ByRows>)(size.k, a.from(row, 0), b.data + panel * b.next, b.down,
                                                   c.from(row, panel * kPanelWidth), trails.next());
