@@ -6,6 +6,7 @@
 #include "graph/simplify.h"
 #include "graph/verifier.h"
 #include "kernel/banding.h"
+#include "kernel/chaining.h"
 #include "kernel/fusion.h"
 #include "runtime/placement.h"
 
@@ -23,7 +24,7 @@ Graph optimize(const Graph& graph, const PassObserver& observer) {
   };
   const Graph simplified = rewrite(graph, {simplification_rules(), has_kernel});
   report("simplify", simplified);
-  Graph fused = band(fuse(simplified));
+  Graph fused = band(chain(fuse(simplified)));
   report("fuse", fused);
   return fused;
 }

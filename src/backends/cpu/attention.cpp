@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "backends/cpu/attention_rows.h"
+#include "backends/cpu/balance.h"
 #include "backends/cpu/composites.h"
 #include "core/strides.h"
 #include "core/threads.h"
@@ -23,17 +24,11 @@ constexpr std::int64_t kTileKeys = 256;
 constexpr std::int64_t kTilePitch = kTileKeys + 16;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-struct Range {
-  std::int64_t first;
-  std::int64_t last;
-
-  std::int64_t size() const { return last - first; }
-  /// Part `index` of `count`, cut at multiples of `unit`.
-  Range part(std::int64_t index, std::int64_t count, std::int64_t unit) const {
-    const std::int64_t units = ceil_div(last, unit);
-    return {std::min(last, units * index / count * unit), std::min(last, units * (index + 1) / count * unit)};
-  }
-};
+/// Part `index` of `count` of [0, size), cut at multiples of `unit`.
+Range part_of(std::int64_t size, std::int64_t index, std::int64_t count, std::int64_t unit) {
+  const std::int64_t units = ceil_div(size, unit);
+  return {std::min(size, units * index / count * unit), std::min(size, units * (index + 1) / count * unit)};
+}
 
 /// The sizes of an attention, and the strides of all its operands.
 struct Geometry {
@@ -86,9 +81,9 @@ class Worker {
   Worker(const Geometry& geometry, FloatOperands operands, std::int64_t tile_rows, std::int64_t floats)
       : size_(geometry), at_(operands), tile_rows_(tile_rows), memory_(floats) {}
 
-  static void attend(const Geometry& geometry, FloatOperands operands, std::int64_t parts, Range items);
+  static void attend(const Geometry& geometry, FloatOperands operands, std::int64_t parts, Claims& items);
   static void differentiate(const Geometry& geometry, FloatOperands operands, std::int64_t parts,
-                            Range items);
+                            Claims& items);
 
  private:
   Target target(std::size_t operand) const {
@@ -203,7 +198,7 @@ void Worker::attend_tile(Range queries, const Panels& keys, const Panels& values
 }
 
 /// An item is every `parts`th tile of one head's queries, which evens out the work under a causal mask.
-void Worker::attend(const Geometry& geometry, FloatOperands operands, std::int64_t parts, Range items) {
+void Worker::attend(const Geometry& geometry, FloatOperands operands, std::int64_t parts, Claims& items) {
   const bool packs = geometry.queries > kGemmRows;
   const std::int64_t key_floats = packs ? packed_size(geometry.depth, geometry.keys) : 0;
   const std::int64_t value_floats = packs ? packed_size(geometry.keys, geometry.width) : 0;
@@ -213,7 +208,7 @@ void Worker::attend(const Geometry& geometry, FloatOperands operands, std::int64
   float* const scores = worker.take(0);
   Panels keys{};
   Panels values{};
-  for (std::int64_t item = items.first; item < items.last; ++item) {
+  items.for_each([&](std::int64_t item) {
     if (item / parts != worker.head_) {
       worker.start(item / parts);
       if (packs) keys = pack(worker.matrix(kKey).transposed(), geometry.depth, geometry.keys, key_memory);
@@ -223,7 +218,7 @@ void Worker::attend(const Geometry& geometry, FloatOperands operands, std::int64
          first += parts * kForwardRows) {
       worker.attend_tile({first, std::min(geometry.queries, first + kForwardRows)}, keys, values, scores);
     }
-  }
+  });
 }
 
 void Worker::differentiate_head(Range queries, Range keys, bool finds_queries, bool finds_keys) {
@@ -287,7 +282,7 @@ void Worker::differentiate_head(Range queries, Range keys, bool finds_queries, b
 
 /// A head that is cut into parts has its scores computed twice: by queries, and by keys.
 void Worker::differentiate(const Geometry& geometry, FloatOperands operands, std::int64_t parts,
-                           Range items) {
+                           Claims& items) {
   const std::int64_t floats = packed_size(geometry.depth + geometry.width, geometry.keys) +
                               packed_size(geometry.keys + kGradientRows, geometry.depth) +
                               packed_size(kGradientRows, geometry.width) + 2 * kGradientRows * kTilePitch +
@@ -295,39 +290,39 @@ void Worker::differentiate(const Geometry& geometry, FloatOperands operands, std
   Worker worker(geometry, operands, kGradientRows, floats);
   const Range queries{0, geometry.queries};
   const Range keys{0, geometry.keys};
-  for (std::int64_t item = items.first; item < items.last; ++item) {
+  items.for_each([&](std::int64_t item) {
     worker.start(item / parts, geometry.argument_count + 2);
     if (parts == 1) {
       worker.differentiate_head(queries, keys, true, true);
     } else {
-      worker.differentiate_head(queries.part(item % parts, parts, kGradientRows), keys, true, false);
-      worker.differentiate_head(queries, keys.part(item % parts, parts, worker.panel_), false, true);
+      worker.differentiate_head(part_of(geometry.queries, item % parts, parts, kGradientRows), keys, true,
+                                false);
+      worker.differentiate_head(queries, part_of(geometry.keys, item % parts, parts, worker.panel_), false,
+                                true);
     }
-  }
+  });
 }
 
 }  // namespace
 
 KernelPtr lower(const Attention& /*composite*/, Lowering& lowering) {
-  return float_kernel([geometry =
-                           Geometry(lowering, lowering.inputs.size(), {kQuery, kQuery})](FloatOperands at) {
-    const std::int64_t parts =
-        std::min<std::int64_t>(available_threads(), ceil_div(geometry.queries, kForwardRows));
-    parallel_for(geometry.heads * parts, geometry.grain(parts), [&](std::int64_t first, std::int64_t last) {
-      Worker::attend(geometry, at, parts, {first, last});
-    });
-  });
+  return float_kernel(
+      [geometry = Geometry(lowering, lowering.inputs.size(), {kQuery, kQuery})](FloatOperands at) {
+        const std::int64_t parts = std::min(ceil_div(4 * available_threads() - 3, geometry.heads),
+                                            ceil_div(geometry.queries, kForwardRows));
+        with_claims(geometry.heads * parts, geometry.grain(parts),
+                    [&](Claims& items) { Worker::attend(geometry, at, parts, items); });
+      });
 }
 
 KernelPtr lower(const AttentionGradient& /*composite*/, Lowering& lowering) {
-  return float_kernel([geometry = Geometry(lowering, lowering.inputs.size() - 3, {kQuery, kKey, kValue})](
-                          FloatOperands at) {
-    const std::int64_t parts = std::clamp<std::int64_t>(available_threads() / geometry.heads, 1,
-                                                        ceil_div(geometry.queries, kGradientRows));
-    parallel_for(geometry.heads * parts, geometry.grain(parts), [&](std::int64_t first, std::int64_t last) {
-      Worker::differentiate(geometry, at, parts, {first, last});
-    });
-  });
+  return float_kernel(
+      [geometry = Geometry(lowering, lowering.inputs.size() - 3, {kQuery, kKey, kValue})](FloatOperands at) {
+        const std::int64_t parts = std::clamp<std::int64_t>(available_threads() / geometry.heads, 1,
+                                                            ceil_div(geometry.queries, kGradientRows));
+        with_claims(geometry.heads * parts, geometry.grain(parts),
+                    [&](Claims& items) { Worker::differentiate(geometry, at, parts, items); });
+      });
 }
 
 }  // namespace ascus::cpu

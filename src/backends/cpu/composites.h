@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/backend.h"
+#include "kernel/chaining.h"
 #include "ops/attention.h"
 #include "ops/dot.h"
 #include "ops/neural_family.h"
@@ -18,6 +19,8 @@ bool has_hand_fused_kernel(const Composite& composite, Inputs inputs);
 /// Null for a primitive that is none of those below.
 KernelPtr lower_hand_fused(const Primitive& primitive, Lowering& lowering);
 
+KernelPtr lower(const Chained& primitive, Lowering& lowering);
+KernelPtr lower(const AddDot& primitive, Lowering& lowering);
 KernelPtr lower(const Dense& composite, Lowering& lowering);
 KernelPtr lower(const Softmax& composite, Lowering& lowering);
 KernelPtr lower(const SoftmaxGradient& composite, Lowering& lowering);

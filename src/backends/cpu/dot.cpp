@@ -4,6 +4,7 @@
 #include <limits>
 #include <optional>
 
+#include "backends/cpu/balance.h"
 #include "backends/cpu/composites.h"
 #include "backends/cpu/gemm.h"
 #include "backends/cpu/kernels.h"
@@ -105,7 +106,7 @@ KernelPtr batched(const Gemm& gemm, const Lowering& lowering) {
         const std::int64_t count = element_count(batch);
         const std::int64_t grain =
             count < thread_count() ? count : grain_for(gemm.m * gemm.n * gemm.k / 16 + 256);
-        parallel_for(count, grain, [&](std::int64_t first, std::int64_t last) {
+        balanced_for(count, grain, [&](std::int64_t first, std::int64_t last) {
           for (std::int64_t i = first; i < last; ++i) {
             multiply(gemm, static_cast<const T*>(elements<T>(operands[0]) + offset_of(i, batch, a_strides)),
                      static_cast<const T*>(elements<T>(operands[1]) + offset_of(i, batch, b_strides)),
@@ -126,6 +127,15 @@ Gemm describe(Lowering& lowering, bool transposed) {
 }
 
 }  // namespace
+
+KernelPtr lower(const AddDot& primitive, Lowering& lowering) {
+  lowering.inputs[2].strides = contiguous_strides(lowering.inputs[2].type.shape);
+  const auto run = [gemm = describe(lowering, primitive.transposed)](FloatOperands at) {
+    multiply({gemm.m, gemm.n, gemm.k}, matrix(at[0], gemm.a), matrix(at[1], gemm.b),
+             {at[3], gemm.n, at[2], gemm.n});
+  };
+  return float_kernel(run, {{2, 0}});
+}
 
 KernelPtr lower(const Dense& /*composite*/, Lowering& lowering) {
   lowering.inputs[2].strides = {1};

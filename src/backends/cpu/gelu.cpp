@@ -1,3 +1,4 @@
+#include "backends/cpu/balance.h"
 #include "backends/cpu/composites.h"
 #include "core/threads.h"
 
@@ -55,7 +56,7 @@ KernelPtr lower(const Gelu& composite, Lowering& lowering) {
   require_common_layout(lowering);
   const std::int64_t size = element_count(lowering.inputs[0].type.shape);
   const auto run = [size, approximate = composite.approximate](FloatOperands at) {
-    parallel_for(size, grain_for(2), [&](std::int64_t first, std::int64_t last) {
+    balanced_for(size, grain_for(2), [&](std::int64_t first, std::int64_t last) {
       HWY_DYNAMIC_DISPATCH(gelu_run)(approximate, at[0] + first, at[1] + first, last - first);
     });
   };
@@ -66,7 +67,7 @@ KernelPtr lower(const GeluGradient& composite, Lowering& lowering) {
   require_common_layout(lowering);
   const std::int64_t size = element_count(lowering.inputs[0].type.shape);
   const auto run = [size, approximate = composite.approximate](FloatOperands at) {
-    parallel_for(size, grain_for(2), [&](std::int64_t first, std::int64_t last) {
+    balanced_for(size, grain_for(2), [&](std::int64_t first, std::int64_t last) {
       HWY_DYNAMIC_DISPATCH(gelu_gradient_run)(approximate, at[0] + first, at[1] + first, at[2] + first,
                                               last - first);
     });

@@ -3,9 +3,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <limits>
+#include <thread>
+#include <vector>
 
+#include "backends/cpu/balance.h"
 #include "backends/cpu/gemm_tiles.h"
 #include "core/allocator.h"
 #include "core/threads.h"
@@ -16,30 +20,49 @@
 namespace ascus::cpu {
 namespace {
 
-constexpr std::int64_t kDeepestBlock = 384;
-/// The rows that an epilogue gets at once, and that are packed together when they are not contiguous.
-constexpr std::int64_t kBlockRows = 8 * kGemmRows;
+constexpr std::int64_t kDeepestBlock = 256;
+/// The rows that a thread claims at once, that an epilogue gets, and that are packed together.
+constexpr std::int64_t kBandRows = 8 * kGemmRows;
+/// Up to this many rows make one band.
+constexpr std::int64_t kFewRows = 2 * kBandRows;
 /// The multiply-adds that are worth waking a thread for.
-constexpr std::int64_t kWorkPerThread = 100'000;
+constexpr std::int64_t kWorkPerThread = 150'000;
+constexpr std::int64_t kFloatBytes = sizeof(float);
 
 /// The floats in a packed block: half of the second-level cache.
 std::int64_t block_capacity() {
   static const std::int64_t floats =
-      std::clamp<std::int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), 512 << 10, 2 << 20) / 2 /
-      std::int64_t{sizeof(float)};
+      std::clamp<std::int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), 512 << 10, 2 << 20) / 2 / kFloatBytes;
   return floats;
 }
 
 /// Room for a block of each operand, the right one first.
 float* packing_memory() {
-  thread_local const Block memory((block_capacity() + kBlockRows * kDeepestBlock) *
-                                  std::int64_t{sizeof(float)});
+  thread_local const Block memory((block_capacity() + kFewRows * kDeepestBlock) * kFloatBytes);
   return reinterpret_cast<float*>(memory.data());
 }
 
 /// The size of equal pieces of `total`, each a multiple of `unit` and no more than about `most`.
 std::int64_t even_piece(std::int64_t total, std::int64_t most, std::int64_t unit) {
-  return round_up(ceil_div(total, ceil_div(total, most)), unit);
+  return round_up(total <= most ? total : ceil_div(total, ceil_div(total, most)), unit);
+}
+
+/// For a left operand with contiguous columns, which would take a cache line for every step of a tile.
+void multiply_packing_left(GemmSize size, Matrix a, Panels b, Target c) {
+  float* const packed = packing_memory() + block_capacity();
+  const std::int64_t whole = size.m / kGemmRows * kGemmRows;
+  for (std::int64_t p = 0; p < size.k; ++p) {
+    const float* const from = a.data + p * a.across;
+    float* const to = packed + p * kGemmRows;
+    for (std::int64_t row = 0; row < size.m + 15; row += 16) __builtin_prefetch(from + 12 * a.across + row);
+    for (std::int64_t row = 0; row < whole; row += kGemmRows)
+      std::memcpy(to + row * size.k, from + row, kGemmRows * kFloatBytes);
+    for (std::int64_t row = whole; row < size.m; ++row) to[whole * size.k + row - whole] = from[row];
+  }
+  for (std::int64_t row = 0; row < size.m; row += kGemmRows) {
+    multiply({std::min(kGemmRows, size.m - row), size.n, size.k}, {packed + row * size.k, 1, kGemmRows}, b,
+             c.from(row, 0));
+  }
 }
 
 /// A product with its method, which is chosen for the whole so that threads do not change the sums.
@@ -55,56 +78,15 @@ struct Product {
     const std::int64_t fewest = std::min(size.m, size.n);
     if (a.across == 1 && b.down == 1 && fewest <= 12 && size.k >= 8 * fewest + 8)
       return Method::InnerProducts;
-    if (b.across != 1) return Method::Packing;
-    if (size.k * std::abs(b.down) <= 4096 && size.n % vector_width() == 0) return Method::Ready;
+    if (b.across != 1 || size.k == 0) return Method::Packing;
+    const bool is_compact = size.k * std::abs(b.down) <= (size.m <= 2 * kFewRows ? 16384 : 4096);
+    if (is_compact && size.n % vector_width() == 0) return Method::Ready;
     return size.m <= kGemmRows ? Method::Streamed : Method::Packing;
   }
 
-  /// Rows of `a` that are far from contiguous would each take a cache line for every step of a tile.
-  void multiply_block(GemmSize block, Matrix left, Panels right, Target target) const {
-    if (left.down != 1 || std::abs(left.across) <= 16 || block.n <= panel_width()) {
-      return multiply(block, left, right, target);
-    }
-    float* const packed = packing_memory() + block_capacity();
-    const std::int64_t whole = block.m / kGemmRows * kGemmRows;
-    for (std::int64_t p = 0; p < block.k; ++p) {
-      const float* const from = left.data + p * left.across;
-      __builtin_prefetch(from + 8 * left.across);
-      __builtin_prefetch(from + 8 * left.across + 16);
-      __builtin_prefetch(from + 8 * left.across + 32);
-      __builtin_prefetch(from + 8 * left.across + 47);
-      for (std::int64_t row = 0; row < whole; row += kGemmRows) {
-        std::memcpy(packed + row * block.k + p * kGemmRows, from + row, kGemmRows * sizeof(float));
-      }
-      for (std::int64_t row = whole; row < block.m; ++row)
-        packed[whole * block.k + p * kGemmRows + row - whole] = from[row];
-    }
-    for (std::int64_t row = 0; row < block.m; row += kGemmRows) {
-      multiply({std::min(kGemmRows, block.m - row), block.n, block.k}, {packed + row * block.k, 1, kGemmRows},
-               right, target.from(row, 0));
-    }
-  }
-
-  void compute_blocked(const Region& part, Epilogue epilogue) const {
-    const std::int64_t width = panel_width();
-    const std::int64_t depth = even_piece(size.k, kDeepestBlock, 4);
-    const std::int64_t widest = std::min<std::int64_t>(block_capacity() / depth, 1024) / width * width;
-    const std::int64_t breadth = even_piece(part.columns, widest, width);
-    for (std::int64_t column = part.column; column < part.column + part.columns; column += breadth) {
-      const std::int64_t columns = std::min(breadth, part.column + part.columns - column);
-      for (std::int64_t p = 0; p < size.k; p += depth) {
-        const std::int64_t steps = std::min(depth, size.k - p);
-        const Panels panels = method == Method::Ready
-                                  ? ready.from(p, column)
-                                  : pack(b.from(p, column), steps, columns, packing_memory());
-        for (std::int64_t row = part.row; row < part.row + part.rows; row += kBlockRows) {
-          const std::int64_t rows = std::min(kBlockRows, part.row + part.rows - row);
-          multiply_block({rows, columns, steps}, a.from(row, p), panels,
-                         c.from(row, column).accumulating(p > 0));
-          if (p + steps == size.k) epilogue({row, column, rows, columns});
-        }
-      }
-    }
+  bool is_blocked() const { return size.k > 0 && (method == Method::Packing || method == Method::Ready); }
+  bool packs_left() const {
+    return a.down == 1 && a.across > 16 && a.across * size.k > 8192 && size.n > panel_width();
   }
 
   /// For so few rows that `b` is read only once: a few of its rows at a time, from end to end.
@@ -123,18 +105,12 @@ struct Product {
     }
   }
 
-  void compute(const Region& part, Epilogue epilogue) const {
-    if (size.k == 0) {
-      multiply({part.rows, part.columns, 0}, a, Panels{b.data, 0, 0}, c.from(part.row, part.column));
-    } else if (method == Method::InnerProducts) {
-      multiply_by_inner_products({part.rows, part.columns, size.k}, a.from(part.row, 0),
-                                 b.from(0, part.column), c.from(part.row, part.column));
-    } else if (method == Method::Streamed) {
-      compute_streamed(part);
-    } else {
-      return compute_blocked(part, epilogue);
-    }
-    epilogue(part);
+  void compute_unblocked(const Region& part) const {
+    if (size.k == 0)
+      return multiply({part.rows, part.columns, 0}, a, Panels{b.data, 0, 0}, c.from(part.row, part.column));
+    if (method == Method::Streamed) return compute_streamed(part);
+    multiply_by_inner_products({part.rows, part.columns, size.k}, a.from(part.row, 0), b.from(0, part.column),
+                               c.from(part.row, part.column));
   }
 
   GemmSize size;
@@ -145,45 +121,150 @@ struct Product {
   Panels ready;  ///< The right operand, where it needs no packing.
 };
 
-/// The result cut into one region for each thread.
-struct Grid {
-  Grid(GemmSize whole, std::int64_t threads) : size(whole) {
+/// A blocked product cut up: the result into slabs, each as wide as a packed block, those into bands of
+/// rows, and the sums into layers, each as deep as a packed block.
+class Blocking {
+ public:
+  Blocking(const Product& product, std::int64_t threads, Epilogue epilogue)
+      : product_(product),
+        size_(product.size),
+        epilogue_(epilogue),
+        depth_(even_piece(size_.k, kDeepestBlock, 4)) {
+    const std::int64_t panel = panel_width();
+    std::int64_t share = size_.n;
     std::int64_t least = std::numeric_limits<std::int64_t>::max();
-    for (std::int64_t across = 1; across <= threads; ++across) {
-      const std::int64_t height = std::min(size.m, round_up(ceil_div(size.m, threads / across), 2));
-      const std::int64_t width = round_up(ceil_div(size.n, across), panel_width());
+    for (std::int64_t across = 1; threads > 1 && across <= threads; ++across) {
+      const std::int64_t height = round_up(ceil_div(size_.m, threads / across), kGemmRows);
+      const std::int64_t width = round_up(ceil_div(size_.n, across), panel);
       // Bringing in a line of an operand costs about as much as multiplying it by this many of the other.
       const std::int64_t cost = height * width + 12 * width + 6 * height;
       if (cost >= least) continue;
       least = cost;
-      rows = height;
-      columns = width;
+      height_ = height;
+      share = width;
+    }
+    // With one band, slabs are all that threads can take over from each other.
+    const bool is_narrow = threads > 1 && size_.m <= kFewRows && !product.packs_left();
+    const std::int64_t widest =
+        is_narrow ? 64 : std::min<std::int64_t>(block_capacity() / depth_, 1024) / panel * panel;
+    width_ = even_piece(share, widest, panel);
+    band_rows_ = size_.m <= kFewRows ? height_ : kBandRows;
+  }
+
+  std::int64_t slabs() const { return ceil_div(size_.m, height_) * ceil_div(size_.n, width_); }
+  std::int64_t bands() const { return ceil_div(height_, band_rows_); }
+  std::int64_t layers() const { return ceil_div(size_.k, depth_); }
+
+  Region slab(std::int64_t index) const {
+    const std::int64_t row = index / ceil_div(size_.n, width_) * height_;
+    const std::int64_t column = index % ceil_div(size_.n, width_) * width_;
+    return {row, column, std::min(height_, size_.m - row), std::min(width_, size_.n - column)};
+  }
+
+  Panels prepare(const Region& slab, std::int64_t layer) const {
+    const std::int64_t p = layer * depth_;
+    if (product_.method == Product::Method::Ready) return product_.ready.from(p, slab.column);
+    return pack(product_.b.from(p, slab.column), std::min(depth_, size_.k - p), slab.columns,
+                packing_memory());
+  }
+
+  void compute(const Region& slab, std::int64_t layer, std::int64_t band, const Panels& right) const {
+    const std::int64_t p = layer * depth_;
+    const std::int64_t row = slab.row + band * band_rows_;
+    const GemmSize block{std::min(band_rows_, slab.row + slab.rows - row), slab.columns,
+                         std::min(depth_, size_.k - p)};
+    if (block.m <= 0) return;
+    const Target target = product_.c.from(row, slab.column).accumulating(p > 0);
+    if (product_.packs_left()) {
+      multiply_packing_left(block, product_.a.from(row, p), right, target);
+    } else {
+      multiply(block, product_.a.from(row, p), right, target);
+    }
+    if (p + block.k == size_.k) epilogue_({row, slab.column, block.m, block.n});
+  }
+
+ private:
+  const Product& product_;
+  GemmSize size_;
+  Epilogue epilogue_;
+  std::int64_t depth_;
+  std::int64_t height_ = size_.m;
+  std::int64_t width_;
+  std::int64_t band_rows_;
+};
+
+void run_alone(const Blocking& blocking) {
+  for (std::int64_t index = 0; index < blocking.slabs(); ++index) {
+    const Region slab = blocking.slab(index);
+    for (std::int64_t layer = 0; layer < blocking.layers(); ++layer) {
+      const Panels right = blocking.prepare(slab, layer);
+      for (std::int64_t band = 0; band < blocking.bands(); ++band) blocking.compute(slab, layer, band, right);
     }
   }
+}
 
-  std::int64_t count() const { return ceil_div(size.m, rows) * ceil_div(size.n, columns); }
-  Region operator[](std::int64_t index) const {
-    const std::int64_t row = index / ceil_div(size.n, columns) * rows;
-    const std::int64_t column = index % ceil_div(size.n, columns) * columns;
-    return {row, column, std::min(rows, size.m - row), std::min(columns, size.n - column)};
-  }
-
-  GemmSize size;
-  std::int64_t rows = 1;
-  std::int64_t columns = 1;
-};
+/// Each thread starts on slabs of its own, and then helps with the others', last first. Within a slab,
+/// threads draw tickets for one band of one layer, so helping costs only the packing of a block.
+void run_together(const Blocking& blocking, std::int64_t threads) {
+  struct alignas(64) Tickets {
+    std::atomic<std::int64_t> next = 0;
+  };
+  const std::int64_t slabs = blocking.slabs();
+  const std::int64_t bands = blocking.bands();
+  const std::int64_t count = bands * blocking.layers();
+  std::vector<Tickets> tickets(slabs);
+  std::vector<std::atomic<std::int64_t>> layers_done(slabs * bands);
+  const auto work_on = [&](std::int64_t index) {
+    const Region slab = blocking.slab(index);
+    std::int64_t prepared = -1;
+    Panels right{};
+    for (std::int64_t ticket = tickets[index].next++; ticket < count; ticket = tickets[index].next++) {
+      const std::int64_t layer = ticket / bands;
+      if (std::exchange(prepared, layer) != layer) right = blocking.prepare(slab, layer);
+      std::atomic<std::int64_t>& done = layers_done[index * bands + ticket % bands];
+      while (done.load(std::memory_order_acquire) != layer) std::this_thread::yield();
+      blocking.compute(slab, layer, ticket % bands, right);
+      done.store(layer + 1, std::memory_order_release);
+    }
+  };
+  parallel_for(threads, 1, [&](std::int64_t from, std::int64_t to) {
+    // A thread that fails must do so before it holds a ticket, for which others would wait.
+    packing_memory();
+    const std::int64_t first = slabs * from / threads;
+    const std::int64_t last = slabs * to / threads;
+    for (std::int64_t index = first; index < last; ++index) work_on(index);
+    for (std::int64_t index = first + slabs - 1; index >= last; --index) {
+      // The layers of a single band can only be done in turn.
+      const std::int64_t drawn = tickets[index % slabs].next.load(std::memory_order_relaxed);
+      if (drawn < (bands > 1 ? count : 1)) work_on(index % slabs);
+    }
+  });
+}
 
 void run(const Product& product, Epilogue epilogue) {
   const GemmSize size = product.size;
   if (size.m == 0 || size.n == 0) return;
   // A narrow product is bound by memory, and takes as long as a wider one.
   const std::int64_t work = (size.m + 4) * (size.n + 4) * (size.k + 4);
-  const std::int64_t threads = std::min<std::int64_t>(available_threads(), work / kWorkPerThread);
-  if (threads < 2) return product.compute({0, 0, size.m, size.n}, epilogue);
-  const Grid grid(size, threads);
-  parallel_for(grid.count(), 1, [&](std::int64_t first, std::int64_t last) {
-    for (std::int64_t i = first; i < last; ++i) product.compute(grid[i], epilogue);
-  });
+  const std::int64_t threads = std::clamp<std::int64_t>(work / kWorkPerThread, 1, available_threads());
+  if (product.is_blocked()) {
+    const Blocking blocking(product, threads, epilogue);
+    return threads == 1 ? run_alone(blocking) : run_together(blocking, threads);
+  }
+  const bool by_rows = size.m > size.n;
+  const std::int64_t lines = by_rows ? size.m : size.n;
+  const std::int64_t units = ceil_div(lines, 16);
+  // Streaming wants long stretches of each row.
+  const std::int64_t grain =
+      units / (product.method == Product::Method::Streamed ? threads : work / kWorkPerThread + 1);
+  balanced_for(units, std::max<std::int64_t>(threads == 1 ? units : grain, 1),
+               [&](std::int64_t from, std::int64_t to) {
+                 const std::int64_t count = std::min(lines, to * 16) - from * 16;
+                 const Region part =
+                     by_rows ? Region{from * 16, 0, count, size.n} : Region{0, from * 16, size.m, count};
+                 product.compute_unblocked(part);
+                 epilogue(part);
+               });
 }
 
 }  // namespace
@@ -196,12 +277,21 @@ void multiply(GemmSize size, Matrix a, Matrix b, Target c, Epilogue epilogue) {
       [&](const Region& part) { epilogue({part.column, 0, part.columns, 1}); });
 }
 
-void multiply_packed(GemmSize size, Matrix a, Panels b, Target c) {
-  run(Product(size, a, b, c), [](const Region& /*finished*/) {});
-}
-
 void multiply(GemmSize size, Matrix a, Matrix b, Target c) {
   multiply(size, a, b, c, [](const Region& /*finished*/) {});
+}
+
+void multiply_packed(GemmSize size, Matrix a, Panels b, Target c, Epilogue epilogue) {
+  run(Product(size, a, b, c), epilogue);
+}
+
+void multiply_packed(GemmSize size, Matrix a, Panels b, Target c) {
+  multiply_packed(size, a, b, c, [](const Region& /*finished*/) {});
+}
+
+bool gains_from_packing_ahead(GemmSize size, Matrix a, Matrix b) {
+  return size.m <= 2 * kFewRows && std::min(size.n, size.k) >= 64 &&
+         Product(size, a, b, {}).method == Product::Method::Packing;
 }
 
 }  // namespace ascus::cpu

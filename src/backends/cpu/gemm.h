@@ -91,5 +91,9 @@ void multiply(GemmSize size, Matrix a, Matrix b, Target c);
 void multiply(GemmSize size, Matrix a, Matrix b, Target c, Epilogue epilogue);
 /// The same for a right operand that was packed whole.
 void multiply_packed(GemmSize size, Matrix a, Panels b, Target c);
+void multiply_packed(GemmSize size, Matrix a, Panels b, Target c, Epilogue epilogue);
+/// Whether `multiply` would spend a good part of its time packing `b`. If so, `multiply_packed` gives its
+/// bits.
+bool gains_from_packing_ahead(GemmSize size, Matrix a, Matrix b);
 
 }  // namespace ascus::cpu

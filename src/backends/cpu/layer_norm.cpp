@@ -1,6 +1,7 @@
 #include <cmath>
 #include <vector>
 
+#include "backends/cpu/balance.h"
 #include "backends/cpu/composites.h"
 #include "backends/cpu/kernels.h"
 #include "core/strides.h"
@@ -89,7 +90,7 @@ KernelPtr lower(const LayerNorm& composite, Lowering& lowering) {
   const std::int64_t size = element_count(lowering.inputs[1].type.shape);
   const std::int64_t rows = element_count(lowering.inputs[0].type.shape) / size;
   const auto run = [=, epsilon = static_cast<float>(composite.epsilon)](FloatOperands at) {
-    parallel_for(rows, grain_for(size + 64), [&](std::int64_t first, std::int64_t last) {
+    balanced_for(rows, grain_for(size + 64), [&](std::int64_t first, std::int64_t last) {
       for (std::int64_t row = first; row < last; ++row)
         HWY_DYNAMIC_DISPATCH(normalize_row)(at, row * size, size, epsilon);
     });
@@ -106,7 +107,7 @@ KernelPtr lower(const LayerNormGradient& composite, Lowering& lowering) {
   const std::int64_t bands = ceil_div(rows, height);
   const auto run = [=, epsilon = static_cast<float>(composite.epsilon)](FloatOperands at) {
     const FloatBlock sums(bands * 2 * size);
-    parallel_for(bands, grain_for(height * (2 * size + 64)), [&](std::int64_t first, std::int64_t last) {
+    balanced_for(bands, grain_for(height * (2 * size + 64)), [&](std::int64_t first, std::int64_t last) {
       std::fill(sums.data() + first * 2 * size, sums.data() + last * 2 * size, 0.F);
       for (std::int64_t row = first * height; row < std::min(rows, last * height); ++row) {
         HWY_DYNAMIC_DISPATCH(differentiate_row)(at, row * size, size, epsilon,

@@ -1,3 +1,4 @@
+#include "backends/cpu/balance.h"
 #include "backends/cpu/composites.h"
 #include "core/threads.h"
 
@@ -55,7 +56,7 @@ KernelPtr lower(const MomentumUpdate& composite, Lowering& lowering) {
   require_common_layout(lowering);
   const std::int64_t size = element_count(lowering.inputs[0].type.shape);
   const auto run = [size, nesterov = composite.nesterov](FloatOperands at) {
-    parallel_for(size, grain_for(1), [&](std::int64_t first, std::int64_t last) {
+    balanced_for(size, grain_for(1), [&](std::int64_t first, std::int64_t last) {
       HWY_DYNAMIC_DISPATCH(momentum_run)(nesterov, at, first, last - first);
     });
   };
@@ -66,7 +67,7 @@ KernelPtr lower(const AdamUpdate& composite, Lowering& lowering) {
   require_common_layout(lowering);
   const std::int64_t size = element_count(lowering.inputs[0].type.shape);
   const auto run = [size, settings = composite.settings](FloatOperands at) {
-    parallel_for(size, grain_for(2), [&](std::int64_t first, std::int64_t last) {
+    balanced_for(size, grain_for(2), [&](std::int64_t first, std::int64_t last) {
       HWY_DYNAMIC_DISPATCH(adam_run)(settings, at, first, last - first);
     });
   };

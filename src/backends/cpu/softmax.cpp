@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "backends/cpu/balance.h"
 #include "backends/cpu/composites.h"
 #include "backends/cpu/kernels.h"
 #include "core/error.h"
@@ -89,7 +90,7 @@ KernelPtr by_rows(Lowering& lowering, InPlace in_place, Body body) {
   const std::int64_t size = lowering.inputs[0].type.shape.back();
   const std::int64_t rows = element_count(lowering.inputs[0].type.shape) / size;
   const auto run = [=](FloatOperands at) {
-    parallel_for(rows, grain_for(2 * size + 64), [&](std::int64_t first, std::int64_t last) {
+    balanced_for(rows, grain_for(2 * size + 64), [&](std::int64_t first, std::int64_t last) {
       for (std::int64_t row = first; row < last; ++row) body(at, row, size);
     });
   };
