@@ -63,6 +63,8 @@ std::int64_t rows_of(const Graph& graph, const Node& node) {
     if (axis) rows = type.shape[*axis];
   }
   if (is_product(node) && (types[0].dtype != DType::Float32 || types[0].rank() != 2)) return 0;
+  // Every block of a sum would add the bias again.
+  if (node.as<Dense>() != nullptr && !row_axis(types[0].shape)) return 0;
   if (node.as<Reshape>() != nullptr) {
     const auto outer = [](const Shape& shape) {
       const std::optional<std::size_t> axis = row_axis(shape);

@@ -7,6 +7,7 @@
 #include "graph/verifier.h"
 #include "kernel/banding.h"
 #include "kernel/chaining.h"
+#include "kernel/epilogue.h"
 #include "kernel/fusion.h"
 #include "runtime/placement.h"
 
@@ -24,7 +25,7 @@ Graph optimize(const Graph& graph, const PassObserver& observer) {
   };
   const Graph simplified = rewrite(graph, {simplification_rules(), has_kernel});
   report("simplify", simplified);
-  Graph fused = band(chain(fuse(simplified)));
+  Graph fused = band(attach_epilogues(chain(fuse(simplified))));
   report("fuse", fused);
   return fused;
 }

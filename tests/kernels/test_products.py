@@ -3,8 +3,8 @@ import itertools
 import numpy as np
 import pytest
 
-from ascus import Tensor, _core, ops
-from tests.kernels.precision import assert_near, check, normal
+from ascus import Parameter, Tensor, _core, jit, ops
+from tests.kernels.precision import as_tuple, assert_near, check, normal
 
 # Each method and its edges: tiles, blocks in depth and breadth, few rows, few columns, one of either.
 SIZES = [
@@ -39,6 +39,40 @@ def test_matmul(m, n, k, turns_a, turns_b):
 @pytest.mark.parametrize(("m", "n", "k"), SIZES)
 def test_dense(m, n, k):
     check(_core.dense, normal(m, k), normal(n, k, seed=1), normal(n), differentiated=3)
+
+
+EPILOGUES = {
+    "relu": lambda y, other: ops.relu(y),
+    "residual": lambda y, other: y + other,
+    "gelu": lambda y, other: _core.gelu(y, True),
+    "several": lambda y, other: (ops.tanh(y) * other[0, 0], y * y - other[0, 0, 0], y),
+    "mask": lambda y, other: ops.where(y > -100, other, -other),
+    "columns": lambda y, other: y * other[..., :1],
+    "strided": lambda y, other: y - other[::-1],
+}
+
+
+@pytest.mark.parametrize("epilogue", EPILOGUES)
+@pytest.mark.parametrize(("rows", "n", "k"), [(1, 67, 300), (43, 323, 261)])
+def test_epilogues(epilogue, rows, n, k):
+    def layers(x, weight, bias, other):
+        first, *rest = as_tuple(EPILOGUES[epilogue](_core.dense(x, weight, bias), other))
+        return ops.matmul(first, weight), *rest
+
+    weight = normal(n, k) / k**0.5
+    check(layers, normal(3, rows, k), weight, normal(n), normal(3, rows, n), differentiated=4)
+
+
+@pytest.mark.parametrize("compile_", [lambda f: f, jit], ids=["eager", "compiled"])
+def test_packed_weights_follow_their_parameter(compile_):
+    x, bias, weight = normal(23, 301), normal(77), Parameter(normal(77, 301))
+    layer = compile_(lambda x: ops.relu(_core.dense(x, weight, Tensor(bias))))
+    for seed in range(3):
+        values = normal(77, 301, seed=seed)
+        weight.set_data(Tensor(values))
+        first, *later = (layer(Tensor(x)).asnumpy() for _ in range(4))
+        assert_near(first, np.maximum(x.astype(np.float64) @ values.T + bias, 0))
+        assert all(np.array_equal(first, again) for again in later)
 
 
 def test_every_ragged_tile():

@@ -255,6 +255,7 @@ void Worker::differentiate_head(Range queries, Range keys, bool finds_queries, b
     const std::int64_t count = std::min(kGradientRows, queries.last - first);
     const Range live = keys_for({first, first + count});
     taken_ = taken_for_head;
+    for (std::int64_t row = first; row < first + count; ++row) prefetch(result.from(row, 0).data, width);
     const Panels query_rows = packed(query.from(first, 0), count, depth);
     const Panels g_rows = packed(g.from(first, 0), count, width);
     for_each_tile({std::max(live.first, keys.first), std::min(live.last, keys.last)}, [&](Range tile) {

@@ -67,6 +67,7 @@ float magnitude(Matrix matrix, std::int64_t rows, std::int64_t columns) {
   // As integers, magnitudes keep their order, and NaN comes after infinity.
   Integers largest = hn::Zero(IntTag());
   for (std::int64_t row = 0; row < rows; ++row) {
+    prefetch(matrix.from(row + 8, 0).data, columns);
     for_each_vector(columns, [&](std::int64_t i, std::int64_t n) HWY_ATTR {
       largest = hn::Max(largest, hn::BitCast(IntTag(), hn::Abs(load(matrix.from(row, i).data, n))));
     });

@@ -3,8 +3,10 @@
 #include <functional>
 #include <utility>
 
+#include "backends/cpu/gemm.h"
 #include "core/backend.h"
 #include "kernel/chaining.h"
+#include "kernel/epilogue.h"
 #include "ops/attention.h"
 #include "ops/dot.h"
 #include "ops/neural_family.h"
@@ -16,11 +18,9 @@
 namespace ascus::cpu {
 
 bool has_hand_fused_kernel(const Composite& composite, Inputs inputs);
-/// Null for a primitive that is none of those below.
+/// Null for a primitive that is no such composite.
 KernelPtr lower_hand_fused(const Primitive& primitive, Lowering& lowering);
 
-KernelPtr lower(const Chained& primitive, Lowering& lowering);
-KernelPtr lower(const AddDot& primitive, Lowering& lowering);
 KernelPtr lower(const Dense& composite, Lowering& lowering);
 KernelPtr lower(const Softmax& composite, Lowering& lowering);
 KernelPtr lower(const SoftmaxGradient& composite, Lowering& lowering);
@@ -38,6 +38,17 @@ KernelPtr lower(const GruSweep& composite, Lowering& lowering);
 KernelPtr lower(const GruSweepGradient& composite, Lowering& lowering);
 KernelPtr lower(const MomentumUpdate& composite, Lowering& lowering);
 KernelPtr lower(const AdamUpdate& composite, Lowering& lowering);
+
+/// For a Dot of two Float32 matrices.
+KernelPtr lower_float_product(const Dot& primitive, Lowering& lowering);
+KernelPtr lower(const FinishedProduct& primitive, Lowering& lowering);
+KernelPtr lower(const Chained& primitive, Lowering& lowering);
+KernelPtr lower(const AddDot& primitive, Lowering& lowering);
+
+/// Computes one region of a pointwise kernel's matrices, on the calling thread.
+using RegionFunction = std::function<void(std::byte* const* operands, const Region& region)>;
+RegionFunction on_regions(const Gelu& composite, std::int64_t pitch);
+RegionFunction on_regions(const GeluGradient& composite, std::int64_t pitch);
 
 /// The addresses of a kernel's operands, as floats.
 struct FloatOperands {

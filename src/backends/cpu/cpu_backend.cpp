@@ -31,8 +31,8 @@ class CpuBackend final : public Backend {
     if (const auto fused = Fused::of(primitive, lowering.inputs, lowering.outputs[0].type))
       return cpu::lower(*fused, lowering);
     if (KernelPtr kernel = lower_hand_fused(primitive, lowering)) return kernel;
-    return lower_one_of<Fused, Banded, Chained, Dot, AddDot, Conv, MaxPool, Unpool, Gather, Scatter,
-                        UpdateSlice, Concatenate, Random, Iota, Check>(primitive, lowering);
+    return lower_one_of<Fused, Banded, Chained, FinishedProduct, Dot, AddDot, Conv, MaxPool, Unpool, Gather,
+                        Scatter, UpdateSlice, Concatenate, Random, Iota, Check>(primitive, lowering);
   }
 
   KernelPtr copier(const Operand& from, const Operand& to) const override { return cpu::copier(from, to); }

@@ -116,38 +116,18 @@ KernelPtr batched(const Gemm& gemm, const Lowering& lowering) {
       });
 }
 
-Gemm describe(Lowering& lowering, bool transposed) {
+}  // namespace
+
+KernelPtr lower(const Dot& primitive, Lowering& lowering) {
   Operand& output = lowering.outputs[0];
   const Shape& shape = output.type.shape;
+  if (output.type.dtype == DType::Float32 && shape.size() == 2)
+    return lower_float_product(primitive, lowering);
   output.strides = contiguous_strides(shape);
   Gemm gemm{shape[shape.size() - 2], shape.back(), lowering.inputs[0].type.shape.back(),
             require_matrix(lowering.inputs[0]), require_matrix(lowering.inputs[1])};
-  gemm.b.transposed = gemm.b.transposed != transposed;
-  return gemm;
-}
-
-}  // namespace
-
-KernelPtr lower(const AddDot& primitive, Lowering& lowering) {
-  lowering.inputs[2].strides = contiguous_strides(lowering.inputs[2].type.shape);
-  const auto run = [gemm = describe(lowering, primitive.transposed)](FloatOperands at) {
-    multiply({gemm.m, gemm.n, gemm.k}, matrix(at[0], gemm.a), matrix(at[1], gemm.b),
-             {at[3], gemm.n, at[2], gemm.n});
-  };
-  return float_kernel(run, {{2, 0}});
-}
-
-KernelPtr lower(const Dense& /*composite*/, Lowering& lowering) {
-  lowering.inputs[2].strides = {1};
-  return float_kernel([gemm = describe(lowering, true)](FloatOperands at) {
-    multiply({gemm.m, gemm.n, gemm.k}, matrix(at[0], gemm.a), matrix(at[1], gemm.b),
-             {at[3], gemm.n, at[2], 0});
-  });
-}
-
-KernelPtr lower(const Dot& primitive, Lowering& lowering) {
-  const Gemm gemm = describe(lowering, primitive.transposed);
-  switch (lowering.outputs[0].type.dtype) {
+  gemm.b.transposed = gemm.b.transposed != primitive.transposed;
+  switch (output.type.dtype) {
     case DType::Float32:
       return batched<float>(gemm, lowering);
     case DType::Float64:

@@ -52,6 +52,29 @@ namespace ascus::cpu {
 HWY_EXPORT(gelu_run);
 HWY_EXPORT(gelu_gradient_run);
 
+RegionFunction on_regions(const Gelu& composite, std::int64_t pitch) {
+  return [pitch, approximate = composite.approximate](std::byte* const* operands, const Region& region) {
+    const FloatOperands at{operands};
+    for (std::int64_t row = region.row; row < region.row + region.rows; ++row) {
+      const std::int64_t first = row * pitch + region.column;
+      HWY_DYNAMIC_DISPATCH(gelu_run)(approximate, at[0] + first, at[1] + first, region.columns);
+    }
+  };
+}
+
+RegionFunction on_regions(const GeluGradient& composite, std::int64_t pitch) {
+  return [pitch, approximate = composite.approximate](std::byte* const* operands, const Region& region) {
+    const FloatOperands at{operands};
+    for (std::int64_t row = region.row; row < region.row + region.rows; ++row) {
+      const std::int64_t first = row * pitch + region.column;
+      // The forward pass is long gone from the cache.
+      prefetch(at[0] + first + 2 * pitch, region.columns);
+      HWY_DYNAMIC_DISPATCH(gelu_gradient_run)(approximate, at[0] + first, at[1] + first, at[2] + first,
+                                              region.columns);
+    }
+  };
+}
+
 KernelPtr lower(const Gelu& composite, Lowering& lowering) {
   require_common_layout(lowering);
   const std::int64_t size = element_count(lowering.inputs[0].type.shape);

@@ -54,7 +54,7 @@ void multiply_packing_left(GemmSize size, Matrix a, Panels b, Target c) {
   for (std::int64_t p = 0; p < size.k; ++p) {
     const float* const from = a.data + p * a.across;
     float* const to = packed + p * kGemmRows;
-    for (std::int64_t row = 0; row < size.m + 15; row += 16) __builtin_prefetch(from + 12 * a.across + row);
+    prefetch(from + 12 * a.across, size.m + 15);
     for (std::int64_t row = 0; row < whole; row += kGemmRows)
       std::memcpy(to + row * size.k, from + row, kGemmRows * kFloatBytes);
     for (std::int64_t row = whole; row < size.m; ++row) to[whole * size.k + row - whole] = from[row];

@@ -9,6 +9,11 @@
 
 namespace ascus::cpu {
 
+/// Asks for floats that will soon be read. The processor foresees only long sequential reads.
+inline void prefetch(const float* first, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; i += 16) __builtin_prefetch(first + i);
+}
+
 /// A matrix to read, with any strides.
 struct Matrix {
   const float* data;

@@ -67,7 +67,7 @@ struct GemmTile {
 
   /// Adds a[Rows, depth] b[depth, Vectors * kLanes], where the rows of `b` are `down` apart.
   HWY_INLINE void add_product(Matrix a, const float* b, std::int64_t down, std::int64_t depth) {
-#pragma GCC unroll 2
+#pragma GCC unroll 4
     for (std::int64_t p = 0; p < depth; ++p, b += down) {
       Floats right[Vectors];  // NOLINT(*-avoid-c-arrays)
 #pragma GCC unroll 8

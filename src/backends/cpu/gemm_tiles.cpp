@@ -20,39 +20,54 @@ namespace {
 std::int64_t lanes() { return kLanes; }
 std::int64_t panel_columns() { return kPanelWidth; }
 
-/// `Rows` rows of the result, in tiles of `Vectors`; only the last tile may be ragged.
-template <int Rows, int Vectors>
-void multiply_strip(std::int64_t columns, std::int64_t depth, const Matrix& a, const Panels& b,
-                    const Target& c) {
-  const float* panel = b.data;
-  for (std::int64_t column = 0; column < columns; column += kPanelWidth, panel += b.next) {
-    const Target target = c.from(0, column);
-    for (int r = 0; r < Rows; ++r)
-      __builtin_prefetch(target.data + r * target.pitch + Vectors * kLanes - 1, 1);
-    GemmTile<Rows, Vectors> tile;
+/// `Rows` rows of the result, in whole tiles.
+template <int Rows>
+void multiply_strip(std::int64_t columns, std::int64_t depth, Matrix a, Panels b, Target c) {
+  for (std::int64_t column = 0; column < columns; column += kPanelWidth, b.data += b.next) {
+    for (int r = 0; r < Rows; ++r) {
+      __builtin_prefetch(c.data + r * c.pitch + kPanelWidth - 1, 1);
+      // Each tile fetches a little of the next strip's rows.
+      __builtin_prefetch(a.data + (Rows + r) * a.down + column);
+    }
+    GemmTile<Rows, kPanelVectors> tile;
     tile.clear();
-    tile.add_product(a, panel, b.down, depth);
-    tile.write(target, std::min(Vectors * kLanes, columns - column));
+    tile.add_product(a, b.data, b.down, depth);
+    tile.write(c);
+    c = c.from(0, kPanelWidth);
   }
+}
+
+template <int Rows, int Vectors>
+void multiply_ragged(std::int64_t columns, std::int64_t depth, Matrix a, Panels b, Target c) {
+  GemmTile<Rows, Vectors> tile;
+  tile.clear();
+  tile.add_product(a, b.data, b.down, depth);
+  tile.write(c, columns);
 }
 
 template <std::size_t... I>
 constexpr auto strips(std::index_sequence<I...> /*indices*/) {
-  return std::array{multiply_strip<I / kPanelVectors + 1, I % kPanelVectors + 1>...};
+  return std::array{multiply_strip<I + 1>...};
+}
+
+template <std::size_t... I>
+constexpr auto ragged_tiles(std::index_sequence<I...> /*indices*/) {
+  return std::array{multiply_ragged<I / kPanelVectors + 1, I % kPanelVectors + 1>...};
 }
 
 void multiply_panels(GemmSize size, Matrix a, Panels b, Target c) {
-  static constexpr auto kStrips = strips(std::make_index_sequence<kGemmRows * kPanelVectors>());
+  static constexpr auto kStrips = strips(std::make_index_sequence<kGemmRows>());
+  static constexpr auto kRagged = ragged_tiles(std::make_index_sequence<kGemmRows * kPanelVectors>());
   const std::int64_t whole = size.n / kPanelWidth * kPanelWidth;
   const Panels rest{b.data + size.n / kPanelWidth * b.next, b.down, b.next};
   for (std::int64_t row = 0, rows = 0; row < size.m; row += rows) {
     // One or two rows alone have too few sums to hide the latency of a multiply-add.
     const std::int64_t left = size.m - row;
     rows = left > kGemmRows && left <= kGemmRows + 2 ? 4 : std::min(kGemmRows, left);
-    const auto* strip = &kStrips[(rows - 1) * kPanelVectors];
-    if (whole > 0) strip[kPanelVectors - 1](whole, size.k, a.from(row, 0), b, c.from(row, 0));
+    if (whole > 0) kStrips[rows - 1](whole, size.k, a.from(row, 0), b, c.from(row, 0));
     if (whole < size.n) {
-      strip[(size.n - whole - 1) / kLanes](size.n - whole, size.k, a.from(row, 0), rest, c.from(row, whole));
+      const auto finish = kRagged[(rows - 1) * kPanelVectors + (size.n - whole - 1) / kLanes];
+      finish(size.n - whole, size.k, a.from(row, 0), rest, c.from(row, whole));
     }
   }
 }
@@ -61,6 +76,9 @@ void multiply_panels(GemmSize size, Matrix a, Panels b, Target c) {
 std::int64_t pack_transposing(Matrix b, std::int64_t k, float* to) {
   std::int64_t p = 0;
   for (; p + 4 <= k; p += 4) {
+    // Four turns read a cache line of each column, and fetch one of each column to come.
+    for (std::int64_t j = 0; j < kLanes / 4; ++j)
+      __builtin_prefetch(b.data + (kLanes + p / 4 % 4 * (kLanes / 4) + j) * b.across + p);
     Floats rows[4];
     load_transposed(b.data + p, b.across, rows);
     for (int i = 0; i < 4; ++i) store(rows[i], to + (p + i) * kPanelWidth);
@@ -79,6 +97,7 @@ void pack_panels(Matrix b, std::int64_t k, std::int64_t n, float* memory) {
       for (std::int64_t column = 0; column < n; column += kLanes) {
         float* const to = vector_at(column);
         for (std::int64_t p = first; p < last; ++p) {
+          __builtin_prefetch(b.data + (p + 8) * b.down + column);
           store(load(b.data + p * b.down + column, n - column), to + p * kPanelWidth);
         }
       }
@@ -104,6 +123,7 @@ struct InnerProducts {
   HWY_INLINE void add(Matrix few, Matrix many, std::int64_t p, std::int64_t count) {
 #pragma GCC unroll 8
     for (int j = 0; j < Many; ++j) {
+      __builtin_prefetch(many.data + (j + Many) * many.down + p);
       const Floats line = load(many.data + j * many.down + p, count);
 #pragma GCC unroll 4
       for (int i = 0; i < Few; ++i) {
