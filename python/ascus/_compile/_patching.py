@@ -8,6 +8,7 @@ import copy
 import functools
 import gc
 import linecache
+import pickle
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -82,7 +83,8 @@ def _excerpt(module: ast.Module, line: int) -> ast.Module:
             kept.append(part := copy.copy(statement))
             if isinstance(part, ast.ClassDef):
                 part.body = [member for member in part.body if _holds_line(member, line)] or part.body
-    return ast.Module(copy.deepcopy(kept), [])
+    # Pickling is the quickest deep copy.
+    return ast.Module(pickle.loads(pickle.dumps(kept)), [])
 
 
 def _with_flow(code: CodeType) -> CodeType:
