@@ -68,6 +68,11 @@ class Size:
     __ge__, __le__ = _symbolic(lambda a, b: not _less(a, b), operator.ge)
     __eq__ = _symbolic(_equal, operator.eq)[0]
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        # So that `isinstance` answers as it would for the number.
+        return int
+
     def __index__(self) -> int:
         return _core.specialize(self)  # type: ignore[arg-type]
 
@@ -88,6 +93,3 @@ class Size:
 
     def __format__(self, spec: str) -> str:
         return format(int(self), spec)
-
-
-Integral.register(Size)

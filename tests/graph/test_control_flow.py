@@ -145,11 +145,17 @@ def builtins_on_tensors(x):
 
 
 @one_graph
+def membership(x):
+    return x * x if int(x[0]) in (0, 3) else x, 2.0 not in x
+
+
+@one_graph
 def python_numbers_stay_weak(x):
     if x[0] > 1:
         scale, count = 0.1, 3
     else:
         scale, count = 0.3, 4
+    assert isinstance(scale, float) and isinstance(count, int)
     return x * scale, x.astype(ascus.int8) * count, count // 2, scale * 3
 
 
@@ -269,6 +275,16 @@ def a_mask_inside_a_branch(x):
     if x[0] > 1:
         y = (x[x > 1.9] ** 2).sum()
     return y
+
+
+@guarded
+def filters_and_generators(x):
+    def negatives():
+        for item in x:
+            if item < 0:
+                yield item * item
+
+    return sum([item * 3 for item in x if item > 1], x) + sum(negatives())
 
 
 def _total(function):

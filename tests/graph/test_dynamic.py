@@ -23,6 +23,7 @@ class Reader(nn.Cell):
 
     def construct(self, x):
         batch, length, width = x.shape
+        assert isinstance(length, int)
         qkv = self.qkv(self.norm(x)).reshape(batch, length, 3, 2, -1).transpose(2, 0, 3, 1, 4)
         mask = ops.where(ops.arange(length)[:, None] < ops.arange(length), -1e9, 0.0)
         mixed = ops.softmax(qkv[0] @ qkv[1].swapaxes(-1, -2) * 0.5 + mask, -1) @ qkv[2]
@@ -96,7 +97,7 @@ def test_sizes_come_back_as_ints():
 
 def test_code_that_wants_a_real_int_still_compiles():
     def function(x):
-        assert isinstance(x.shape[0], int)
+        assert type(x.shape[0]) is int
         return x + 1
 
     net = compiled_for(function, placeholder(None))

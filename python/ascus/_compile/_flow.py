@@ -47,6 +47,11 @@ def negation(value: Any) -> Any:
     return TracedNumber(_core.logical_not(truth(value))) if _is_traced(value) else not value
 
 
+def decided(test: Any) -> Any:
+    """A test that must have its answer now, as a comprehension's filter must. The answer becomes a guard."""
+    return _regions.decide(truth(test)) if _is_traced(test) else test
+
+
 def _pick(index: Tensor, options: Sequence[Thunk], roots: Iterable[Any] = ()) -> Any:
     """`options[index]()`."""
     result = Entry({}, "result")
@@ -154,6 +159,16 @@ def _quantify(combine: Callable[[Any, Thunk, bool], Any], items: Iterable[Any]) 
         if result is (combine is either):
             break
     return result
+
+
+def contains(item: Any, container: Any) -> Any:
+    """`item in container`."""
+    if _state.is_tracing():
+        if isinstance(container, Tensor) and isinstance(matches := container == item, Tensor):
+            return truth(matches.any())
+        if isinstance(container, tuple | list) and any(map(_is_traced, (item, *container))):
+            return _quantify(either, (other is item or other == item for other in container))
+    return item in container
 
 
 _ON_TRACED: dict[Any, Callable[..., Any]] = {

@@ -120,6 +120,11 @@ class TracedNumber(Tensor):
     __ne__ = _operator("not_equal")[0]
     _power, _reflected_power = _operator("power")
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        # So that `isinstance` answers as it would for the number.
+        return bool if self.dtype is dtypes.bool_ else int if self.dtype is dtypes.int64 else float
+
     def __pow__(self, exponent: Any, modulus: None = None) -> Any:
         if type(exponent) is int and exponent < 0:
             return self._power(float(exponent))

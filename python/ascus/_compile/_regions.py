@@ -107,7 +107,7 @@ def _join(site: Site, place: Place, values: Sequence[Any]) -> Template:
         return _joining.Same(Unbound)
 
 
-def _decide(index: Tensor) -> int:
+def decide(index: Tensor) -> int:
     """The value of `index` in this call, as a guard."""
     _attempt().has_guards = True
     return int(_core.as_size(index))
@@ -124,7 +124,7 @@ def branch(index: Tensor, arms: Sequence[Body], scope: Scope) -> None:
             raise attempt.end(Refusal(site.dtype_error("result", mismatch))) from None
         except Mismatch:
             pass
-    arms[_decide(index)]()
+    arms[decide(index)]()
     return None
 
 
@@ -202,7 +202,7 @@ def loop(going: Tensor, turn: Callable[[], Tensor], scope: Scope, unrolled: int,
                 ) from None
         else:
             return False
-    return bool(_decide(going))
+    return bool(decide(going))
 
 
 def _trace_loop(site: Site, going: Tensor, turn: Callable[[], Tensor], scope: Scope, began: int) -> None:

@@ -26,7 +26,6 @@ N = TypeVar("N", bound=ast.AST)
 FLOW = "<ascus flow>"
 _FRAME = ".frame"
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SUSPENSIONS = (ast.Yield, ast.YieldFrom, ast.Await)
 
 
@@ -133,6 +132,11 @@ class _Expressions(ast.NodeTransformer):
 
     visit_While = visit_If
 
+    def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
+        node.iter = self.visit(node.iter)
+        node.ifs = [_flow_call(test, "decided", self._test(test)) for test in node.ifs]
+        return node
+
     def visit_Assert(self, node: ast.Assert) -> ast.AST:
         error = ast.Call(_name("AssertionError"), [node.msg] if node.msg else [], [])
         check = ast.If(ast.UnaryOp(ast.Not(), node.test), [ast.Raise(error)], [])
@@ -176,6 +180,9 @@ class _Expressions(ast.NodeTransformer):
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
+        if len(node.ops) == 1 and isinstance(node.ops[0], ast.In | ast.NotIn):
+            found = _flow_call(node, "contains", node.left, node.comparators[0])
+            return found if isinstance(node.ops[0], ast.In) else _flow_call(node, "negation", found)
         if len(node.ops) == 1 or not _can_defer(node.comparators):
             return node
         links: list[ast.expr] = [
@@ -335,4 +342,9 @@ def rewrite(function: N) -> N:
     is_generator = any(isinstance(node, _SUSPENSIONS) for node in own)
     if not is_generator and not any(_may_jump(getattr(node, "finalbody", ())) for node in own):
         function.body = _Statements(function).run()
+        return function
+    # Its blocks cannot become functions.
+    for node in own:
+        if isinstance(node, ast.If | ast.While):
+            node.test = _flow_call(node.test, "decided", node.test)
     return function

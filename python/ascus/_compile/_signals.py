@@ -53,8 +53,8 @@ class Refusal(Signal):
 
 
 def is_ours(frame: FrameType) -> bool:
-    """Whether the frame runs Ascus's own code."""
-    return str(frame.f_globals.get("__name__")).startswith("ascus.")
+    """Whether the frame runs Ascus's own code, or one of its context managers."""
+    return str(frame.f_globals.get("__name__")).startswith(("ascus.", "contextlib"))
 
 
 def user_frame() -> FrameType:
