@@ -8,6 +8,7 @@
 #include "kernel/banding.h"
 #include "kernel/chaining.h"
 #include "kernel/epilogue.h"
+#include "kernel/finishing.h"
 #include "kernel/fusion.h"
 #include "runtime/placement.h"
 
@@ -25,7 +26,7 @@ Graph optimize(const Graph& graph, const PassObserver& observer) {
   };
   const Graph simplified = rewrite(graph, {simplification_rules(), has_kernel});
   report("simplify", simplified);
-  Graph fused = band(attach_epilogues(chain(fuse(simplified))));
+  Graph fused = band(attach_epilogues(chain(fuse(finish_convolutions(simplified)))));
   report("fuse", fused);
   return fused;
 }

@@ -120,3 +120,60 @@ def test_max_pool(channels, window, stride, padding):
     windows = np.lib.stride_tricks.sliding_window_view(padded, (window, window), (2, 3))
     np.testing.assert_array_equal(results[0], windows[:, :, ::stride, ::stride].max((4, 5)))
     assert_near(results[1], run(passes, [x], np.float64)[1])
+
+
+def finish(y, steps, statistics, residual):
+    if "norm" in steps:
+        y = ops.batch_norm(y, statistics[0], statistics[1] ** 2, statistics[2], statistics[3])
+    if "bias" in steps:
+        y = y + statistics[0].reshape(1, -1, *[1] * (y.ndim - 2))
+    if "residual" in steps:
+        y = residual + y
+    if "relu" in steps:
+        y = ops.relu(y)
+    return ops.relu6(y) if "relu6" in steps else y
+
+
+@pytest.mark.parametrize(
+    "steps", [("norm", "residual", "relu"), ("bias", "relu6"), ("residual",), ("relu",)], ids="+".join
+)
+@pytest.mark.parametrize(("convolve", "x", "weight"), WINOGRAD[::2] + UNFOLDED + GROUPED)
+def test_steps_that_join_a_convolution(convolve, x, weight, steps):
+    def layer(x, weight, statistics, residual):
+        return finish(convolve(x, weight), steps, statistics, residual)
+
+    arrays = [normal(*x), normal(*weight) * 0.3, normal(4, weight[0])]
+    arrays.append(normal(*run(convolve, arrays[:2], np.float32)[0].shape, seed=1))
+    arrays[3].flat[1] = np.nan
+    assert_near(run(ascus.jit(layer), arrays, np.float32)[0], run(layer, arrays, np.float64)[0])
+
+
+def test_both_branches_of_a_residual_block_and_a_result_that_is_also_returned():
+    def block(x, main, shortcut, statistics):
+        first = finish(ops.conv2d(x, main, pad_mode="same"), ["norm"], statistics, None)
+        second = ops.conv2d(x, shortcut)
+        third = ops.conv2d(x, shortcut * 2)
+        return ops.relu(first + finish(second, ["norm"], statistics, None)), third, ops.relu(third)
+
+    arrays = normal(2, 24, 9, 10), normal(20, 24, 3, 3), normal(20, 24, 1, 1), normal(4, 20)
+    for got, wanted in zip(
+        run(ascus.jit(block), arrays, np.float32), run(block, arrays, np.float64), strict=True
+    ):
+        assert_near(got, wanted)
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize("writer", ["assign", "asnumpy", "asnumpy held", "from_numpy"])
+def test_a_packed_weight_follows_every_write(compiled, writer):
+    x, values = Tensor(normal(1, 3, 9, 9)), normal(5, 3, 3, 3)
+    weight = Tensor.from_numpy(values) if writer == "from_numpy" else Tensor(values)
+    shared = weight.asnumpy() if writer == "asnumpy held" else values
+    convolve = ascus.jit(ops.conv2d) if compiled else ops.conv2d
+    first = convolve(x, weight).asnumpy()
+    for factor in (2, 4):
+        if writer == "assign":
+            weight.copy_(weight * 2)
+        else:
+            (weight.asnumpy() if writer == "asnumpy" else shared)[...] *= 2
+        for _ in range(3):
+            np.testing.assert_array_equal(convolve(x, weight).asnumpy(), first * factor)

@@ -1,5 +1,6 @@
 #include "backends/cpu/composites.h"
 
+#include "backends/cpu/gemm.h"
 #include "core/strides.h"
 
 namespace ascus::cpu {
@@ -13,6 +14,12 @@ bool suits(const C& composite, Inputs inputs) {
   } else if constexpr (std::is_same_v<C, LayerNorm> || std::is_same_v<C, LayerNormGradient>) {
     const Shape row = select(inputs[0].shape(), composite.axes);
     return inputs[1].shape() == row && inputs[2].shape() == row;
+  } else if constexpr (std::is_same_v<C, FinishedConv>) {
+    const Dim groups = composite.conv.groups;
+    const std::int64_t filters = inputs[1].dim(0);
+    // Rows that are mostly one ragged vector are finished faster as a whole, by the tile interpreter.
+    const bool fills_vectors = filters % vector_width() == 0 || filters > 2 * vector_width();
+    return fills_vectors && (groups == 1 || (groups == inputs[0].dim(1) && groups == filters));
   } else if constexpr (std::is_same_v<C, AdamUpdate>) {
     return inputs.size() == 5;
   }
@@ -36,9 +43,9 @@ struct Table {
   }
 };
 
-using HandFused = Table<Dense, Softmax, SoftmaxGradient, CrossEntropy, CrossEntropyGradient, Gelu,
-                        GeluGradient, LayerNorm, LayerNormGradient, Attention, AttentionGradient, LstmSweep,
-                        LstmSweepGradient, GruSweep, GruSweepGradient, MomentumUpdate, AdamUpdate>;
+using HandFused = Table<Dense, FinishedConv, Softmax, SoftmaxGradient, CrossEntropy, CrossEntropyGradient,
+                        Gelu, GeluGradient, LayerNorm, LayerNormGradient, Attention, AttentionGradient,
+                        LstmSweep, LstmSweepGradient, GruSweep, GruSweepGradient, MomentumUpdate, AdamUpdate>;
 
 class FloatKernel final : public Kernel {
  public:

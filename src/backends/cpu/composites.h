@@ -7,6 +7,7 @@
 #include "core/backend.h"
 #include "kernel/chaining.h"
 #include "kernel/epilogue.h"
+#include "kernel/finishing.h"
 #include "ops/attention.h"
 #include "ops/dot.h"
 #include "ops/neural_family.h"
@@ -22,6 +23,7 @@ bool has_hand_fused_kernel(const Composite& composite, Inputs inputs);
 KernelPtr lower_hand_fused(const Primitive& primitive, Lowering& lowering);
 
 KernelPtr lower(const Dense& composite, Lowering& lowering);
+KernelPtr lower(const FinishedConv& composite, Lowering& lowering);
 KernelPtr lower(const Softmax& composite, Lowering& lowering);
 KernelPtr lower(const SoftmaxGradient& composite, Lowering& lowering);
 KernelPtr lower(const CrossEntropy& composite, Lowering& lowering);

@@ -77,13 +77,14 @@ class PlainConvolution final : public Kernel {
 
 class Preparing final : public Kernel {
  public:
-  explicit Preparing(Preparation preparation) : preparation_(std::move(preparation)) {}
+  Preparing(Preparation preparation, std::size_t operand_count)
+      : preparation_(std::move(preparation)), operand_count_(operand_count) {}
 
   const Preparation* preparation() const override { return &preparation_; }
   std::int64_t scratch_bytes() const override { return preparation_.bytes; }
 
   void run(std::byte* const* operands, std::byte* scratch) const override {
-    std::array addresses{operands[0], operands[1], operands[2]};
+    SmallVector<std::byte*, 8> addresses(operands, operands + operand_count_);
     const std::array packing{std::exchange(addresses[preparation_.input], scratch), scratch};
     preparation_.producer->run(packing.data(), nullptr);
     preparation_.consumer->run(addresses.data(), nullptr);
@@ -91,6 +92,7 @@ class Preparing final : public Kernel {
 
  private:
   Preparation preparation_;
+  std::size_t operand_count_;
 };
 
 /// With a window of one pixel, channels-last images are matrices, and each pass is one product.
@@ -117,7 +119,8 @@ KernelPtr own_convolution(const ConvProblem& problem) {
     const bool is_depthwise = problem.groups == problem.channels && problem.groups == problem.filters;
     return is_depthwise ? depthwise_convolution(problem) : nullptr;
   }
-  if (problem.windows.is_pointwise() && problem.role != Role::Weight) return pointwise_convolution(problem);
+  if (problem.windows.is_pointwise() && problem.role != Role::Weight && problem.finishing == Finishing())
+    return pointwise_convolution(problem);
   if (KernelPtr kernel = winograd_convolution(problem)) return kernel;
   // Windows overlap, so threads can share out an input gradient only by whole images.
   const bool starves_threads =
@@ -125,10 +128,29 @@ KernelPtr own_convolution(const ConvProblem& problem) {
   return starves_threads ? nullptr : unfolded_convolution(problem);
 }
 
+KernelPtr lower_convolution(const Conv& conv, const Finishing& finishing, Lowering& lowering) {
+  const auto operand = [&](Role role) -> Operand& {
+    return role == conv.role ? lowering.outputs[0] : lowering.inputs[conv.position(role)];
+  };
+  const Shape& input = operand(Role::Input).type.shape;
+  const Shape& weight = operand(Role::Weight).type.shape;
+  const Shape& output = operand(Role::Output).type.shape;
+  const Windows windows(input, output, spatial_axes(weight), conv.sliding);
+  const ConvProblem problem{conv.role, input[0], input[1], weight[0], conv.groups, windows, finishing};
+  if (lowering.outputs[0].type.dtype == DType::Float64) {
+    require_layout(lowering, contiguous_strides);
+    return std::make_shared<PlainConvolution>(conv, problem);
+  }
+  require_layout(lowering, channels_last_strides);
+  operand(Role::Weight).strides = contiguous_strides(weight);
+  if (KernelPtr kernel = own_convolution(problem)) return kernel;
+  return onednn::convolution(conv, input, weight, output);
+}
+
 }  // namespace
 
-KernelPtr with_preparation(Preparation preparation) {
-  return std::make_shared<Preparing>(std::move(preparation));
+KernelPtr with_preparation(const ConvProblem& problem, Preparation preparation) {
+  return std::make_shared<Preparing>(std::move(preparation), 3 + problem.finishing.operand_count());
 }
 
 Signature weight_format(const char* method, const ConvProblem& problem) {
@@ -164,23 +186,11 @@ void sum_in_parts(std::int64_t count, std::int64_t parts, std::int64_t size, flo
 }
 
 KernelPtr lower(const Conv& primitive, Lowering& lowering) {
-  const auto operand = [&](Role role) -> Operand& {
-    return role == primitive.role ? lowering.outputs[0] : lowering.inputs[primitive.position(role)];
-  };
-  const Shape& input = operand(Role::Input).type.shape;
-  const Shape& weight = operand(Role::Weight).type.shape;
-  const Shape& output = operand(Role::Output).type.shape;
-  const ConvProblem problem{
-      primitive.role, input[0],         input[1],
-      weight[0],      primitive.groups, Windows(input, output, spatial_axes(weight), primitive.sliding)};
-  if (lowering.outputs[0].type.dtype == DType::Float64) {
-    require_layout(lowering, contiguous_strides);
-    return std::make_shared<PlainConvolution>(primitive, problem);
-  }
-  require_layout(lowering, channels_last_strides);
-  operand(Role::Weight).strides = contiguous_strides(weight);
-  if (KernelPtr kernel = own_convolution(problem)) return kernel;
-  return onednn::convolution(primitive, input, weight, output);
+  return lower_convolution(primitive, {}, lowering);
+}
+
+KernelPtr lower(const FinishedConv& composite, Lowering& lowering) {
+  return lower_convolution(composite.conv, composite.finishing, lowering);
 }
 
 }  // namespace ascus::cpu

@@ -1,8 +1,10 @@
 #pragma once
 
+#include "backends/cpu/gemm.h"
 #include "backends/cpu/windows.h"
 #include "core/backend.h"
 #include "core/function_ref.h"
+#include "kernel/finishing.h"
 
 // The Float32 convolution kernels. Images are channels-last, and weights row-major.
 
@@ -18,6 +20,24 @@ struct ConvProblem {
   std::int64_t filters;
   std::int64_t groups;
   Windows windows;
+  Finishing finishing;
+};
+
+/// A kernel's result, and the steps that finish each part of it while it is in cache.
+struct Finisher {
+  Finisher(const ConvProblem& problem, std::byte* const* operands);
+
+  /// Rows are pixels, and columns channels.
+  void operator()(const Region& region) const;
+
+  float* result;
+  const float* centers;
+  const float* scales;
+  const float* shifts;
+  const float* residual;
+  std::int64_t channels;
+  Finishing::Rectifier rectifier;
+  bool is_idle;
 };
 
 /// For one group: matrix products on a few windows at a time, each copied into a row.
@@ -28,7 +48,7 @@ KernelPtr depthwise_convolution(const ConvProblem& problem);
 KernelPtr winograd_convolution(const ConvProblem& problem);
 
 /// The kernel that prepares its weight at every run, unless the runtime has kept the result.
-KernelPtr with_preparation(Preparation preparation);
+KernelPtr with_preparation(const ConvProblem& problem, Preparation preparation);
 /// Tells one way of preparing a weight from the others. `method` is a string literal.
 Signature weight_format(const char* method, const ConvProblem& problem);
 

@@ -1,15 +1,15 @@
-#include <cstring>
+
 
 #include "backends/cpu/balance.h"
 #include "backends/cpu/composites.h"
 #include "backends/cpu/conv.h"
 #include "backends/cpu/gemm.h"
 #include "backends/cpu/kernels.h"
+#include "backends/cpu/unfolder.h"
 #include "core/strides.h"
 #include "core/threads.h"
 
-// Unfolded, the input is a matrix with a row for each output pixel, which holds its window: taps, then
-// channels. Only a cache's worth of those rows ever exists at once.
+// Convolutions as products with the unfolded input, of which only a cache's worth ever exists at once.
 
 namespace ascus::cpu {
 namespace {
@@ -20,99 +20,6 @@ using Role = Conv::Role;
 constexpr std::int64_t kBlockFloats = 24 << 10;
 /// Fewer rows than this do not pay for bringing the weights into cache.
 constexpr std::int64_t kFewestRows = 8 * kGemmRows;
-/// Short pieces of a window are copied in steps of this many floats, which may run past their end.
-constexpr std::int64_t kCopyStep = 8;
-
-/// Copies windows to rows, and adds rows back to windows.
-class Unfolder {
- public:
-  explicit Unfolder(const ConvProblem& problem)
-      : runs_(problem.windows, Runs::Direction::Forward),
-        channels_(problem.channels),
-        taps_(problem.windows.taps()),
-        input_size_(problem.images * problem.windows.input_pixels() * channels_),
-        is_identity_(problem.windows.is_pointwise()) {}
-
-  /// Whether the input is its own unfolding.
-  bool is_identity() const { return is_identity_; }
-  std::int64_t columns() const { return taps_ * channels_; }
-  std::int64_t pitch() const { return round_up(columns() + kCopyStep - 1, 16); }
-  std::int64_t buffer_size(std::int64_t rows) const { return is_identity_ ? 0 : rows * pitch(); }
-
-  /// Rows [first, last), in `buffer` if they have to be made.
-  Matrix unfold(const float* input, std::int64_t first, std::int64_t last, float* buffer) const {
-    if (is_identity_) return {input + first * channels_, channels_};
-    const std::int64_t pitch = this->pitch();
-    const std::int64_t step = runs_.source_step() * channels_;
-    for_each_run(first, last, [&](const Run& run, std::int64_t skipped) {
-      float* const rows = buffer + (run.target - first) * pitch;
-      const bool is_whole = std::ssize(run.taps) == taps_;
-      if (!is_whole) std::fill_n(rows, run.count * pitch, 0.0F);
-      for_each_piece(run, skipped, [&](std::int64_t column, std::int64_t source, std::int64_t size) {
-        const bool may_overrun =
-            is_whole && source + (run.count - 1) * step + size + kCopyStep <= input_size_;
-        if (may_overrun && size <= 8 * kCopyStep) {
-          for (std::int64_t j = 0; j < size; j += kCopyStep) {
-            for (std::int64_t i = 0; i < run.count; ++i)
-              std::memcpy(rows + i * pitch + column + j, input + source + i * step + j,
-                          kCopyStep * sizeof(float));
-          }
-        } else {
-          for (std::int64_t i = 0; i < run.count; ++i)
-            std::copy_n(input + source + i * step, size, rows + i * pitch + column);
-        }
-      });
-    });
-    return {buffer, pitch};
-  }
-
-  /// Adds each of the rows [first, last) to its window.
-  void fold(const float* buffer, std::int64_t first, std::int64_t last, float* input) const {
-    const std::int64_t pitch = this->pitch();
-    const std::int64_t step = runs_.source_step() * channels_;
-    for_each_run(first, last, [&](const Run& run, std::int64_t skipped) {
-      // Neighbouring windows overlap, and a load that straddles recent stores is slow: they are kept apart.
-      for (std::int64_t i = 0; i < run.count; ++i) {
-        for_each_piece(run, skipped, [&](std::int64_t column, std::int64_t source, std::int64_t size) {
-          const float* __restrict const from = buffer + (run.target + i - first) * pitch + column;
-          float* __restrict const to = input + source + i * step;
-          for (std::int64_t j = 0; j < size; ++j) to[j] += from[j];
-        });
-      }
-    });
-  }
-
- private:
-  /// Visits the runs as cut to the pixels [first, last), each with the number of pixels cut from its start.
-  template <class Visit>
-  void for_each_run(std::int64_t first, std::int64_t last, const Visit& visit) const {
-    runs_.for_each(first / runs_.line_pixels(), ceil_div(last, runs_.line_pixels()), [&](const Run& run) {
-      const std::int64_t start = std::max(run.target, first);
-      const std::int64_t end = std::min(run.target + run.count, last);
-      if (start < end) visit(Run{start, end - start, run.taps}, start - run.target);
-    });
-  }
-
-  /// Visits the stretches of the first window that are contiguous both in the row and in the input.
-  template <class Visit>
-  void for_each_piece(const Run& run, std::int64_t skipped, const Visit& visit) const {
-    for (std::int64_t i = 0, count = 0; i < std::ssize(run.taps); i += count) {
-      const Tap& tap = run.taps[i];
-      for (count = 1; i + count < std::ssize(run.taps); ++count) {
-        const Tap& next = run.taps[i + count];
-        if (next.index != tap.index + count || next.source != tap.source + count) break;
-      }
-      visit(tap.index * channels_, (tap.source + skipped * runs_.source_step()) * channels_,
-            count * channels_);
-    }
-  }
-
-  Runs runs_;
-  std::int64_t channels_;
-  std::int64_t taps_;
-  std::int64_t input_size_;
-  bool is_identity_;
-};
 
 /// Converts a weight between row-major and the order of unfolded rows. Null where the two are the same.
 KernelPtr reorderer(const ConvProblem& problem, bool unfolds) {
@@ -182,7 +89,7 @@ class Unfolded : public Kernel {
                       const Visit& visit) const {
     const std::int64_t most = std::max(fewest_rows, kBlockFloats / (unfolder_.pitch() + problem_.filters));
     const std::int64_t rows = round_up(ceil_div(last - first, ceil_div(last - first, most)), kGemmRows);
-    const FloatBlock buffer(unfolder_.buffer_size(rows));
+    const FloatBlock buffer(unfolder_.is_identity() ? 0 : rows * unfolder_.pitch());
     for (std::int64_t row = first; row < last; row += rows)
       visit(row, std::min(last, row + rows), buffer.data());
   }
@@ -201,30 +108,33 @@ class Forward final : public Unfolded {
 
   void run(std::byte* const* operands, std::byte* /*scratch*/) const override {
     const std::int64_t depth = unfolder_.columns();
-    const Target output{elements<float>(operands[2]), problem_.filters};
+    const Finisher finish(problem_, operands);
+    const Target output{finish.result, problem_.filters};
     // Where rows are too few to go round, threads take some of the filters each.
     const std::int64_t rows = problem_.output_pixels();
     const std::int64_t down = ceil_div(rows, kFewestRows);
     const std::int64_t panels = ceil_div(problem_.filters, panel_width());
     const std::int64_t breadth = ceil_div(panels, ceil_div(4 * available_threads(), down)) * panel_width();
     const std::int64_t across = ceil_div(problem_.filters, breadth);
-    balanced_for(
-        across * down, ceil_div(grain() * across, kFewestRows), [&](std::int64_t start, std::int64_t end) {
-          for (std::int64_t group = start / down; group * down < end; ++group) {
-            const std::int64_t column = group * breadth;
-            const Panels weight = packed_at(elements<float>(operands[1]) + column * depth, depth);
-            const auto row_at = [&](std::int64_t unit) {
-              return std::clamp<std::int64_t>((unit - group * down) * kFewestRows, 0, rows);
-            };
-            for_each_block(
-                row_at(start), row_at(end), kFewestRows,
-                [&](std::int64_t first, std::int64_t last, float* buffer) {
-                  const Matrix windows = unfolder_.unfold(elements<float>(operands[0]), first, last, buffer);
-                  multiply_in_pieces({last - first, std::min(breadth, problem_.filters - column), depth},
-                                     windows, weight, output.from(first, column));
-                });
-          }
-        });
+    balanced_for(across * down, ceil_div(grain() * across, kFewestRows),
+                 [&](std::int64_t start, std::int64_t end) {
+                   for (std::int64_t group = start / down; group * down < end; ++group) {
+                     const std::int64_t column = group * breadth;
+                     const std::int64_t columns = std::min(breadth, problem_.filters - column);
+                     const Panels weight = packed_at(elements<float>(operands[1]) + column * depth, depth);
+                     const auto row_at = [&](std::int64_t unit) {
+                       return std::clamp<std::int64_t>((unit - group * down) * kFewestRows, 0, rows);
+                     };
+                     for_each_block(row_at(start), row_at(end), kFewestRows,
+                                    [&](std::int64_t first, std::int64_t last, float* buffer) {
+                                      const Matrix windows =
+                                          unfolder_.unfold(elements<float>(operands[0]), first, last, buffer);
+                                      multiply_in_pieces({last - first, columns, depth}, windows, weight,
+                                                         output.from(first, column));
+                                      finish({first, column, last - first, columns});
+                                    });
+                   }
+                 });
   }
 };
 
@@ -309,12 +219,12 @@ KernelPtr unfolded_convolution(const ConvProblem& problem) {
   if (problem.role == Role::Weight) return std::make_shared<WeightGradient>(problem);
   const bool is_forward = problem.role == Role::Output;
   const auto packer = std::make_shared<WeightPacker>(problem);
-  return with_preparation({.input = is_forward ? 1U : 0U,
-                           .format = weight_format("unfolded", problem),
-                           .bytes = packer->packed_bytes(),
-                           .producer = packer,
-                           .consumer = is_forward ? KernelPtr(std::make_shared<Forward>(problem))
-                                                  : std::make_shared<InputGradient>(problem)});
+  return with_preparation(problem, {.input = is_forward ? 1U : 0U,
+                                    .format = weight_format("unfolded", problem),
+                                    .bytes = packer->packed_bytes(),
+                                    .producer = packer,
+                                    .consumer = is_forward ? KernelPtr(std::make_shared<Forward>(problem))
+                                                           : std::make_shared<InputGradient>(problem)});
 }
 
 }  // namespace ascus::cpu

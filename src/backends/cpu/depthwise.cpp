@@ -124,18 +124,22 @@ KernelPtr make_depthwise(const ConvProblem& problem) {
   const std::int64_t grain = grain_for(runs.line_pixels() * channels * taps / 4);
   const std::int64_t weight_bytes = channels * taps * std::int64_t{sizeof(float)};
   const auto images_of = [channels, source_step = runs.source_step(), target_step = runs.target_step()](
-                             std::byte* source, float* weight, std::byte* target) {
-    return Images{elements<float>(source), weight, elements<float>(target), channels, source_step * channels,
+                             std::byte* source, float* weight, float* target) {
+    return Images{elements<float>(source), weight, target, channels, source_step * channels,
                   target_step * channels};
   };
   if (problem.role != Conv::Role::Weight) {
     return make_kernel(
         [=](std::byte* const* operands, std::byte* scratch) {
           transpose(elements<float>(operands[is_backward ? 0 : 1]), channels, taps, elements<float>(scratch));
+          const Finisher finish(problem, operands);
           const Images images =
-              images_of(operands[is_backward ? 1 : 0], elements<float>(scratch), operands[2]);
+              images_of(operands[is_backward ? 1 : 0], elements<float>(scratch), finish.result);
           balanced_for(lines, grain, [&](std::int64_t first, std::int64_t last) {
-            runs.for_each(first, last, [&](const Run& run) { filter_run(images, run); });
+            runs.for_each(first, last, [&](const Run& run) {
+              filter_run(images, run);
+              finish({run.target, 0, run.count, channels});
+            });
           });
         },
         weight_bytes);
@@ -149,7 +153,7 @@ KernelPtr make_depthwise(const ConvProblem& problem) {
         sum_in_parts(lines, parts, channels * taps, elements<float>(scratch),
                      [&](std::int64_t first, std::int64_t last, float* sums) {
                        std::fill_n(sums, channels * taps, 0.0F);
-                       const Images images = images_of(operands[0], sums, operands[1]);
+                       const Images images = images_of(operands[0], sums, elements<float>(operands[1]));
                        runs.for_each(first, last, [&](const Run& run) { correlate_run(images, run); });
                      });
         transpose(elements<float>(scratch), taps, channels, elements<float>(operands[2]));

@@ -35,7 +35,9 @@ std::vector<Phrase> find_phrases(std::span<const Link> links, std::span<const st
   std::size_t length = 0;
   for (const Link& link : links) {
     const std::optional<Word> word = word_for(link, masks);
-    if (!word) return {};
+    const bool starts_from_constant =
+        link.slots[1] != Link::kHeld && masks[link.slots[1]] == Register::kUniform;
+    if (!word || starts_from_constant) return {};
     const auto [result, first, second, third] = link.slots;
     const auto extends = [&] {
       Phrase::Words words = phrases.back().words;

@@ -145,6 +145,8 @@ class TileKernel::Frame {
     std::byte* address = nullptr;
     const std::byte* loaded = nullptr;  ///< Where the register's own memory was last filled from.
     std::int64_t loaded_count = 0;
+    std::int64_t last_move = 0;  ///< In bytes.
+    bool is_addressable = false;
     bool writes_early = false;
     bool replaces_input = false;
   };
@@ -167,8 +169,9 @@ class TileKernel::Frame {
 
   void move(std::size_t axis, std::int64_t tiles) {
     for (std::size_t i = 0; i < cursors_.size(); ++i) {
-      cursors_[i].address +=
+      cursors_[i].last_move =
           tiles * kernel_.tiling_.walks[i].grid_strides[axis] * kernel_.streams_[i].element_bytes;
+      cursors_[i].address += cursors_[i].last_move;
     }
   }
 
@@ -187,10 +190,7 @@ class TileKernel::Frame {
 
   void load(std::size_t input) {
     Cursor& cursor = cursors_[input];
-    if (is_addressable(input)) {
-      registers_[input] = {cursor.address, Register::kVaries};
-      return;
-    }
+
     TileShape shape = shape_of(input);
     const bool is_stored = kernel_.code_.last_read[input] == TileCode::kForEver;
     const bool is_uniform = shape.row_stride == 0 && shape.column_stride == 0 && !is_stored;
@@ -206,28 +206,47 @@ class TileKernel::Frame {
     cursor.loaded_count = count;
   }
 
-  void run_step(const TileCode::Step& step, std::int64_t count) const {
+  void run_step(const TileCode::Step& step, std::int64_t count, bool has_uniform) const {
     const Register* const registers = registers_.data();
     if (step.links.empty()) return step.function(registers, step.slots, count);
     const auto meets_uniform = [&](const Phrase& phrase) { return phrase.meets_uniform(registers); };
-    if (step.phrases.empty() || count < kChainUnit || std::ranges::any_of(step.phrases, meets_uniform)) {
+    if (step.phrases.empty() || count < kChainUnit ||
+        (has_uniform && std::ranges::any_of(step.phrases, meets_uniform))) {
       return kernel_.run_chain_(step.links, registers, count);
     }
-    for (const Phrase& phrase : step.phrases) phrase.function(phrase, registers, count);
+    // A phrase waits for memory or for arithmetic, seldom both, so each fetches part of the next tile.
+    std::size_t stream = 0;
+    const auto next_ahead = [&] {
+      stream = (stream == 0 ? cursors_.size() : stream) - 1;
+      return cursors_[stream].address + cursors_[stream].last_move;
+    };
+    for (const Phrase& phrase : step.phrases)
+      phrase.function(phrase, registers, count, {next_ahead(), next_ahead()});
   }
 
   void run_tile() {
     const TileCode& code = kernel_.code_;
     const std::size_t inputs = kernel_.input_count_;
     const std::int64_t count = rows_ * columns_;
-    for (std::size_t i = 0; i < inputs; ++i) load(i);
+    if (std::exchange(classified_, {rows_, columns_}) != std::pair(rows_, columns_)) {
+      for (std::size_t i = 0; i < cursors_.size(); ++i) cursors_[i].is_addressable = is_addressable(i);
+    }
+    bool has_uniform = false;
+    for (std::size_t i = 0; i < inputs; ++i) {
+      if (cursors_[i].is_addressable) {
+        registers_[i] = {cursors_[i].address, Register::kVaries};
+      } else {
+        load(i);
+        has_uniform = has_uniform || registers_[i].mask == Register::kUniform;
+      }
+    }
     for (std::size_t i = inputs; i < cursors_.size(); ++i) {
       if (!cursors_[i].writes_early) continue;
       const std::size_t slot = code.results[i - inputs].slot;
       const bool is_safe = !cursors_[i].replaces_input || count % kChainUnit == 0;
-      registers_[slot].data = is_safe && is_addressable(i) ? cursors_[i].address : own_memory(slot);
+      registers_[slot].data = is_safe && cursors_[i].is_addressable ? cursors_[i].address : own_memory(slot);
     }
-    for (const TileCode::Step& step : code.steps) run_step(step, count);
+    for (const TileCode::Step& step : code.steps) run_step(step, count, has_uniform);
     // Folds go first: one may read an input that a store is about to overwrite.
     for (std::size_t i = inputs; i < cursors_.size(); ++i) {
       const FoldFunction fold = kernel_.streams_[i].fold;
@@ -250,6 +269,7 @@ class TileKernel::Frame {
   SmallVector<Register, 32> registers_;
   std::int64_t rows_ = 0;
   std::int64_t columns_ = 0;
+  std::pair<std::int64_t, std::int64_t> classified_;  ///< The tile shape that the cursors were last set for.
 };
 
 TileKernel::TileKernel(const Fused& kernel, const Lowering& operands, const Axes& order)

@@ -64,8 +64,8 @@ Runs::Runs(const Windows& windows, Direction direction)
   }
 }
 
-void Runs::find_taps(std::int64_t line, const Segment& segment, SmallVector<Tap, 64>& taps) const {
-  taps.clear();
+std::span<const Tap> Runs::find_taps(std::int64_t line, const Segment& segment, std::span<Tap> taps) const {
+  Tap* tap = taps.data();
   const std::int64_t plane = line / size_[1];
   const std::int64_t image = plane / size_[0];
   for (const Tap& z : outer_taps_[0][plane % size_[0]]) {
@@ -73,9 +73,10 @@ void Runs::find_taps(std::int64_t line, const Segment& segment, SmallVector<Tap,
       const std::int64_t index = (z.index * window_[1] + y.index) * window_[2];
       const std::int64_t source =
           ((image * source_size_[0] + z.source) * source_size_[1] + y.source) * source_size_[2];
-      for (const Tap& x : segment.taps) taps.push_back({index + x.index, source + x.source});
+      for (const Tap& x : segment.taps) *tap++ = {index + x.index, source + x.source};
     }
   }
+  return {taps.data(), tap};
 }
 
 }  // namespace ascus::cpu

@@ -62,11 +62,10 @@ class Runs {
   /// Visits the runs of some lines, which are counted through the whole batch. So are the pixels.
   template <class Visit>
   void for_each(std::int64_t first_line, std::int64_t last_line, const Visit& visit) const {
-    SmallVector<Tap, 64> taps;
+    SmallVector<Tap, 64> taps(window_[0] * window_[1] * window_[2]);
     for (std::int64_t line = first_line; line < last_line; ++line) {
       for (const Segment& segment : segments_) {
-        find_taps(line, segment, taps);
-        visit(Run{line * size_[2] + segment.first, segment.count, taps});
+        visit(Run{line * size_[2] + segment.first, segment.count, find_taps(line, segment, taps)});
       }
     }
   }
@@ -79,7 +78,8 @@ class Runs {
     std::vector<Tap> taps;
   };
 
-  void find_taps(std::int64_t line, const Segment& segment, SmallVector<Tap, 64>& taps) const;
+  /// Fills the start of `taps`, and returns that.
+  std::span<const Tap> find_taps(std::int64_t line, const Segment& segment, std::span<Tap> taps) const;
 
   Windows::Triple size_;
   Windows::Triple source_size_;

@@ -1,13 +1,8 @@
 #include <atomic>
 
 #include "backends/cpu/balance.h"
-#include "backends/cpu/composites.h"
-#include "backends/cpu/conv.h"
-#include "backends/cpu/gemm.h"
-#include "backends/cpu/kernels.h"
+#include "backends/cpu/winograd_plan.h"
 #include "backends/cpu/winograd_products.h"
-#include "backends/cpu/winograd_tables.h"
-#include "backends/cpu/winograd_transforms.h"
 #include "core/threads.h"
 
 // 3x3 convolutions as one matrix product for each point of a transformed tile: tiles by channels, times
@@ -20,8 +15,6 @@ namespace {
 using namespace winograd;
 using Role = Conv::Role;
 
-constexpr auto kFilterSide = static_cast<std::int64_t>(kFilterPoints);
-constexpr std::int64_t kLineFloats = kAlignment / sizeof(float);
 /// A thread's transformed tiles should stay in the second-level cache, but be enough to pay for fetching
 /// filters.
 constexpr std::int64_t kBlockFloats = 64 << 10;
@@ -31,152 +24,6 @@ constexpr std::int64_t kMostTiles = 128;
 constexpr std::int64_t kMostFiltersAtOnce = 128 * 256;
 /// The channels of a panel of filters that is transformed at once.
 constexpr std::int64_t kDepthPiece = 128;
-
-/// Channels in pieces of `size`. The last piece takes what is left, which is never too short for a vector.
-struct Pieces {
-  Pieces(std::int64_t channels, std::int64_t piece)
-      : total(channels),
-        size(piece),
-        count((total - kFewestChannels) / size + 1),
-        pitch(round_up(count == 1 ? total : std::max(size, width(count - 1)), kLineFloats)) {}
-
-  std::int64_t start(std::int64_t i) const { return i == count ? total : i * size; }
-  std::int64_t width(std::int64_t i) const { return start(i + 1) - start(i); }
-
-  std::int64_t total;
-  std::int64_t size;
-  std::int64_t count;
-  std::int64_t pitch;  ///< Room for the widest.
-};
-
-/// Memory for `sets` sets of `points` matrices.
-class PointBuffer {
- public:
-  PointBuffer(std::int64_t points, std::int64_t matrix_size, std::int64_t sets = 1)
-      : stride_(stride_for(matrix_size)), set_size_(points * stride_), buffer_(sets * set_size_) {}
-
-  /// An odd number of cache lines, so that the points of a tile fall into different cache sets.
-  static std::int64_t stride_for(std::int64_t matrix_size) {
-    return (ceil_div(matrix_size, kLineFloats) | 1) * kLineFloats;
-  }
-
-  Points operator[](std::int64_t set) const { return {buffer_.data() + set * set_size_, stride_}; }
-  void clear(std::int64_t set) const { std::fill_n((*this)[set].data, set_size_, 0.0F); }
-
- private:
-  std::int64_t stride_;
-  std::int64_t set_size_;
-  FloatBlock buffer_;
-};
-
-/// How tiles lie on one of the two images.
-struct Side {
-  std::int64_t height;
-  std::int64_t width;
-  std::int64_t channels;
-  std::int64_t tile;  ///< Pixels along a tile's side.
-  std::int64_t step;
-  std::int64_t top = 0;  ///< Where the first tile starts.
-  std::int64_t left = 0;
-};
-
-/// A problem in tiles. An input gradient is a convolution too, whose source is the output's gradient.
-struct Plan {
-  Plan(const ConvProblem& problem, Scheme::Kind kind)
-      : scheme(winograd::scheme(kind)), is_backward(problem.role == Role::Input) {
-    const Windows& windows = problem.windows;
-    source = {windows.input[1], windows.input[2], problem.channels};
-    target = {windows.output[1], windows.output[2], problem.filters};
-    if (is_backward) std::swap(source, target);
-    const auto origin = [&](std::int64_t padding) {
-      if (!is_backward) return -padding;
-      return kind == Scheme::Kind::UnitFlipped ? padding - 2 : (padding + 1) / 2 - 1;
-    };
-    source = {source.height,
-              source.width,
-              source.channels,
-              scheme.span,
-              scheme.step,
-              origin(windows.padding[1]),
-              origin(windows.padding[2])};
-    target.tile = target.step = scheme.outputs;
-    tiles_across = ceil_div(target.width, target.tile);
-    tiles_per_image = ceil_div(target.height, target.tile) * tiles_across;
-    tiles = problem.images * tiles_per_image;
-    points = scheme.points * scheme.points;
-  }
-
-  std::int64_t filter_point(std::int64_t point) const {
-    return std::min(point / scheme.points, kFilterSide - 1) * kFilterSide +
-           std::min(point % scheme.points, kFilterSide - 1);
-  }
-
-  /// The weight, with a row for each channel of the source.
-  Filters filters(std::byte* weight) const {
-    float* const data = elements<float>(weight);
-    return is_backward ? Filters{data, 9 * target.channels, 9} : Filters{data, 9, 9 * source.channels};
-  }
-
-  Scheme scheme;
-  bool is_backward;
-  Side source{};
-  Side target{};
-  std::int64_t tiles_across = 0;
-  std::int64_t tiles_per_image = 0;
-  std::int64_t tiles = 0;
-  std::int64_t points = 0;
-};
-
-/// One thread's view of an image as tiles of pixels. Those outside the image are all one spare pixel of
-/// zeros.
-class Tiles {
- public:
-  Tiles(const Plan& plan, const Side& side, std::byte* image)
-      : plan_(plan), side_(side), image_(elements<float>(image)), outside_(side.channels) {
-    std::fill_n(outside_.data(), side.channels, 0.0F);
-  }
-
-  /// Valid until the next call.
-  Tile operator[](std::int64_t tile) {
-    if (tile != upcoming_) locate(tile);
-    upcoming_ = tile + 1;
-    locate(upcoming_);
-    return {pixels_[tile % 2].data(), pixels_[upcoming_ % 2].data()};
-  }
-
-  /// Transforms the tiles [first, last), into rows from `row` on. Each piece of the channels has its own set.
-  void to_points(ToPoints transform, std::int64_t first, std::int64_t last, const Pieces& pieces,
-                 const PointBuffer& buffer, std::int64_t row) {
-    for (std::int64_t tile = first; tile < last; ++tile, ++row) {
-      const Tile pixels = (*this)[tile];
-      for (std::int64_t i = 0; i < pieces.count; ++i)
-        transform(pixels, pieces.start(i), pieces.start(i + 1), buffer[i] + row * pieces.pitch);
-    }
-  }
-
- private:
-  void locate(std::int64_t tile) {
-    const std::int64_t within = tile % plan_.tiles_per_image;
-    const std::int64_t top = side_.top + within / plan_.tiles_across * side_.step;
-    const std::int64_t left = side_.left + within % plan_.tiles_across * side_.step;
-    const std::int64_t first_line = tile / plan_.tiles_per_image * side_.height;
-    float** pixel = pixels_[tile % 2].data();
-    for (std::int64_t y = top; y < top + side_.tile; ++y) {
-      const std::int64_t end = y >= 0 && y < side_.height && tile < plan_.tiles ? side_.width : 0;
-      for (std::int64_t x = left; x < left + side_.tile; ++x) {
-        *pixel++ = x >= 0 && x < end ? image_ + ((first_line + y) * side_.width + x) * side_.channels
-                                     : outside_.data();
-      }
-    }
-  }
-
-  const Plan& plan_;
-  const Side& side_;
-  float* image_;
-  FloatBlock outside_;
-  std::array<std::array<float*, kWidestTile * kWidestTile>, 2> pixels_{};
-  std::int64_t upcoming_ = -1;
-};
 
 void transform_filters(const Plan& plan, Filters filters, Points points) {
   const std::int64_t depth = plan.source.channels;
@@ -210,7 +57,7 @@ void multiply_points(const Plan& plan, GemmSize size, Points data, std::int64_t 
 }
 
 /// For many tiles and few filters: each thread takes a block of tiles through all three stages.
-bool convolve_by_tiles(const Plan& plan, std::byte* source, Points filters, std::byte* target) {
+bool convolve_by_tiles(const Plan& plan, float* source, Points filters, const Finisher& finish) {
   const std::int64_t depth = plan.source.channels;
   const std::int64_t columns = plan.target.channels;
   const std::int64_t pitch = round_up(std::max(depth, columns), kLineFloats);
@@ -224,7 +71,7 @@ bool convolve_by_tiles(const Plan& plan, std::byte* source, Points filters, std:
     const Points products = buffer[0];
     const Points data = products + products.stride;
     Tiles inputs(plan, plan.source, source);
-    Tiles outputs(plan, plan.target, target);
+    Tiles outputs(plan, plan.target, finish.result);
     claims.for_each([&](std::int64_t index) {
       const std::int64_t first = index * block;
       const std::int64_t count = std::min(block, plan.tiles - first);
@@ -232,7 +79,7 @@ bool convolve_by_tiles(const Plan& plan, std::byte* source, Points filters, std:
         plan.scheme.data(inputs[first + i], 0, depth, data + i * pitch);
       multiply_points(plan, {count, columns, depth}, data, pitch, filters, products, pitch, false);
       for (std::int64_t i = 0; i < count; ++i) {
-        if (!plan.scheme.result(products + i * pitch, 0, columns, outputs[first + i])) is_finite = false;
+        if (!outputs.from_points(products + i * pitch, first + i, 0, columns, finish)) is_finite = false;
       }
     });
   });
@@ -241,7 +88,7 @@ bool convolve_by_tiles(const Plan& plan, std::byte* source, Points filters, std:
 
 /// For few tiles and many filters: the tiles are transformed first, then each thread takes some of the
 /// filters.
-bool convolve_by_filters(const Plan& plan, std::byte* source, Filters filters, std::byte* target) {
+bool convolve_by_filters(const Plan& plan, float* source, Filters filters, const Finisher& finish) {
   const Pieces depths(plan.source.channels, kDepthPiece);
   const Pieces columns(plan.target.channels, round_up(kFewestChannels, panel_width()));
   const std::int64_t block = ceil_div(plan.tiles, ceil_div(plan.tiles, kMostTiles));
@@ -256,7 +103,7 @@ bool convolve_by_filters(const Plan& plan, std::byte* source, Filters filters, s
     with_claims(columns.count, grain_for(depths.total * columns.size * (count + 8)), [&](Claims& claims) {
       const PointBuffer weights(kFilterSquare, packed_size(depths.pitch, columns.pitch));
       const PointBuffer products(plan.points, block * columns.pitch);
-      Tiles outputs(plan, plan.target, target);
+      Tiles outputs(plan, plan.target, finish.result);
       claims.for_each([&](std::int64_t j) {
         for (std::int64_t k = 0; k < depths.count; ++k) {
           const GemmSize size{count, columns.width(j), depths.width(k)};
@@ -269,7 +116,7 @@ bool convolve_by_filters(const Plan& plan, std::byte* source, Filters filters, s
         }
         for (std::int64_t i = 0; i < count; ++i) {
           const Points row = products[0] + i * columns.pitch;
-          if (!plan.scheme.result(row, columns.start(j), columns.start(j + 1), outputs[first + i]))
+          if (!outputs.from_points(row, first + i, columns.start(j), columns.start(j + 1), finish))
             is_finite = false;
         }
       });
@@ -281,7 +128,7 @@ bool convolve_by_filters(const Plan& plan, std::byte* source, Filters filters, s
 /// The weight gradient, in pieces of filters by channels that stay in cache until they are transformed back.
 class Correlation {
  public:
-  Correlation(const Plan& plan, std::byte* input, std::byte* gradient)
+  Correlation(const Plan& plan, float* input, float* gradient)
       : plan_(plan),
         input_(input),
         gradient_(gradient),
@@ -348,8 +195,8 @@ class Correlation {
   }
 
   const Plan& plan_;
-  std::byte* input_;
-  std::byte* gradient_;
+  float* input_;
+  float* gradient_;
   Pieces rows_;
   Pieces columns_;
   std::atomic<bool> is_finite_ = true;
@@ -360,7 +207,7 @@ class Correlation {
 class Winograd final : public Kernel {
  public:
   Winograd(const ConvProblem& problem, const Plan& plan)
-      : role_(problem.role), plan_(plan), plain_(unfolded_convolution(problem)) {}
+      : problem_(problem), plan_(plan), plain_(unfolded_convolution(problem)) {}
 
   void run(std::byte* const* operands, std::byte* /*scratch*/) const override {
     if (!attempt(operands)) plain_->run(operands, Block(plain_->scratch_bytes()).data());
@@ -368,19 +215,20 @@ class Winograd final : public Kernel {
 
  private:
   bool attempt(std::byte* const* operands) const {
-    if (role_ == Role::Weight)
-      return Correlation(plan_, operands[0], operands[1]).run(elements<float>(operands[2]));
-    std::byte* const source = operands[plan_.is_backward ? 1 : 0];
-    const Filters filters = plan_.filters(operands[plan_.is_backward ? 0 : 1]);
+    const FloatOperands floats{operands};
+    if (problem_.role == Role::Weight) return Correlation(plan_, floats[0], floats[1]).run(floats[2]);
+    const Finisher finish(problem_, operands);
+    float* const source = floats[plan_.is_backward ? 1 : 0];
+    const Filters filters = plan_.filters(floats[plan_.is_backward ? 0 : 1]);
     const std::int64_t columns = plan_.target.channels;
     if (plan_.tiles < columns / 2 || plan_.source.channels * columns > kMostFiltersAtOnce)
-      return convolve_by_filters(plan_, source, filters, operands[2]);
+      return convolve_by_filters(plan_, source, filters, finish);
     const PointBuffer points(kFilterSquare, packed_size(plan_.source.channels, columns));
     transform_filters(plan_, filters, points[0]);
-    return convolve_by_tiles(plan_, source, points[0], operands[2]);
+    return convolve_by_tiles(plan_, source, points[0], finish);
   }
 
-  Role role_;
+  ConvProblem problem_;
   Plan plan_;
   KernelPtr plain_;
 };

@@ -197,6 +197,7 @@ template <const auto& Table>
         Filters from = filters.from(row, column);
         for (std::int64_t lane = 0; lane < kLanes; ++lane)
           __builtin_prefetch(from.from(kRowsAhead, lane).data);
+
         if (column + kLanes > columns) {
           copy_filters(from.data, from.across, columns - column, ragged, 9);
           from = {ragged, 0, 9};
@@ -220,7 +221,7 @@ template <const auto& Table>
   for (std::int64_t row = 0; row < rows; ++row) {
     for (std::int64_t column = 0; column < columns; column += kLanes) {
       const Filters own = filters.from(row, column);
-      for (std::int64_t lane = 0; lane < kLanes; ++lane) __builtin_prefetch(own.from(4, lane).data, 1);
+
       const bool is_ragged = column + kLanes > columns;
       if (is_ragged && adds) copy_filters(own.data, own.across, columns - column, ragged, 9);
       const Filters to = is_ragged ? Filters{ragged, 0, 9} : own;
