@@ -22,7 +22,7 @@ std::int64_t panel_columns() { return kPanelWidth; }
 
 /// `Rows` rows of the result, in whole tiles.
 template <int Rows>
-void multiply_strip(std::int64_t columns, std::int64_t depth, Matrix a, Panels b, Target c) {
+HWY_INLINE void multiply_tiles(std::int64_t columns, std::int64_t depth, Matrix a, Panels b, Target c) {
   for (std::int64_t column = 0; column < columns; column += kPanelWidth, b.data += b.next) {
     for (int r = 0; r < Rows; ++r) {
       __builtin_prefetch(c.data + r * c.pitch + kPanelWidth - 1, 1);
@@ -35,6 +35,22 @@ void multiply_strip(std::int64_t columns, std::int64_t depth, Matrix a, Panels b
     tile.write(c);
     c = c.from(0, kPanelWidth);
   }
+}
+
+/// Constant strides save instructions, which a core that runs a second thread has none to spare for.
+template <int Rows>
+void multiply_strip(std::int64_t columns, std::int64_t depth, Matrix a, Panels b, Target c) {
+  if constexpr (Rows == kGemmRows) {
+    const Panels packed{b.data, kPanelWidth, b.next};
+    if (b.down == kPanelWidth && a.across == 1)
+      return multiply_tiles<Rows>(columns, depth, {a.data, a.down, 1}, packed, c);
+    if (b.down == kPanelWidth && a.down == 1) {
+      if (a.across == kGemmRows)
+        return multiply_tiles<Rows>(columns, depth, {a.data, 1, kGemmRows}, packed, c);
+      return multiply_tiles<Rows>(columns, depth, {a.data, 1, a.across}, packed, c);
+    }
+  }
+  multiply_tiles<Rows>(columns, depth, a, b, c);
 }
 
 template <int Rows, int Vectors>
