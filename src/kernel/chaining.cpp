@@ -124,22 +124,27 @@ struct Links {
         const auto made = inside.find(node.inputs[i].key());
         link.inputs.push_back(made != inside.end() ? made->second : outside.at(input_of(graph, node, i)));
       }
-      const auto is_sum = [&](std::int32_t i) {
-        return totals.contains(Value{member, i}.key()) && !row_axis(node.types[i].shape);
+      // The output that one of the node's results is added to, if any.
+      const auto sum_of = [&](std::int32_t i) -> std::optional<std::int64_t> {
+        const auto shared = shared_sums.find(Value{member, i}.key());
+        const std::int64_t key = shared != shared_sums.end() ? shared->second : Value{member, i}.key();
+        return totals.contains(key) && !row_axis(node.types[i].shape) ? std::optional(key) : std::nullopt;
       };
       const auto* const dot = node.as<Dot>();
-      if (dot != nullptr && is_sum(0)) {
+      if (const std::optional<std::int64_t> sum = sum_of(0); sum && dot != nullptr) {
         link.primitive = std::make_shared<AddDot>(dot->transposed);
-        link.inputs.push_back(totals[Value{member, 0}.key()]);
+        link.inputs.push_back(totals[*sum]);
+        inside[*sum] = totals[*sum] = block.append(std::move(link));
+        continue;
       }
       const std::int32_t made = block.append(std::move(link)).node;
       for (std::int32_t i = 0; i < std::ssize(node.types); ++i) {
-        const std::int64_t key = Value{member, i}.key();
-        inside[key] = {made, i};
-        if (dot != nullptr || !is_sum(i)) continue;
-        inside[key] = block.append({.primitive = adder(node.types[i]),
-                                    .inputs = {totals[key], {made, i}},
-                                    .types = {node.types[i]}});
+        inside[Value{member, i}.key()] = {made, i};
+        if (const std::optional<std::int64_t> sum = sum_of(i)) {
+          inside[*sum] = totals[*sum] = block.append({.primitive = adder(node.types[i]),
+                                                      .inputs = {totals[*sum], {made, i}},
+                                                      .types = {node.types[i]}});
+        }
       }
     }
     for (const Value output : outputs) block.outputs.push_back(inside[output.key()]);
@@ -149,6 +154,8 @@ struct Links {
   std::vector<std::int32_t> members;
   std::vector<Input> inputs;
   std::vector<Value> outputs;
+  /// Sums that are only ever added to each other, and the output that stands for them all.
+  std::unordered_map<std::int64_t, std::int64_t> shared_sums;
 };
 
 /// Copies the graph in order, but holds back one open chain, and the nodes that must wait for it.
@@ -217,6 +224,22 @@ class Chainer {
     }
   }
 
+  /// Whether the node adds up sums of the chain, once each, and is their only reader. The gradient of a
+  /// weight that is used several times is such a node.
+  bool only_adds_sums(const Node& node) const {
+    const auto* const kernel = node.as<Fused>();
+    if (kernel == nullptr || kernel->outputs.size() != 1 || kernel->outputs[0].fold ||
+        row_axis(kernel->domain))
+      return false;
+    const std::vector<Instruction>& code = kernel->program.instructions();
+    return code.size() + 1 == 2 * node.inputs.size() &&
+           std::ranges::count(code, Opcode::Add, &Instruction::opcode) + 1 == std::ssize(node.inputs) &&
+           std::ranges::all_of(node.inputs, [&](Value input) {
+             return states_[input.node] == State::Member && readers_[input] == 1 &&
+                    graph_.type(input) == node.types[0];
+           });
+  }
+
   Links links() {
     Links found{members_};
     for (const std::int32_t member : members_) {
@@ -229,6 +252,16 @@ class Chainer {
     }
     std::ranges::sort(found.inputs);
     found.inputs.erase(std::unique(found.inputs.begin(), found.inputs.end()), found.inputs.end());
+    std::erase_if(waiting_, [&](std::int32_t index) {
+      if (!only_adds_sums(graph_.nodes[index])) return false;
+      for (const Value input : graph_.nodes[index].inputs) {
+        found.shared_sums[input.key()] = Value{index, 0}.key();
+        readers_[input] = 0;
+      }
+      found.outputs.push_back({index, 0});
+      states_[index] = State::Copied;
+      return true;
+    });
     for (const std::int32_t member : members_) {
       for (std::int32_t i = 0; i < std::ssize(graph_.nodes[member].types); ++i) {
         if (readers_[{member, i}] > 0) found.outputs.push_back({member, i});

@@ -18,8 +18,10 @@ HWY_BEFORE_NAMESPACE();
 namespace ascus::cpu::HWY_NAMESPACE {
 
 inline constexpr std::int64_t kLanes = hn::MaxLanes(FloatTag());
-/// Six rows of these leave room for the operands, in 32 registers or in 16.
-inline constexpr std::int64_t kPanelVectors = HWY_ARCH_ARM_A64 || kLanes == 16 ? 4 : 2;
+/// Six rows of these leave room for the operands, in 32 registers or in 16. The portable target takes the
+/// wider tile, so that tests reach its code on any CPU.
+inline constexpr std::int64_t kPanelVectors =
+    HWY_ARCH_ARM_A64 || HWY_TARGET >= HWY_EMU128 || kLanes == 16 ? 4 : 2;
 inline constexpr std::int64_t kPanelWidth = kPanelVectors * kLanes;
 
 HWY_INLINE Floats load(const float* from) { return hn::LoadU(FloatTag(), from); }
