@@ -3,12 +3,18 @@
 Each name loads its module on first use, so a program pays only for the parts that it touches.
 """
 
+import os as _os
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 from ascus import compat
 
 __version__ = "0.1.0"
+
+# OpenMP reads this once, as it loads. By default an idle thread spins for milliseconds, and where programs share
+# cores each then burns the time that the other's threads need.
+if "OMP_WAIT_POLICY" not in _os.environ:
+    _os.environ.setdefault("GOMP_SPINCOUNT", "5000")
 
 _SUBMODULES = ("context", "dataset", "dtype", "initializer", "log", "nn", "ops", "train")
 # Besides these, every name of `dtype.__all__` is here. The imports below repeat them for type checkers.

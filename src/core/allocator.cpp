@@ -84,7 +84,13 @@ class Cache {
   std::byte* allocate(std::int64_t capacity) {
     // Shapes that keep changing would otherwise strand blocks that are too small for what comes next.
     const std::int64_t peak = std::max(peak_bytes_, live_bytes_ + capacity);
-    if (live_bytes_ + capacity + cached_bytes() > peak + peak / 4 + kCacheAllowance) free_all();
+    // If freeing them has not helped at this peak, a steady step needs the gaps, and must not fault them in
+    // each time.
+    const std::int64_t slack = peak == peak_when_freed_ ? peak : peak / 4;
+    if (live_bytes_ + capacity + cached_bytes() > peak + slack + kCacheAllowance) {
+      free_all();
+      peak_when_freed_ = peak;
+    }
     std::byte* data = from_system(capacity);
     if (data == nullptr) {
       free_all();
@@ -115,6 +121,7 @@ class Cache {
   std::int64_t listed_bytes_ = 0;
   std::int64_t live_bytes_ = 0;
   std::int64_t peak_bytes_ = 0;
+  std::int64_t peak_when_freed_ = 0;
   std::int64_t system_allocations_ = 0;
 };
 

@@ -1,4 +1,5 @@
 #include "core/error.h"
+#include "core/interpreter.h"
 #include "ops/composite.h"
 #include "ops/creation.h"
 #include "ops/elementwise.h"
@@ -44,7 +45,7 @@ void check_channels(Inputs operands) {
 /// Each channel's mean and variance, from one pass over the data. The sums are taken about the mean of a
 /// sixteenth of the batch. That lies within four deviations of the true mean, so little is lost to
 /// cancellation.
-std::pair<Tensor, Tensor> moments(const Tensor& x) {
+Tensors moments(const Tensor& x) {
   const Axes axes = sample_axes(x);
   const Tensor rough = stop_gradient(mean(narrow(x, 0, 0, (x.dim(0) + 15) / 16), axes, true));
   const Tensor zero = scalar_like(x, 0);
@@ -80,22 +81,35 @@ Tensors batch_norm_gradients(Inputs in, double epsilon) {
           as_vector(correlation, in[1].dtype()), as_vector(total, in[2].dtype())};
 }
 
+/// (x, gamma, beta, and the moments of that same x). Its derivative in x includes what passes through the
+/// moments. It is apart from them so that a tape need not keep its result.
+struct BatchNorm final : Composite {
+  explicit BatchNorm(double floor) : epsilon(floor) {}
+  std::string_view name() const override { return "batch_norm"; }
+  Attributes attributes() const override { return {{"epsilon", epsilon}}; }
+  Types infer(Inputs inputs) const override { return {inputs[0].type()}; }
+  Tensors decompose(Inputs inputs) const override { return {normalize_channels(inputs, epsilon)}; }
+
+  Tensors vjp(const Backward& backward) const override {
+    Tensors operands(backward.inputs.begin(), backward.inputs.end());
+    operands.push_back(backward.cotangent());
+    Tensors gradients = composite("batch_norm_gradient", attributes(), operands,
+                                  [floor = epsilon](Inputs in) { return batch_norm_gradients(in, floor); });
+    gradients.resize(backward.inputs.size());
+    return gradients;
+  }
+
+  double epsilon;
+};
+
 }  // namespace
 
 Tensors batch_norm_training(const Tensor& x, const Tensor& gamma, const Tensor& beta, double epsilon) {
-  const Tensors operands{x, gamma, beta};
-  check_channels(operands);
-  const auto forward = [epsilon](Inputs in) -> Tensors {
-    const auto [average, variance] = moments(widen(in[0]));
-    return {normalize_channels(Tensors{in[0], in[1], in[2], average, variance}, epsilon), average, variance};
-  };
-  return composite(
-      "batch_norm", {{"epsilon", epsilon}}, operands, forward, [epsilon](const Backward& b) -> Tensors {
-        if (b.cotangents[1] || b.cotangents[2]) return {};
-        const Tensors saved{b.inputs[0], b.inputs[1], b.inputs[2], b.outputs[1], b.outputs[2], b.cotangent()};
-        return composite("batch_norm_gradient", {{"epsilon", epsilon}}, saved,
-                         [epsilon](Inputs in) { return batch_norm_gradients(in, epsilon); });
-      });
+  check_channels(Tensors{x, gamma, beta});
+  const Tensors statistics =
+      composite("batch_moments", {}, {&x, 1}, [](Inputs in) { return moments(widen(in[0])); });
+  return {apply<BatchNorm>({x, gamma, beta, statistics[0], statistics[1]}, epsilon), statistics[0],
+          statistics[1]};
 }
 
 Tensor batch_norm_inference(const Tensor& x, const Tensor& gamma, const Tensor& beta, const Tensor& mean,

@@ -10,6 +10,8 @@
 #include "kernel/epilogue.h"
 #include "kernel/finishing.h"
 #include "kernel/fusion.h"
+#include "kernel/rematerialize.h"
+#include "runtime/early_updates.h"
 #include "runtime/placement.h"
 
 namespace ascus {
@@ -26,13 +28,13 @@ Graph optimize(const Graph& graph, const PassObserver& observer) {
   };
   const Graph simplified = rewrite(graph, {simplification_rules(), has_kernel});
   report("simplify", simplified);
-  Graph fused = band(attach_epilogues(chain(fuse(finish_convolutions(simplified)))));
+  Graph fused = band(attach_epilogues(chain(fuse(rematerialize(finish_convolutions(simplified))))));
   report("fuse", fused);
   return fused;
 }
 
 Executable lower(const Graph& optimized, const Operands& inputs, std::span<const std::int32_t> updated) {
-  return place_buffers(schedule(optimized, inputs, updated));
+  return place_buffers(schedule(update_early(optimized, updated), inputs, updated));
 }
 
 }  // namespace ascus

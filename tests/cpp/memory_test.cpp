@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "core/allocator.h"
 #include "core/error.h"
@@ -35,6 +36,17 @@ TEST(Allocator, DoesNotHoardWhenSizesKeepChanging) {
   for (std::int64_t bytes = kMebibyte; bytes < 64 * kMebibyte; bytes += kMebibyte) const Block block(bytes);
   const MemoryStats stats = memory_stats();
   EXPECT_LE(stats.cached_bytes, (2 * stats.peak_bytes) + (32 * kMebibyte));
+}
+
+TEST(Allocator, MakesALargeBlockOfSmallOnesThatWereFreed) {
+  release_cached_memory();
+  Block(16 * kMebibyte).data();
+  const std::int64_t allocations = memory_stats().system_allocations;
+  std::vector<Block> blocks(15);
+  for (Block& block : blocks) block = Block(kMebibyte);
+  blocks.clear();
+  const Block large(16 * kMebibyte);
+  EXPECT_EQ(memory_stats().system_allocations, allocations);
 }
 
 TEST(Allocator, ReportsAnImpossibleRequest) {

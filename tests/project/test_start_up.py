@@ -55,3 +55,17 @@ def test_data_and_file_code_load_only_on_use(output_of):
         "ml_dtypes",
         "multiprocessing",
     }
+
+
+def test_idle_threads_spin_briefly_unless_the_user_chose(output_of):
+    program = """
+        import os
+        os.environ.pop("GOMP_SPINCOUNT", None)
+        os.environ.pop("OMP_WAIT_POLICY", None)
+        os.environ.update({})
+        import ascus
+        print(os.environ.get("GOMP_SPINCOUNT"))
+    """
+    assert output_of(program.format("")) == ["5000"]
+    assert output_of(program.format("GOMP_SPINCOUNT='7'")) == ["7"]
+    assert output_of(program.format("OMP_WAIT_POLICY='active'")) == ["None"]
