@@ -66,7 +66,7 @@ def test_every_pass_is_accurate_and_repeatable(convolve, x, weight):
     arrays = normal(*x), normal(*weight)
     passes = with_gradients(convolve, 2)
     wanted = run(passes, arrays, np.float64)
-    for count in (1, 2, 5):
+    for count in (1, 2, 5, 24):
         with threads(count):
             compiled = ascus.jit(passes)
             first, second = run(compiled, arrays, np.float32), run(compiled, arrays, np.float32)

@@ -22,7 +22,9 @@ constexpr std::int64_t kFewestBlockTiles = 4 * kGemmRows;
 /// The most tiles, and the most 3x3 filters, that are held transformed for all threads to read.
 constexpr std::int64_t kMostTiles = 128;
 constexpr std::int64_t kMostFiltersAtOnce = 128 * 256;
-/// The channels of a panel of filters that is transformed at once.
+/// A weight gradient with this many pieces is too large for each thread to have a copy.
+constexpr std::int64_t kAmplePieces = 32;
+/// The channels of a panel of filters that is transformed at once; half as many where panels are wide.
 constexpr std::int64_t kDepthPiece = 128;
 
 void transform_filters(const Plan& plan, Filters filters, Points points) {
@@ -89,7 +91,7 @@ bool convolve_by_tiles(const Plan& plan, float* source, Points filters, const Fi
 /// For few tiles and many filters: the tiles are transformed first, then each thread takes some of the
 /// filters.
 bool convolve_by_filters(const Plan& plan, float* source, Filters filters, const Finisher& finish) {
-  const Pieces depths(plan.source.channels, kDepthPiece);
+  const Pieces depths(plan.source.channels, panel_width() > kFewestChannels ? kDepthPiece / 2 : kDepthPiece);
   const Pieces columns(plan.target.channels, round_up(kFewestChannels, panel_width()));
   const std::int64_t block = ceil_div(plan.tiles, ceil_div(plan.tiles, kMostTiles));
   const PointBuffer data(plan.points, block * depths.pitch, depths.count);
@@ -100,27 +102,36 @@ bool convolve_by_filters(const Plan& plan, float* source, Filters filters, const
       Tiles(plan, plan.source, source)
           .to_points(plan.scheme.data, first + start, first + end, depths, data, start);
     });
-    with_claims(columns.count, grain_for(depths.total * columns.size * (count + 8)), [&](Claims& claims) {
-      const PointBuffer weights(kFilterSquare, packed_size(depths.pitch, columns.pitch));
-      const PointBuffer products(plan.points, block * columns.pitch);
-      Tiles outputs(plan, plan.target, finish.result);
-      claims.for_each([&](std::int64_t j) {
-        for (std::int64_t k = 0; k < depths.count; ++k) {
-          const GemmSize size{count, columns.width(j), depths.width(k)};
-          plan.scheme.filter(filters.from(depths.start(k), columns.start(j)), size.k, size.n, weights[0]);
-          const bool is_last = k + 1 == depths.count;
-          const Filters next = filters.from(is_last ? 0 : depths.start(k + 1),
-                                            columns.start(is_last ? (j + 1) % columns.count : j));
-          multiply_points(plan, size, data[k], depths.pitch, weights[0], products[0], columns.pitch, k > 0,
-                          look_ahead(plan, size, next, size.k, size.n));
-        }
-        for (std::int64_t i = 0; i < count; ++i) {
-          const Points row = products[0] + i * columns.pitch;
-          if (!outputs.from_points(row, first + i, columns.start(j), columns.start(j + 1), finish))
-            is_finite = false;
-        }
-      });
-    });
+    // With more threads than pieces, several transform the same filters, each for some of the tiles.
+    const std::int64_t groups =
+        std::clamp<std::int64_t>(available_threads() / columns.count, 1, ceil_div(count, kFewestBlockTiles));
+    with_claims(columns.count * groups, grain_for(depths.total * columns.size * (count / groups + 8)),
+                [&](Claims& claims) {
+                  const PointBuffer weights(kFilterSquare, packed_size(depths.pitch, columns.pitch));
+                  const PointBuffer products(plan.points, ceil_div(block, groups) * columns.pitch);
+                  Tiles outputs(plan, plan.target, finish.result);
+                  claims.for_each([&](std::int64_t piece) {
+                    const std::int64_t j = piece / groups;
+                    const Range own{count * (piece % groups) / groups, count * (piece % groups + 1) / groups};
+                    for (std::int64_t k = 0; k < depths.count; ++k) {
+                      const GemmSize size{own.size(), columns.width(j), depths.width(k)};
+                      plan.scheme.filter(filters.from(depths.start(k), columns.start(j)), size.k, size.n,
+                                         weights[0]);
+                      const bool is_last = k + 1 == depths.count;
+                      const Filters next = filters.from(is_last ? 0 : depths.start(k + 1),
+                                                        columns.start(is_last ? (j + 1) % columns.count : j));
+                      multiply_points(plan, size, data[k] + own.first * depths.pitch, depths.pitch,
+                                      weights[0], products[0], columns.pitch, k > 0,
+                                      look_ahead(plan, size, next, size.k, size.n));
+                    }
+                    for (std::int64_t i = 0; i < own.size(); ++i) {
+                      const Points row = products[0] + i * columns.pitch;
+                      if (!outputs.from_points(row, first + own.first + i, columns.start(j),
+                                               columns.start(j + 1), finish))
+                        is_finite = false;
+                    }
+                  });
+                });
   }
   return is_finite;
 }
@@ -139,7 +150,8 @@ class Correlation {
     // Threads share the result if it has pieces enough. If not they take tiles, each part with a result of
     // its own.
     const std::int64_t threads = available_threads();
-    const bool shares_result = rows_.count * columns_.count >= std::min(8 * threads, plan_.tiles / 16);
+    const std::int64_t pieces = rows_.count * columns_.count;
+    const bool shares_result = pieces >= std::min({8 * threads, plan_.tiles / 16, kAmplePieces});
     const std::int64_t size = 9 * rows_.total * columns_.total;
     const std::int64_t parts = shares_result ? 1 : parts_for(plan_.tiles, 16, kMostTiles, size);
     sum_in_parts(plan_.tiles, parts, size, result,
