@@ -40,6 +40,9 @@ function(ascus_sources result)
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 
+# What users' kernels and passes include. It lies in the Python package, so that wheels have it.
+set(plugin_headers ${PROJECT_SOURCE_DIR}/python/ascus/include)
+
 add_subdirectory(src)
 add_subdirectory(python/bindings)
 if(ASCUS_TESTS)

@@ -13,7 +13,7 @@ LIBRARIES = $(shell sed -n 's/.* PACKAGE \([a-z0-9.+-]\+\).*/\1/p' cmake/depende
 PACKAGES_FOR_train = $(if $(DATA),,dataset-fashion-mnist)
 PACKAGES_FOR_test = dataset-fashion-mnist
 PACKAGES_FOR_lint = clang-tidy-19 libclang-19-dev llvm-19-dev libomp-19-dev
-CPP_FILES = $(shell find src python/bindings tests tools -name '*.cpp' -o -name '*.h')
+CPP_FILES = $(shell find src python examples tests tools -name '*.cpp' -o -name '*.c' -o -name '*.h')
 
 .PHONY: help train test setup lint format stubs bench wheel clean packages
 # Ninja runs jobs in parallel; two installers must not.

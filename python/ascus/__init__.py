@@ -16,10 +16,22 @@ __version__ = "0.1.0"
 if "OMP_WAIT_POLICY" not in _os.environ:
     _os.environ.setdefault("GOMP_SPINCOUNT", "5000")
 
-_SUBMODULES = ("context", "dataset", "dtype", "initializer", "log", "nn", "ops", "train")
+_SUBMODULES = ("context", "dataset", "dtype", "graph", "initializer", "log", "nn", "ops", "train")
 # Besides these, every name of `dtype.__all__` is here. The imports below repeat them for type checkers.
 _EXPORTS = {
-    "_autodiff": ("_no_grad", "get_grad", "grad", "jvp", "recompute", "value_and_grad", "vjp", "vmap"),
+    "_autodiff": (
+        "_Function",
+        "_no_grad",
+        "get_grad",
+        "grad",
+        "jacfwd",
+        "jacrev",
+        "jvp",
+        "recompute",
+        "value_and_grad",
+        "vjp",
+        "vmap",
+    ),
     "_compile": (
         "FallbackWarning",
         "JitConfig",
@@ -59,8 +71,20 @@ _EXPORTS = {
 }
 
 if TYPE_CHECKING:
-    from ascus import context, dataset, dtype, initializer, log, nn, ops, train
-    from ascus._autodiff import _no_grad, get_grad, grad, jvp, recompute, value_and_grad, vjp, vmap
+    from ascus import context, dataset, dtype, graph, initializer, log, nn, ops, train
+    from ascus._autodiff import (
+        _Function,
+        _no_grad,
+        get_grad,
+        grad,
+        jacfwd,
+        jacrev,
+        jvp,
+        recompute,
+        value_and_grad,
+        vjp,
+        vmap,
+    )
     from ascus._compile import (
         FallbackWarning,
         JitConfig,

@@ -44,3 +44,10 @@ def one_of(owner: str, name: str, value: T, *choices: object) -> T:
     if value not in choices:
         raise ValueError(f"{owner}: {name} must be one of {', '.join(map(repr, choices))}, but got {value!r}")
     return value
+
+
+def function(owner: str, name: str, value: T) -> T:
+    """`value`, if it can be called."""
+    if not callable(value):
+        raise TypeError(f"{owner}: {name} must be callable, but got {type(value).__name__}")
+    return value

@@ -26,6 +26,10 @@ class _Thread(threading.local):
         self.owners: list[list[Any]] = []
 
 
+class _EnginesTapes(list[Any]):
+    """Stands for the tapes on which the engine differentiates a rule, and which no Python object owns."""
+
+
 _thread = _Thread()
 _handles = itertools.count()
 _functions: weakref.WeakValueDictionary[int, Callable[..., Any]] = weakref.WeakValueDictionary()
@@ -51,6 +55,11 @@ def is_recording() -> bool:
     return bool(_thread.owners)
 
 
+def has_one_recorder() -> bool:
+    """Whether exactly one tape or trace is active on this thread."""
+    return len(_thread.owners) == 1 and not isinstance(_thread.owners[0], _EnginesTapes)
+
+
 def keep(callbacks: Any) -> None:
     """Keeps callbacks alive for as long as whatever is recording now."""
     for owner in _thread.owners:
@@ -72,9 +81,13 @@ def with_gradient(operands: Sequence[Tensor], results: Sequence[Tensor], rule: R
     """
 
     def registered(*groups: Tensors) -> Sequence[Tensor | None]:
-        return rule(*groups)
+        if not any(map(_core.is_followed, itertools.chain(*groups))):
+            return rule(*groups)
+        with owned_by(_EnginesTapes()):
+            return rule(*groups)
 
-    return _core.with_gradient(operands, results, _register(registered))
+    is_unowned = is_recording() and isinstance(_thread.owners[0], _EnginesTapes)
+    return _core.with_gradient(operands, results, _register(registered), registered if is_unowned else None)
 
 
 def host_call(

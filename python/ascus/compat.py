@@ -20,6 +20,7 @@ HISTORICAL = {
     "RunContext": "train:RunContext",
     "TimeMonitor": "train:TimeMonitor",
     "common": "",
+    "common._grad_function": "",
     "common.api": "",
     "common.dtype": "dtype",
     "common.initializer": "initializer",
@@ -35,6 +36,7 @@ HISTORICAL = {
     "dataset.vision.c_transforms": "dataset.vision",
     "dataset.vision.transforms": "dataset.vision",
     "dataset.vision.utils": "dataset.vision",
+    "ms_class": ":jit_class",
     "ms_function": ":jit",
     "nn.Accuracy": "train:Accuracy",
     "nn.Loss": "train:Loss",
@@ -44,6 +46,8 @@ HISTORICAL = {
     "nn.TopKCategoricalAccuracy": "train:TopKCategoricalAccuracy",
     "nn.cell": "nn",
     "nn.get_metric_fn": "train:get_metric_fn",
+    "nn.grad": "nn",
+    "nn.grad.cell_grad": "nn",
     "nn.layer": "nn",
     "nn.layer.activation": "nn",
     "nn.layer.basic": "nn",
@@ -61,19 +65,37 @@ HISTORICAL = {
     "nn.rearrange_inputs": "train:rearrange_inputs",
     "nn.wrap": "nn",
     "ops.Tensor": ":Tensor",
+    "ops._grad": "ops._primitive",
+    "ops._grad.grad_base": "ops._primitive",
+    "ops._grad_experimental": "ops._primitive",
+    "ops._grad_experimental.grad_base": "ops._primitive",
     "ops.composite": "ops",
+    "ops.composite.base": "ops",
     "ops.function": "ops",
     "ops.function.nn_func": "ops",
+    "ops.function.vmap_func": "ops",
     "ops.functional": "ops",
     "ops.operations": "ops",
+    "ops.operations.custom_ops": "ops",
+    "ops.operations.debug_ops": "ops",
     "ops.operations.nn_ops": "ops",
     "ops.primitive": "ops",
+    "ops.primitive._primexpr": ":constexpr",
     "train.callback": "train",
     "train.callback._InternalCallbackParam": "train._callback:RunState",
     "train.metrics": "train",
     "train.model": "train",
     "train.serialization": "",
     "train.serialization.context": "context",
+}
+
+#: Historical modules that only `import` reaches, as the attribute at their path (or above it) is a function.
+SHADOWED = {
+    "common.mutable": "",
+    "common.recompute": "",
+    "ops.function.grad": "ops",
+    "ops.function.grad.grad_func": "ops",
+    "ops.op_info_register": "ops",
 }
 
 
@@ -144,7 +166,27 @@ class _Alias:
         sys.modules[module.__name__] = import_module(self._source)
 
 
+class _Unbound:
+    """Loads a module as `loader` does, but leaves its parent's attribute of that name as it is."""
+
+    def __init__(self, loader: Any) -> None:
+        self.create_module, self._loader = loader.create_module, loader
+
+    def exec_module(self, module: ModuleType) -> None:
+        parent, _, child = module.__name__.rpartition(".")
+        self._loader.exec_module(module)
+
+        # The import system's last step is to assign that attribute, and it has no way to be told not to.
+        class SkipsOnce(ModuleType):
+            def __setattr__(self, name: str, value: object) -> None:
+                super().__setattr__(*(("__class__", ModuleType) if name == child else (name, value)))
+
+        sys.modules[parent].__class__ = SkipsOnce
+
+
 def _spec(name: str, loader: Any) -> ModuleSpec:
+    if name.partition(".")[2] in SHADOWED:
+        loader = _Unbound(loader)
     return ModuleSpec(name, loader, origin="ascus", is_package=True)
 
 
@@ -167,7 +209,7 @@ class _Finder:
 
             source = "ascus" + name.removeprefix("mindspore")
             return _spec(name, _Alias(source)) if find_spec(source) else None
-        row = _row(name)
+        row = SHADOWED.get(name.removeprefix("ascus."), _row(name)) if name.startswith("ascus.") else None
         if row is None or ":" in row:
             return None
         has_only_moved = name.rpartition(".")[2] == row.rpartition(".")[2]

@@ -30,10 +30,8 @@ class Rewriter final : public Tracer {
     const Scope scope(*this);
     if (attention_.ends_with(primitive, inputs)) return {attention_.replace(primitive, inputs)};
     if (const auto* const composite = primitive.as_composite()) {
-      return composite->staging() == Composite::Staging::Deferred || !how_.keeps ||
-                     how_.keeps(*composite, inputs)
-                 ? Tensors()
-                 : composite->decompose(inputs);
+      if (composite->staging() == Composite::Staging::Deferred) return {};
+      if (how_.keeps && !how_.keeps(*composite, inputs)) return composite->decompose(inputs);
     }
     if (depth_ >= kDeepestRewrite) return {};
     const Match match(*this, primitive, inputs);

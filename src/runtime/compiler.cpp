@@ -2,6 +2,7 @@
 
 #include "core/debug.h"
 #include "core/error.h"
+#include "graph/custom_passes.h"
 #include "graph/printer.h"
 #include "graph/simplify.h"
 #include "graph/verifier.h"
@@ -26,7 +27,8 @@ Graph optimize(const Graph& graph, const PassObserver& observer) {
   const auto has_kernel = [](const Composite& composite, Inputs inputs) {
     return backend().accepts(composite, inputs);
   };
-  const Graph simplified = rewrite(graph, {simplification_rules(), has_kernel});
+  const std::optional<Graph> customized = run_custom_passes(graph, report);
+  const Graph simplified = rewrite(customized ? *customized : graph, {simplification_rules(), has_kernel});
   report("simplify", simplified);
   Graph fused = band(attach_epilogues(chain(fuse(rematerialize(finish_convolutions(simplified))))));
   report("fuse", fused);

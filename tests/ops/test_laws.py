@@ -9,7 +9,7 @@ from tests.ops.table import DRAWS, OPS, QUERIES, SHAPE
 # These compute nothing themselves; test_operators.py and the tests of graphs and transforms cover them.
 TOOLS = {
     "ForiLoop", "MultitypeFuncGraph", "Partial", "Primitive", "Print", "Scan", "WhileLoop", "partial",
-    "prim_attr_register", "print_",
+    "prim_attr_register", "print_", *ops._custom.__all__, *ops._gradient_hooks.__all__,
 }  # fmt: skip
 
 

@@ -41,3 +41,8 @@ def test_the_networks_program_prints_a_loss():
 @pytest.mark.usefixtures("fashion_mnist")
 def test_the_datasets_program_prints_what_it_says():
     assert output_of_first_program("docs/datasets.md") == "156 (64, 1, 32, 32) (64,)\n"
+
+
+@pytest.mark.parametrize("page", ["docs/transforms.md", "docs/custom-operators.md"])
+def test_a_program_prints_what_its_comment_says(page):
+    assert f"  # {output_of_first_program(page)}```" in (ROOT / page).read_text()

@@ -5,9 +5,10 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ContextDecorator, contextmanager
+from functools import update_wrapper
 from typing import Any
 
-from ascus import _callbacks, _core, _tree
+from ascus import _arguments, _callbacks, _core, _tree
 from ascus._parameter import Parameter
 from ascus._tensor import Tensor
 
@@ -59,12 +60,30 @@ def lent(places: Sequence[Tensor], values: Sequence[Tensor]) -> Iterator[None]:
             _core.exchange(place, value)
 
 
-def _gradients_of(name: str, args: Sequence[Any], returned: Any) -> list[Tensor | None]:
+def _fitted(name: str, gradient: Any, x: Tensor) -> Tensor | None:
+    """A gradient in the shape of `x`. It is summed over the axes along which `x` was broadcast."""
+    if isinstance(gradient, int | float):
+        return _core.constant(x.shape, x.dtype, gradient)
+    if not isinstance(gradient, Tensor | None):
+        raise TypeError(f"{name} must return Tensors, but returned {type(gradient).__name__}")
+    if gradient is None or gradient.shape == x.shape:
+        return gradient
+    aligned = zip(x.shape[::-1], gradient.shape[::-1], strict=False)
+    if gradient.ndim < x.ndim or any(size not in (1, given) for size, given in aligned):
+        raise RuntimeError(
+            f"{name} returned a gradient of shape {gradient.shape} for an input of shape {x.shape}"
+        )
+    return _core.sum_to(gradient, x.shape)
+
+
+def gradients_of(name: str, args: Sequence[Any], returned: Any) -> list[Tensor | None]:
     """One entry for each tensor in `args`, from one for each argument."""
     listed = list(returned) if isinstance(returned, tuple | list) else [returned]
+    # Some return more, for Parameters or for inputs that were left to their defaults.
+    del listed[len(args) :]
     with_tensors = [arg for arg in args if _tree.tensors(arg)]
     if len(listed) not in (len(args), len(with_tensors)):
-        raise TypeError(
+        raise RuntimeError(
             f"{name} must return a gradient for each of {len(args)} input(s), but returned {len(listed)}"
         )
     gradients: list[Tensor | None] = []
@@ -77,14 +96,19 @@ def _gradients_of(name: str, args: Sequence[Any], returned: Any) -> list[Tensor 
         )
         if len(shares) != len(leaves):
             raise TypeError(f"{name} must return a gradient nested like its input")
-        for leaf, share in zip(leaves, shares, strict=True):
-            if isinstance(leaf, Tensor):
-                is_number = isinstance(share, int | float)
-                gradients.append(_core.constant(leaf.shape, leaf.dtype, share) if is_number else share)
-    for gradient in gradients:
-        if not isinstance(gradient, Tensor | None):
-            raise TypeError(f"{name} must return Tensors, but returned {type(gradient).__name__}")
+        pairs = zip(leaves, shares, strict=True)
+        gradients += [_fitted(name, share, leaf) for leaf, share in pairs if isinstance(leaf, Tensor)]
     return gradients
+
+
+def replaced_gradients(gradients: tuple[Tensor, ...], replacement: Any) -> tuple[Tensor, ...]:
+    """The gradients that go on after a hook has returned `replacement`."""
+    if replacement is None:
+        return gradients
+    listed = tuple(replacement) if isinstance(replacement, tuple | list) else (replacement,)
+    if len(listed) != len(gradients):
+        raise TypeError(f"a backward hook was given {len(gradients)} gradient(s), but returned {len(listed)}")
+    return listed
 
 
 def with_bprop(
@@ -96,6 +120,8 @@ def with_bprop(
     """
 
     def differentiable(*args: Any, **kwargs: Any) -> Any:
+        if not _callbacks.is_recording():
+            return function(*args, **kwargs)
         if kwargs:
             import inspect
 
@@ -129,10 +155,31 @@ def with_bprop(
                     returned[0],
                     {id(weight): gradient for weight, gradient in returned[1].items()},
                 )
-            return [*_gradients_of(name, given, returned), *(by_weight.get(id(weight)) for weight in weights)]
+            return [*gradients_of(name, given, returned), *(by_weight.get(id(weight)) for weight in weights)]
 
         return _tree.with_tensors(
             like_result, _callbacks.with_gradient(operands, _tree.tensors(result), rule)
         )
 
     return differentiable
+
+
+class _CustomVjp:
+    def __init__(self, fn: Callable[..., Any]) -> None:
+        self.fwd = _arguments.function("custom_vjp", "fn", fn)
+        self.bwd: Callable[..., Any] | None = None
+        update_wrapper(self, fn, updated=())
+
+    def defbwd(self, bwd: Callable[..., Any]) -> Callable[..., Any]:
+        """Sets the derivative. It can be used as a decorator."""
+        self.bwd = _arguments.function("defbwd", "bwd", bwd)
+        return bwd
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        function = self.fwd if self.bwd is None else with_bprop("defbwd's function", self.fwd, self.bwd)
+        return function(*args, **kwargs)
+
+
+def custom_vjp(fn: Callable[..., Any] | None = None) -> Any:
+    """Decorates a function with a method `defbwd`, which takes its derivative: `bwd(*inputs, out, dout)`."""
+    return _CustomVjp if fn is None else _CustomVjp(fn)

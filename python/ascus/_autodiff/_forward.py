@@ -1,4 +1,4 @@
-"""Forward mode. A pullback is linear, so its own pullback is the Jacobian: one set of rules serves both modes."""
+"""Forward mode. A pullback is linear, so its own pullback is the Jacobian, and needs no more rules."""
 
 from __future__ import annotations
 
@@ -32,7 +32,8 @@ def linearized(
     return result, push_forward, aux[0] if len(aux) == 1 else aux
 
 
-def _as_tuple(op: str, name: str, value: Any) -> tuple[Any, ...]:
+def as_tuple(op: str, name: str, value: Any) -> tuple[Any, ...]:
+    """A tensor or a sequence, as a tuple."""
     _arguments.of_type(op, name, value, Tensor, tuple, list)
     return (value,) if isinstance(value, Tensor) else tuple(value)
 
@@ -43,12 +44,12 @@ def jvp(fn: Function, inputs: Any, v: Any, has_aux: bool = False) -> tuple[Any, 
     With `has_aux` only the first output counts, and the others come third.
     """
     _arguments.flag("jvp", "has_aux", has_aux)
-    result, push_forward, aux = linearized("jvp", fn, _as_tuple("jvp", "inputs", inputs), has_aux)
-    tangent = push_forward(_as_tuple("jvp", "v", v))
+    result, push_forward, aux = linearized("jvp", fn, as_tuple("jvp", "inputs", inputs), has_aux)
+    tangent = push_forward(as_tuple("jvp", "v", v))
     return (result, tangent, aux) if has_aux else (result, tangent)
 
 
 def linearize(fn: Function, inputs: Any) -> tuple[Any, Function]:
-    """Returns `fn(*inputs)` and a function that gives its derivative in any direction, without calling it again."""
-    result, push_forward, _ = linearized("linearize", fn, _as_tuple("linearize", "inputs", inputs), False)
-    return result, lambda *v: push_forward(_as_tuple("linearize", "v", v[0]) if len(v) == 1 else v)
+    """Returns `fn(*inputs)` and a function for its derivative in any direction, which does not call it."""
+    result, push_forward, _ = linearized("linearize", fn, as_tuple("linearize", "inputs", inputs), False)
+    return result, lambda *v: push_forward(as_tuple("linearize", "v", v[0]) if len(v) == 1 else v)

@@ -23,21 +23,26 @@ def listed_weights(op: str, weights: Weights) -> Sequence[Parameter]:
     listed = (listed,) if isinstance(listed, Parameter) else listed
     for weight in listed:
         _arguments.of_type(op, "each of weights", weight, Parameter)
-    return listed  # type: ignore[no-any-return]
+    return listed
 
 
 def listed_positions(op: str, grad_position: int | tuple[int, ...]) -> tuple[int, ...]:
     """`grad_position` as a tuple."""
     _arguments.of_type(op, "grad_position", grad_position, int, tuple)
     listed = grad_position if isinstance(grad_position, tuple) else (grad_position,)
-    return tuple(_arguments.integer(op, "grad_position", position, at_least=0) for position in listed)
+    positions = tuple(_arguments.integer(op, "grad_position", position, at_least=0) for position in listed)
+    if not positions:
+        raise RuntimeError(f"{op}: grad_position cannot be empty")
+    if len(set(positions)) < len(positions):
+        raise ValueError(f"{op}: grad_position names a position twice: {positions}")
+    return positions
 
 
 def check_positions(op: str, positions: Sequence[int], args: Sequence[Any]) -> None:
-    """Raises IndexError for a position that the call has no argument at."""
+    """Raises RuntimeError for a position that the call has no argument at."""
     for position in positions:
         if position >= len(args):
-            raise IndexError(f"{op}: grad_position {position} is out of range for {len(args)} argument(s)")
+            raise RuntimeError(f"{op}: grad_position {position} is out of range for {len(args)} argument(s)")
 
 
 def split_aux(op: str, result: Any) -> tuple[Any, tuple[Any, ...]]:
@@ -64,7 +69,11 @@ def paired_cotangents(op: str, result: Any, given: Any) -> tuple[list[Tensor], l
         return outputs, cotangents
     parts, shares = list(parts), list(_tree.children(given) or [given])
     if len(parts) != len(shares):
-        raise ValueError(
+        if op in ("jvp", "linearize"):
+            raise ValueError(
+                f"{op}: there are {len(parts)} inputs, but {len(shares)} tangents were given for them"
+            )
+        raise RuntimeError(
             f"{op}: there are {len(parts)} outputs, but {len(shares)} gradients were given for them"
         )
     for part, share in zip(parts, shares, strict=True):
@@ -87,8 +96,7 @@ def _value_and_grad(
     has_aux: bool,
     return_ids: bool,
 ) -> Function:
-    if not callable(fn):
-        raise TypeError(f"{op}: fn must be a function or a Cell, but got {type(fn).__name__}")
+    _arguments.function(op, "fn", fn)
     if grad_position is None and weights is None:
         raise ValueError(f"{op}: grad_position and weights cannot both be None")
     _arguments.flag(op, "has_aux", has_aux)
@@ -138,9 +146,9 @@ def grad(
 ) -> Function:
     """A function that returns the gradient of the sum of all that `fn` returns.
 
-    It is taken for the arguments at `grad_position`, for `weights`, or as a pair for both. With `has_aux` only
-    the first output is differentiated, and a tuple of the others follows the gradients. With `return_ids` each
-    gradient is paired with its position or Parameter name, for `get_grad`.
+    It is taken for the arguments at `grad_position`, for `weights`, or as a pair for both. With `has_aux`
+    only the first output is differentiated, and a tuple of the others follows the gradients. With
+    `return_ids` each gradient is paired with its position or Parameter name, for `get_grad`.
     """
     both = _value_and_grad("grad", fn, grad_position, weights, has_aux, return_ids)
 

@@ -29,7 +29,7 @@ def _as_variable(leaf: Any) -> Any:
 
 
 class Recording:
-    """Runs `function(*args, **kwargs)`, following the tensors in the arguments at `positions`, and `weights`."""
+    """Runs `function(*args, **kwargs)`, following the arguments at `positions`, and `weights`."""
 
     def __init__(
         self,

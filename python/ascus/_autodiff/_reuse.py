@@ -31,7 +31,7 @@ class _Forward(NamedTuple):
 
 
 def _identify(args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Hashable]:
-    def identity(leaf: Any) -> Hashable:
+    def identity(leaf: Any) -> Any:
         if isinstance(leaf, Tensor):
             return _core.stamp(leaf)
         return (type(leaf), leaf) if isinstance(leaf, int | float | str) else id(leaf)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ascus import _core, _tree
+from ascus import _arguments, _core, _tree
+from ascus._autodiff._ensemble import Ensemble
 from ascus._compile import is_tracing, jit
 from ascus._tensor import Tensor
 
@@ -15,7 +16,7 @@ Axes = Any  # An int or None, or tuples and lists of those, nested like the valu
 def _check_axes(name: str, axes: Axes) -> None:
     for axis in _tree.leaves(axes):
         if axis is not None and (not isinstance(axis, int) or isinstance(axis, bool)):
-            raise TypeError(f"vmap: {name} must hold only ints and None, but has a {type(axis).__name__}")
+            raise RuntimeError(f"vmap: {name} must hold only ints and None, but has a {type(axis).__name__}")
 
 
 def _with_axes(name: str, function: Callable[[Any, int | None], Any], value: Any, axes: Axes) -> Any:
@@ -27,7 +28,7 @@ def _with_axes(name: str, function: Callable[[Any, int | None], Any], value: Any
         return _with_axes(name, function, value, axes[0])
     if items is None or len(items := list(items)) != len(axes):
         count = 1 if items is None else len(items)
-        raise ValueError(f"vmap: {name} has {len(axes)} entries, but there are {count} values for them")
+        raise RuntimeError(f"vmap: {name} has {len(axes)} entries, but there are {count} values for them")
     return _tree.with_children(
         value, [_with_axes(name, function, *pair) for pair in zip(items, axes, strict=True)]
     )
@@ -35,23 +36,29 @@ def _with_axes(name: str, function: Callable[[Any, int | None], Any], value: Any
 
 def _checked_axis(name: str, axis: int, rank: int) -> int:
     if not -rank <= axis < rank:
-        raise ValueError(f"vmap: the axis {axis} in {name} is out of range for a tensor of rank {rank}")
+        raise RuntimeError(f"vmap: the axis {axis} in {name} is out of range for a tensor of rank {rank}")
     return axis
 
 
-def _batch_size(args: tuple[Any, ...], in_axes: Axes) -> int:
+def _batch_size(args: tuple[Any, ...], in_axes: Axes, cell_count: int | None) -> int:
     sizes: set[int] = set()
 
     def note(leaf: Any, axis: int | None) -> None:
         if axis is None:
             return
         if not isinstance(leaf, Tensor):
-            raise ValueError(f"vmap: a {type(leaf).__name__} cannot be mapped; give it None in in_axes")
+            raise RuntimeError(f"vmap: a {type(leaf).__name__} cannot be mapped; give it None in in_axes")
         sizes.add(leaf.shape[_checked_axis("in_axes", axis, leaf.ndim)])
 
     _with_axes("in_axes", note, args, in_axes)
+    if cell_count is not None:
+        if sizes - {cell_count}:
+            raise ValueError(
+                f"vmap: there are {cell_count} Cells, but the mapped axes have the sizes {sorted(sizes)}"
+            )
+        return cell_count
     if len(sizes) != 1:
-        raise ValueError(
+        raise RuntimeError(
             f"vmap: the mapped axes must have one size, but have {sorted(sizes)}"
             if sizes
             else "vmap: in_axes must map at least one argument"
@@ -63,14 +70,31 @@ def vmap(fn: Callable[..., Any], in_axes: Axes = 0, out_axes: Axes = 0) -> Calla
     """A function that applies `fn` to each slice of its arguments along `in_axes`, all at once.
 
     The results are stacked along `out_axes`. An axis of None marks a value that is the same for every slice.
+    If `fn` is a CellList of like Cells, each slice has its own.
     """
     _check_axes("in_axes", in_axes)
     _check_axes("out_axes", out_axes)
+    _arguments.function("vmap", "fn", fn)
+    from ascus.nn import CellList
 
+    if not isinstance(fn, CellList):
+        return _mapped(fn, in_axes, out_axes)
+
+    def over_cells(*args: Any, **kwargs: Any) -> Any:
+        cells = Ensemble(fn)
+        mapped = _mapped(cells.of_slice, (0, in_axes), out_axes, len(cells))
+        return cells.with_stacks(lambda stacks: mapped(stacks, args, **kwargs))
+
+    return over_cells
+
+
+def _mapped(
+    fn: Callable[..., Any], in_axes: Axes, out_axes: Axes, cell_count: int | None = None
+) -> Callable[..., Any]:
     compiled = jit(lambda *args, **kwargs: fn(*args, **kwargs), fullgraph=True)
 
     def run(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        mapper = _core.Mapper(_batch_size(args, in_axes))
+        mapper = _core.Mapper(_batch_size(args, in_axes, cell_count))
         entered: list[tuple[Tensor, int, Tensor, tuple[int, int]]] = []
 
         def enter(x: Any, axis: int | None) -> Any:
@@ -85,7 +109,7 @@ def vmap(fn: Callable[..., Any], in_axes: Axes = 0, out_axes: Axes = 0) -> Calla
                 return y
             if axis is None:
                 if mapper.maps(y):
-                    raise ValueError("vmap: out_axes is None for a result that differs from slice to slice")
+                    raise RuntimeError("vmap: out_axes is None for a result that differs from slice to slice")
                 return y
             return _core.moveaxis(mapper.batch_of(y), 0, _checked_axis("out_axes", axis, y.ndim + 1))
 

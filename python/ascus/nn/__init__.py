@@ -22,6 +22,7 @@ from ascus.nn._basic import Dense, Dropout, Embedding, Flatten, Identity
 from ascus.nn._cell import Cell
 from ascus.nn._containers import CellList, SequentialCell
 from ascus.nn._conv import Conv1d, Conv2d, Conv3d
+from ascus.nn._derivatives import Jvp, Vjp
 from ascus.nn._losses import CrossEntropyLoss, L1Loss, LossBase, MSELoss, SoftmaxCrossEntropyWithLogits
 from ascus.nn._normalization import BatchNorm1d, BatchNorm2d, BatchNorm3d, LayerNorm
 from ascus.nn._optimizer import Optimizer
@@ -56,6 +57,7 @@ __all__ = [
     "HSigmoid",
     "HSwish",
     "Identity",
+    "Jvp",
     "L1Loss",
     "LayerNorm",
     "LeakyReLU",
@@ -77,6 +79,7 @@ __all__ = [
     "SoftmaxCrossEntropyWithLogits",
     "Tanh",
     "TrainOneStepCell",
+    "Vjp",
     "WithEvalCell",
     "WithLossCell",
     "get_activation",

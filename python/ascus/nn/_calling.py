@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ascus import _callbacks, _tree, context
 from ascus._autodiff import _reuse
-from ascus._autodiff._custom import recompute, with_bprop
+from ascus._autodiff._custom import recompute, replaced_gradients, with_bprop
 from ascus._compile._jit import compiled_cell
 from ascus._compile._state import thread
 from ascus._tensor import Tensor
@@ -107,7 +107,7 @@ class _BackwardHooks:
 
     def _before(self, operands: Any, results: Any, gradients: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
         for hook in self._cell._backward_pre_hooks:
-            gradients = _replaced(gradients, hook(self._cell, gradients))
+            gradients = replaced_gradients(gradients, hook(self._cell, gradients))
         if self._cell._backward_hooks:
             self._grad_output = gradients
             if not self._has_inputs:
@@ -117,14 +117,5 @@ class _BackwardHooks:
     def _after(self, gradients: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
         grad_output, self._grad_output = self._grad_output, ()
         for hook in self._cell._backward_hooks:
-            gradients = _replaced(gradients, hook(self._cell, gradients, grad_output))
+            gradients = replaced_gradients(gradients, hook(self._cell, gradients, grad_output))
         return gradients
-
-
-def _replaced(gradients: tuple[Tensor, ...], replacement: Any) -> tuple[Tensor, ...]:
-    if replacement is None:
-        return gradients
-    listed = tuple(replacement) if isinstance(replacement, tuple | list) else (replacement,)
-    if len(listed) != len(gradients):
-        raise TypeError(f"a backward hook was given {len(gradients)} gradient(s), but returned {len(listed)}")
-    return listed

@@ -5,7 +5,13 @@ import typing as _typing
 
 from ascus import compat as _compat
 from ascus._autodiff import GradOperation as GradOperation
+from ascus._autodiff import custom_vjp as custom_vjp
+from ascus._autodiff import derivative as derivative
+from ascus._autodiff import get_grad as get_grad
 from ascus._autodiff import grad as grad
+from ascus._autodiff import jacfwd as jacfwd
+from ascus._autodiff import jacrev as jacrev
+from ascus._autodiff import jet as jet
 from ascus._autodiff import jvp as jvp
 from ascus._autodiff import linearize as linearize
 from ascus._autodiff import value_and_grad as value_and_grad
@@ -17,9 +23,11 @@ from ascus.ops._assembly import *
 from ascus.ops._control import *
 from ascus.ops._convolution import *
 from ascus.ops._creation import *
+from ascus.ops._custom import *
 from ascus.ops._effects import *
 from ascus.ops._elementwise import *
 from ascus.ops._gathering import *
+from ascus.ops._gradient_hooks import *
 from ascus.ops._losses import *
 from ascus.ops._mapping import *
 from ascus.ops._normalization import *

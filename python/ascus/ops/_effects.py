@@ -10,8 +10,8 @@ from ascus.ops._adapt import Operand, as_tensor, checked_tensor
 from ascus.ops._primitive import class_of
 
 __all__ = [
-    "Assign", "AssignAdd", "AssignSub", "Depend", "Identity", "assign", "assign_add", "assign_sub",
-    "deepcopy", "depend", "identity", "stop_gradient",
+    "Assign", "AssignAdd", "AssignSub", "Depend", "Identity", "StopGradient", "assign", "assign_add",
+    "assign_sub", "deepcopy", "depend", "identity", "stop_gradient",
 ]  # fmt: skip
 
 _T = TypeVar("_T")
@@ -77,3 +77,4 @@ AssignAdd = class_of("AssignAdd", assign_add)
 AssignSub = class_of("AssignSub", assign_sub)
 Depend = class_of("Depend", depend)
 Identity = class_of("Identity", identity)
+StopGradient = class_of("StopGradient", stop_gradient)

@@ -3,26 +3,65 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import wraps
-from typing import TYPE_CHECKING, Any, Self
+from functools import cache, partial, wraps
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from ascus import _arguments
+from ascus._autodiff._custom import recompute, with_bprop
 
 __all__ = ["Primitive", "prim_attr_register"]
 
+Function = Callable[..., Any]
+_F = TypeVar("_F", bound=Function)
+
 
 class Primitive:
-    """An operator. Its settings are attributes, and are listed in `attrs`."""
+    """An operator. Its settings are attributes, and are listed in `attrs`.
+
+    A subclass computes in `__call__`, or else is the built-in operator of its `name`. A method `get_bprop`
+    may return its derivative, `bprop(*inputs, out, dout)`.
+    """
+
+    instance_name = ""
 
     def __init__(self, name: str, **attrs: Any) -> None:
         self.name = name
         self.attrs: dict[str, Any] = attrs
         vars(self).update(attrs)
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # Built-in operators have no derivative to look for, and are spared the time.
+        if not _is_built_in(cls) and not hasattr(cls.__call__, "_finds_bprop"):
+            cls.__call__ = _finding_bprop(cls)  # type: ignore[method-assign]
+
     def __call__(self, *args: Any, **keywords: Any) -> Any:
-        raise NotImplementedError(f"the primitive {self.name!r} has no implementation: define __call__")
+        if (operator := self._built_in()) is None:
+            raise NotImplementedError(
+                f"the primitive {self.name!r} has no kernel: define its __call__, or use ops.Custom"
+            )
+        return operator(*args, **keywords)
+
+    def _built_in(self) -> Primitive | None:
+        """The operator that has this one's name, with those of this one's settings that it takes."""
+        import inspect
+
+        from ascus import ops
+
+        kind = getattr(ops, self.name, None)
+        if not (isinstance(kind, type) and issubclass(kind, Primitive)) or isinstance(self, kind):
+            return None
+        taken = inspect.signature(kind).parameters
+        return kind(**{name: value for name, value in self.attrs.items() if name in taken})
 
     if TYPE_CHECKING:
 
         def __getattr__(self, setting: str) -> Any: ...
+
+    @property
+    def update_parameter(self) -> bool:
+        """Whether it is marked, by the attribute `side_effect_mem`, as writing to an operand."""
+        return bool(self.attrs.get("side_effect_mem"))
 
     def add_prim_attr(self, name: str, value: Any) -> Self:
         """Adds or changes a setting."""
@@ -34,16 +73,111 @@ class Primitive:
         """Removes a setting, if there is one of that name."""
         if name in self.attrs:
             del self.attrs[name]
-            delattr(self, name)
+            vars(self).pop(name, None)
         return self
 
     def init_prim_io_names(self, inputs: list[str], outputs: list[str]) -> None:
         """Records the names of the operands and results."""
         self.add_prim_attr("input_names", inputs).add_prim_attr("output_names", outputs)
 
+    def set_prim_instance_name(self, instance_name: str) -> Self:
+        """Names this instance."""
+        self.instance_name = instance_name
+        return self
+
+    def set_device(self, device_target: str) -> Self:
+        """Records the device that it would rather run on. Results do not depend on that."""
+        _arguments.one_of("set_device", "device_target", device_target, "CPU", "GPU", "Ascend")
+        return self.add_prim_attr("primitive_target", device_target)
+
+    def set_stage(self, stage: int) -> Self:
+        """Records its stage in a pipeline. One process runs every stage."""
+        return self.add_prim_attr("stage", stage)
+
+    def place(self, role: str, rank_id: int) -> None:
+        """Records the process that is to run it. One process runs everything."""
+        self.add_prim_attr("ms_role", _arguments.one_of("place", "role", role, "MS_WORKER"))
+        self.add_prim_attr("rank_id", _arguments.integer("place", "rank_id", rank_id, at_least=0))
+
+    def shard(self, in_strategy: Any = None, out_strategy: Any = None) -> Self:
+        """Records how to split its operands and results among devices. One device holds them whole."""
+        for name, strategy in {"in_strategy": in_strategy, "out_strategy": out_strategy}.items():
+            if strategy is not None:
+                self.add_prim_attr(name, _arguments.of_type("shard", name, strategy, tuple))
+        return self
+
+    def recompute(self, mode: bool = True) -> Self:
+        """Makes gradients keep only this operator's inputs, and compute the rest again."""
+        self.attrs["recompute"] = _arguments.flag("recompute", "mode", mode)
+        # Python looks `__call__` up on the class, and the other instances should pay nothing for this one.
+        plain = vars(type(self)).get("_plain", type(self))
+        self.__class__ = _recomputing(plain) if mode else plain
+        return self
+
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value}" for name, value in self.attrs.items())
         return f"Prim[{self.name}]<{settings}>" if settings else f"Prim[{self.name}]"
+
+
+def _is_built_in(kind: type) -> bool:
+    return kind.__module__.startswith("ascus.ops")
+
+
+@cache
+def _recomputing(plain: Any) -> Any:
+    class Recomputing(plain):  # type: ignore[misc]
+        _plain = plain
+
+        def __call__(self, *args: Any, **keywords: Any) -> Any:
+            return recompute(super().__call__, *args, **keywords)
+
+        def __reduce__(self) -> tuple[Any, ...]:
+            return _new_recomputing, (plain,), self.__getstate__()
+
+    Recomputing.__name__ = plain.__name__
+    return Recomputing
+
+
+def _new_recomputing(plain: Any) -> Any:
+    return object.__new__(_recomputing(plain))
+
+
+class _BpropGetters(dict[type | str, Function]):
+    """For a subclass of Primitive, or its name, the function from an instance to its `bprop`."""
+
+    def register(self, prim: type | str) -> Callable[[_F], _F]:
+        """Decorates that function."""
+        if isinstance(_arguments.of_type("register", "prim", prim, type, str), type) and _is_built_in(prim):  # type: ignore[arg-type]
+            raise ValueError(f"register: the derivative of the built-in {prim} is fixed; register a subclass")
+        return partial(self._add, prim)
+
+    def _add(self, prim: type | str, getter: _F) -> _F:
+        self[prim] = getter
+        return getter
+
+    def bprop_of(self, operator: Primitive) -> Function | None:
+        """The derivative that was written for `operator`, if any."""
+        keys = [key for key in (*type(operator).__mro__, getattr(operator, "name", "")) if key in self]
+        getter = getattr(type(operator), "get_bprop", self[keys[0]] if keys else None)
+        return None if getter is None else getter(operator)
+
+
+bprop_getters = _BpropGetters()
+
+
+def _finding_bprop(kind: type[Primitive]) -> Function:
+    """The `__call__` of `kind`, differentiated by the operator's own `bprop` where it has one."""
+    call = next(vars(base)["__call__"] for base in kind.__mro__ if "__call__" in vars(base))
+
+    @wraps(call)
+    def differentiable(self: Primitive, *args: Any, **keywords: Any) -> Any:
+        function = call.__get__(self, type(self))
+        if (bprop := bprop_getters.bprop_of(self)) is not None:
+            function = with_bprop(f"the bprop of {type(self).__name__}", function, bprop)
+        return function(*args, **keywords)
+
+    vars(differentiable)["_finds_bprop"] = True
+    return differentiable
 
 
 def prim_attr_register(fn: Callable[..., None]) -> Callable[..., None]:

@@ -159,10 +159,10 @@ void bind_transforms(nb::module_& module) {
       "body"_a);
   module.def(
       "with_gradient",
-      [](const Tensors& operands, const Tensors& results, std::int64_t rule) {
-        return with_gradient(operands, results, gradient_rule(rule));
+      [](const Tensors& operands, const Tensors& results, std::int64_t rule, nb::object kept) {
+        return with_gradient(operands, results, gradient_rule(rule, std::move(kept)));
       },
-      "operands"_a, "results"_a, "rule"_a);
+      "operands"_a, "results"_a, "rule"_a, "kept"_a.none());
   module.def("host_call", call_on_host, "name"_a, "function"_a, "operands"_a, "like_results"_a,
              "is_ordered"_a);
   module.def(

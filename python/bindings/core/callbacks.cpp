@@ -21,7 +21,13 @@ Tensors invoke(std::int64_t handle, const Groups&... groups) {
 
 class PythonRule final : public GradientRule {
  public:
-  explicit PythonRule(std::int64_t handle) : handle_(handle) {}
+  PythonRule(std::int64_t handle, nb::object kept) : handle_(handle), kept_(std::move(kept)) {}
+  ~PythonRule() override {
+    if (!kept_) return;
+    const nb::gil_scoped_acquire gil;
+    kept_.reset();
+  }
+
   bool is_opaque() const override { return true; }
   Tensors operator()(const Backward& backward) const override {
     return invoke(handle_, backward.inputs, backward.outputs, backward.cotangents);
@@ -29,6 +35,7 @@ class PythonRule final : public GradientRule {
 
  private:
   std::int64_t handle_;
+  nb::object kept_;
 };
 
 }  // namespace
@@ -37,8 +44,8 @@ HostFunction host_function(std::int64_t handle) {
   return [handle](Inputs operands) { return invoke(handle, operands); };
 }
 
-std::shared_ptr<const GradientRule> gradient_rule(std::int64_t handle) {
-  return std::make_shared<PythonRule>(handle);
+std::shared_ptr<const GradientRule> gradient_rule(std::int64_t handle, nb::object kept) {
+  return std::make_shared<PythonRule>(handle, kept.is_none() ? nb::object() : std::move(kept));
 }
 
 }  // namespace ascus::python

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nanobind/nanobind.h>
+
 #include <cstdint>
 #include <memory>
 
@@ -11,6 +13,7 @@
 namespace ascus::python {
 
 HostFunction host_function(std::int64_t handle);
-std::shared_ptr<const GradientRule> gradient_rule(std::int64_t handle);
+/// The one exception is `kept`, unless it is None: a rule that only a passing tape of the engine's records.
+std::shared_ptr<const GradientRule> gradient_rule(std::int64_t handle, nanobind::object kept);
 
 }  // namespace ascus::python

@@ -1,4 +1,5 @@
 #include "api/initialize.h"
+#include "bind_plugins.h"
 #include "bindings.h"
 #include "common/errors.h"
 #include "core/allocator.h"
@@ -35,6 +36,7 @@ void bind_module(nb::module_& module) {
   bind_transforms(module);
   bind_sizes(module);
   bind_compiler(module);
+  bind_plugins(module);
 }
 
 }  // namespace

@@ -1,0 +1,1 @@
+from tests.graph.conftest import no_unexpected_fallback  # noqa: F401
