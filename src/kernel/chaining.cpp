@@ -2,6 +2,7 @@
 
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "kernel/fused.h"
 #include "ops/dot.h"
@@ -63,6 +64,8 @@ std::int64_t rows_of(const Graph& graph, const Node& node) {
     if (axis) rows = type.shape[*axis];
   }
   if (is_product(node) && (types[0].dtype != DType::Float32 || types[0].rank() != 2)) return 0;
+  // Results that are laid out by columns would be slow to write, and to read afterwards.
+  if (is_product(node) && row_axis(types[0].shape) == 1 && types[0].shape[0] > 1) return 0;
   // Every block of a sum would add the bias again.
   if (node.as<Dense>() != nullptr && !row_axis(types[0].shape)) return 0;
   if (node.as<Reshape>() != nullptr) {
@@ -210,9 +213,20 @@ class Chainer {
     for (std::int32_t i = 0; i < std::ssize(graph_.nodes[index].types); ++i) moved_[{index, i}] = {made, i};
   }
 
+  /// Whether one product feeds another. An epilogue serves a lone product better.
+  bool is_worth_joining() const {
+    std::unordered_set<std::int32_t> fed;
+    for (const std::int32_t member : members_) {
+      const Node& node = graph_.nodes[member];
+      const bool is_fed = std::ranges::any_of(node.inputs, [&](Value input) { return fed.contains(input.node); });
+      if (is_fed && is_product(node)) return true;
+      if (is_fed || is_product(node)) fed.insert(member);
+    }
+    return false;
+  }
+
   void close() {
-    if (std::ranges::count_if(members_,
-                              [&](std::int32_t member) { return is_product(graph_.nodes[member]); }) > 1) {
+    if (is_worth_joining()) {
       join(links());
     } else {
       for (const std::int32_t member : members_) copy(member);

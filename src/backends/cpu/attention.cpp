@@ -30,6 +30,14 @@ Range part_of(std::int64_t size, std::int64_t index, std::int64_t count, std::in
   return {std::min(size, units * index / count * unit), std::min(size, units * (index + 1) / count * unit)};
 }
 
+/// `from` is gapless.
+void copy_rows(const Target& from, const Target& to, Range rows) {
+  for (std::int64_t row = rows.first; row < rows.last; ++row) {
+    prefetch(to.from(row + 8, 0).data, from.pitch);
+    std::copy_n(from.from(row, 0).data, from.pitch, to.from(row, 0).data);
+  }
+}
+
 /// The sizes of an attention, and the strides of all its operands.
 struct Geometry {
   /// `models` names the input whose layout each output takes, so that heads merge without a copy.
@@ -229,18 +237,17 @@ void Worker::differentiate_head(Range queries, Range keys, bool finds_queries, b
   const Matrix result = matrix(saved);
   const Matrix statistics = matrix(saved + 1);
   const Matrix g = matrix(saved + 2);
-  const Target of_query = target(saved + 3).accumulating();
-  const Target of_key = target(saved + 4).accumulating();
-  const Target of_value = target(saved + 5).accumulating();
-  const auto clear = [](const Target& matrix, Range rows, std::int64_t columns) {
-    for (std::int64_t row = rows.first; row < rows.last; ++row)
-      std::fill_n(matrix.from(row, 0).data, columns, 0.F);
-  };
-  if (finds_queries) clear(of_query, queries, depth);
-  if (finds_keys) clear(of_key, keys, depth);
-  if (finds_keys) clear(of_value, keys, width);
+  const Target of_query = target(saved + 3);
 
   taken_ = 0;
+  // The results' rows may lie far apart, in few of the cache's sets, so the sums are kept elsewhere.
+  const auto zeros = [&](std::int64_t columns) {
+    const Target sums{take(size_.keys * columns), columns};
+    std::fill_n(sums.from(keys.first, 0).data, keys.size() * columns, 0.F);
+    return sums.accumulating();
+  };
+  const Target of_key = zeros(depth);
+  const Target of_value = zeros(width);
   const auto packed = [&](Matrix b, std::int64_t k, std::int64_t n) {
     return pack(b, k, n, take(packed_size(k, n)));
   };
@@ -255,7 +262,10 @@ void Worker::differentiate_head(Range queries, Range keys, bool finds_queries, b
     const std::int64_t count = std::min(kGradientRows, queries.last - first);
     const Range live = keys_for({first, first + count});
     taken_ = taken_for_head;
-    for (std::int64_t row = first; row < first + count; ++row) prefetch(result.from(row, 0).data, width);
+    for (std::int64_t row = first; row < first + count; ++row) {
+      prefetch(result.from(row, 0).data, width);
+      prefetch(of_query.from(row, 0).data, depth);
+    }
     const Panels query_rows = packed(query.from(first, 0), count, depth);
     const Panels g_rows = packed(g.from(first, 0), count, width);
     for_each_tile({std::max(live.first, keys.first), std::min(live.last, keys.last)}, [&](Range tile) {
@@ -271,7 +281,7 @@ void Worker::differentiate_head(Range queries, Range keys, bool finds_queries, b
       }
       if (finds_queries) {
         multiply({count, depth, tile.size()}, {of_scores, kTilePitch}, key_rows.from(tile.first, 0),
-                 of_query.from(first, 0));
+                 of_query.from(first, 0).accumulating(tile.first > live.first));
       }
       if (!finds_keys) return;
       multiply({tile.size(), depth, count}, {of_scores, 1, kTilePitch}, query_rows,
@@ -279,6 +289,9 @@ void Worker::differentiate_head(Range queries, Range keys, bool finds_queries, b
       multiply({tile.size(), width, count}, {weights, 1, kTilePitch}, g_rows, of_value.from(tile.first, 0));
     });
   }
+  if (!finds_keys) return;
+  copy_rows(of_key, target(saved + 4), keys);
+  copy_rows(of_value, target(saved + 5), keys);
 }
 
 /// A head that is cut into parts has its scores computed twice: by queries, and by keys.
@@ -286,8 +299,7 @@ void Worker::differentiate(const Geometry& geometry, FloatOperands operands, std
                            Claims& items) {
   const std::int64_t floats = packed_size(geometry.depth + geometry.width, geometry.keys) +
                               packed_size(geometry.keys + kGradientRows, geometry.depth) +
-                              packed_size(kGradientRows, geometry.width) + 2 * kGradientRows * kTilePitch +
-                              128;
+                              packed_size(kGradientRows, geometry.width) + 2 * kGradientRows * kTilePitch + geometry.keys * (geometry.depth + geometry.width) + 160;
   Worker worker(geometry, operands, kGradientRows, floats);
   const Range queries{0, geometry.queries};
   const Range keys{0, geometry.keys};

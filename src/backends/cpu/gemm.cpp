@@ -21,9 +21,9 @@ namespace ascus::cpu {
 namespace {
 
 constexpr std::int64_t kDeepestBlock = 256;
-/// The rows that a thread claims at once, that an epilogue gets, and that are packed together.
+/// The rows that a thread claims at once, and that an epilogue gets.
 constexpr std::int64_t kBandRows = 8 * kGemmRows;
-/// Up to this many rows make one band.
+/// Up to this many rows make one band, as they do where the left operand is packed.
 constexpr std::int64_t kFewRows = 2 * kBandRows;
 /// The multiply-adds that are worth waking a thread for.
 constexpr std::int64_t kWorkPerThread = 150'000;
@@ -148,7 +148,7 @@ class Blocking {
     const std::int64_t widest =
         is_narrow ? 64 : std::min<std::int64_t>(block_capacity() / depth_, 1024) / panel * panel;
     width_ = even_piece(share, widest, panel);
-    band_rows_ = size_.m <= kFewRows ? height_ : kBandRows;
+    band_rows_ = std::min(height_, size_.m <= kFewRows || product.packs_left() ? kFewRows : kBandRows);
   }
 
   std::int64_t slabs() const { return ceil_div(size_.m, height_) * ceil_div(size_.n, width_); }
