@@ -4,6 +4,7 @@
 
 #include "core/element.h"
 #include "core/strides.h"
+#include "ops/creation.h"
 #include "ops/dot.h"
 #include "ops/elementwise_family.h"
 #include "ops/gather_family.h"
@@ -122,6 +123,21 @@ Tensor slice_before_computing(const Match& m) {
   return ascus::bind(*op.primitive, operands)[0];
 }
 
+/// A scatter that cannot fail may write into state in place, as into a decoder's cache. Gathering from the
+/// valid positions checks the indices, and CSE does that once for all the scatters that share them.
+Tensor check_before_scattering(const Match& m) {
+  const auto* const op = m.as<Scatter>();
+  if (op == nullptr || op->is_checked || op->mode != ScatterMode::Replace || op->indexing.batch_dims != 0)
+    return {};
+  Shape line(op->indexing.axis, 1);
+  line.push_back(m.inputs[0].dim(op->indexing.axis));
+  // The positions must cost much less than the copy that they save.
+  if (m.inputs[0].size() <= 8 * line.back()) return {};
+  const Tensor checked = apply<Gather>({reshape(iota(line.back()), line), m.inputs[1]}, op->indexing);
+  return apply<Scatter>({m.inputs[0], reshape(checked, m.inputs[1].shape()), m.inputs[2]}, op->indexing,
+                        op->mode, true);
+}
+
 constexpr std::array kRules{
     Rule{"drop-identity", drop_identity},
     Rule{"merge-reshapes", merge_reshapes},
@@ -131,6 +147,7 @@ constexpr std::array kRules{
     Rule{"compute-before-broadcast", compute_before_broadcast},
     Rule{"drop-unit-factor", drop_unit_factor},
     Rule{"slice-before-computing", slice_before_computing},
+    Rule{"check-before-scattering", check_before_scattering},
 };
 
 }  // namespace

@@ -218,7 +218,8 @@ class Chainer {
     std::unordered_set<std::int32_t> fed;
     for (const std::int32_t member : members_) {
       const Node& node = graph_.nodes[member];
-      const bool is_fed = std::ranges::any_of(node.inputs, [&](Value input) { return fed.contains(input.node); });
+      const bool is_fed =
+          std::ranges::any_of(node.inputs, [&](Value input) { return fed.contains(input.node); });
       if (is_fed && is_product(node)) return true;
       if (is_fed || is_product(node)) fed.insert(member);
     }

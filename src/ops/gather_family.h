@@ -37,16 +37,22 @@ struct Gather final : Primitive {
 
 /// (x, indices, updates)
 struct Scatter final : Primitive {
-  Scatter(Indexing how, ScatterMode combine) : indexing(how), mode(combine) {}
+  Scatter(Indexing how, ScatterMode combine, bool in_range = false)
+      : indexing(how), mode(combine), is_checked(in_range) {}
   std::string_view name() const override { return mode == ScatterMode::Add ? "scatter_add" : "scatter"; }
-  Attributes attributes() const override { return indexing.attributes(); }
-  bool may_fail() const override { return true; }
+  Attributes attributes() const override {
+    Attributes all = indexing.attributes();
+    all.push_back({"checked", is_checked});
+    return all;
+  }
+  bool may_fail() const override { return !is_checked; }
   Types infer(Inputs inputs) const override { return {inputs[0].type()}; }
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
 
   Indexing indexing;
   ScatterMode mode;
+  bool is_checked;  ///< Whether the indices are known to be in range.
 };
 
 /// (x, update)

@@ -299,7 +299,8 @@ void Worker::differentiate(const Geometry& geometry, FloatOperands operands, std
                            Claims& items) {
   const std::int64_t floats = packed_size(geometry.depth + geometry.width, geometry.keys) +
                               packed_size(geometry.keys + kGradientRows, geometry.depth) +
-                              packed_size(kGradientRows, geometry.width) + 2 * kGradientRows * kTilePitch + geometry.keys * (geometry.depth + geometry.width) + 160;
+                              packed_size(kGradientRows, geometry.width) + 2 * kGradientRows * kTilePitch +
+                              geometry.keys * (geometry.depth + geometry.width) + 160;
   Worker worker(geometry, operands, kGradientRows, floats);
   const Range queries{0, geometry.queries};
   const Range keys{0, geometry.keys};
