@@ -1,7 +1,7 @@
 #include "graph/tracer.h"
 
-#include <array>
 #include <cstring>
+#include <vector>
 
 #include "core/dimensions.h"
 #include "core/error.h"
@@ -32,14 +32,19 @@ bool is_worth_folding(const Primitive& primitive, Inputs inputs, const Types& re
   return std::ranges::all_of(results, [&](const Type& type) { return element_count(type.shape) <= limit; });
 }
 
-/// Scalars are the same constant when their bits are; larger tensors, when they are the same tensor.
+/// Small tensors, which folding makes anew each time, are the same constant when their bits are; others,
+/// when they are the same tensor.
 Signature constant_key(const Tensor& tensor) {
   Signature key;
   key.add(tensor.type());
-  std::array<std::int64_t, 2> words{static_cast<std::int64_t>(tensor.id()), 0};
-  if (tensor.size() == 1 && tensor.dtype() != DType::String) {
-    words = {};
-    std::memcpy(words.data(), tensor.bytes(), itemsize(tensor.dtype()));
+  std::vector<std::int64_t> words{static_cast<std::int64_t>(tensor.id())};
+  const bool is_small = tensor.size() > 0 && tensor.size() <= kSmallConstant && tensor.is_contiguous() &&
+                        tensor.dtype() != DType::String;
+  key.add(static_cast<std::int64_t>(is_small));
+  if (is_small) {
+    const std::int64_t bytes = byte_count(tensor.type());
+    words.assign(ceil_div(bytes, sizeof(std::int64_t)), 0);
+    std::memcpy(words.data(), tensor.bytes(), bytes);
   }
   for (const std::int64_t word : words) key.add(word);
   return key;
