@@ -12,9 +12,7 @@ namespace ascus::cpu {
 
 struct Phrase {
   static constexpr std::size_t kLongest = 6;
-  /// Two stretches of memory, as long as the tile, to prefetch meanwhile.
-  using Ahead = std::array<const std::byte*, 2>;
-  using Function = void (*)(const Phrase& phrase, const Register* registers, std::size_t count, Ahead ahead);
+  using Function = void (*)(const Phrase& phrase, const Register* registers, std::size_t count);
 
   /// What one link does to the running value.
   enum class Word : std::uint8_t { None, Plus, From, Times, Over, Scale, Square };

@@ -63,8 +63,7 @@ struct Step {
 };
 
 template <class... Steps>
-HWY_INLINE void run_steps(const float* first, float* out, std::int64_t count, Phrase::Ahead ahead,
-                          const Steps... steps) {
+HWY_INLINE void run_steps(const float* first, float* out, std::int64_t count, const Steps... steps) {
   const auto compute = [&](std::int64_t i) HWY_ATTR {
     Floats v = load(first + i);
     ((v = steps(v, i)), ...);
@@ -76,22 +75,16 @@ HWY_INLINE void run_steps(const float* first, float* out, std::int64_t count, Ph
   const Floats tail = compute(last);
   const auto misalignment =
       static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(out) / sizeof(float) % kLanes);
-  std::int64_t i = kLanes - misalignment;
-  for (; i + kMostLanes <= last; i += kMostLanes) {
-    for (const std::byte* const memory : ahead) __builtin_prefetch(memory + i * sizeof(float), 0, 2);
 #pragma GCC unroll 2
-    for (std::int64_t j = 0; j < kMostLanes; j += kLanes) store(compute(i + j), out + i + j);
-  }
-  for (; i < last; i += kLanes) store(compute(i), out + i);
+  for (std::int64_t i = kLanes - misalignment; i < last; i += kLanes) store(compute(i), out + i);
   store(head, out);
   store(tail, out + last);
 }
 
 template <Phrase::Words Words, std::size_t... I>
-[[gnu::flatten]] void run_phrase(const Phrase& phrase, const Register* registers, std::size_t count,
-                                 Phrase::Ahead ahead) {
+[[gnu::flatten]] void run_phrase(const Phrase& phrase, const Register* registers, std::size_t count) {
   run_steps(registers[phrase.first].at<float>(0), registers[phrase.result].at<float>(0),
-            static_cast<std::int64_t>(count), ahead, Step<Words[I]>(phrase, registers, I)...);
+            static_cast<std::int64_t>(count), Step<Words[I]>(phrase, registers, I)...);
 }
 
 template <std::size_t... I>

@@ -145,7 +145,7 @@ class TileKernel::Frame {
     std::byte* address = nullptr;
     const std::byte* loaded = nullptr;  ///< Where the register's own memory was last filled from.
     std::int64_t loaded_count = 0;
-    std::int64_t last_move = 0;  ///< In bytes.
+
     bool is_addressable = false;
     bool writes_early = false;
     bool replaces_input = false;
@@ -169,9 +169,8 @@ class TileKernel::Frame {
 
   void move(std::size_t axis, std::int64_t tiles) {
     for (std::size_t i = 0; i < cursors_.size(); ++i) {
-      cursors_[i].last_move =
+      cursors_[i].address +=
           tiles * kernel_.tiling_.walks[i].grid_strides[axis] * kernel_.streams_[i].element_bytes;
-      cursors_[i].address += cursors_[i].last_move;
     }
   }
 
@@ -214,14 +213,7 @@ class TileKernel::Frame {
         (has_uniform && std::ranges::any_of(step.phrases, meets_uniform))) {
       return kernel_.run_chain_(step.links, registers, count);
     }
-    // A phrase waits for memory or for arithmetic, seldom both, so each fetches part of the next tile.
-    std::size_t stream = 0;
-    const auto next_ahead = [&] {
-      stream = (stream == 0 ? cursors_.size() : stream) - 1;
-      return cursors_[stream].address + cursors_[stream].last_move;
-    };
-    for (const Phrase& phrase : step.phrases)
-      phrase.function(phrase, registers, count, {next_ahead(), next_ahead()});
+    for (const Phrase& phrase : step.phrases) phrase.function(phrase, registers, count);
   }
 
   void run_tile() {
