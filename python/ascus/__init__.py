@@ -11,8 +11,8 @@ from ascus import compat
 
 __version__ = "0.1.0"
 
-# OpenMP reads this once, as it loads. By default an idle thread spins for milliseconds, and where programs share
-# cores each then burns the time that the other's threads need.
+# OpenMP reads this once, as it loads. By default an idle thread spins for milliseconds, and where programs
+# share cores each then burns the time that the other's threads need.
 if "OMP_WAIT_POLICY" not in _os.environ:
     _os.environ.setdefault("GOMP_SPINCOUNT", "5000")
 

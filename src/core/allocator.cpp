@@ -47,9 +47,12 @@ class Cache {
   void give(std::byte* data, std::int64_t capacity) {
     const std::lock_guard lock(mutex_);
     live_bytes_ -= capacity;
-    if (capacity > kLargestListed) return heap_.give(data, capacity);
-    lists_[capacity / kAlignment].push_back(data);
-    listed_bytes_ += capacity;
+    if (capacity > kLargestListed) {
+      heap_.give(data, capacity);
+    } else {
+      lists_[capacity / kAlignment].push_back(data);
+      listed_bytes_ += capacity;
+    }
   }
 
   void release() {

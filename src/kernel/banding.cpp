@@ -68,7 +68,7 @@ class Bander {
 
   void join(std::vector<std::int32_t> nodes) {
     const Shape& domain = domain_of(nodes[0]);
-    const auto rows = std::ranges::find_if(domain, [](Dim size) { return size > 1; });
+    const auto* const rows = std::ranges::find_if(domain, [](Dim size) { return size > 1; });
     if (nodes.size() == 1 || rows == domain.end()) return;
     std::ranges::reverse(nodes);
     auto banded = std::make_shared<Banded>();

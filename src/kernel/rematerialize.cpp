@@ -74,15 +74,16 @@ class Rematerializer {
   bool affords(std::int32_t index, int& budget, Values& sources) const {
     const Node& node = graph_.nodes[index];
     const auto* const op = node.as<Elementwise>();
-    if (op == nullptr || (budget -= std::max(op->cost(), 1)) < 0) return false;
-    return std::ranges::all_of(node.inputs, [&](Value operand) {
-      if (is_gone(operand, node)) return affords(operand.node, budget, sources);
-      // Keeping any other operand must cost little.
-      const bool is_small =
-          4 * element_count(graph_.type(operand).shape) <= element_count(node.types[0].shape);
-      if (!is_small && !sources.contains(operand)) sources.push_back(operand);
-      return is_small || graph_.type(operand).shape == node.types[0].shape;
-    });
+    if (op == nullptr) return false;
+    budget -= std::max(op->cost(), 1);
+    return budget >= 0 && std::ranges::all_of(node.inputs, [&](Value operand) {
+             if (is_gone(operand, node)) return affords(operand.node, budget, sources);
+             // Keeping any other operand must cost little.
+             const bool is_small =
+                 4 * element_count(graph_.type(operand).shape) <= element_count(node.types[0].shape);
+             if (!is_small && !sources.contains(operand)) sources.push_back(operand);
+             return is_small || graph_.type(operand).shape == node.types[0].shape;
+           });
   }
 
   Graph rebuild() {

@@ -48,8 +48,7 @@ void check_channels(Inputs operands) {
 Tensors moments(const Tensor& x) {
   const Axes axes = sample_axes(x);
   const Tensor rough = stop_gradient(mean(narrow(x, 0, 0, (x.dim(0) + 15) / 16), axes, true));
-  const Tensor zero = scalar_like(x, 0);
-  const Tensor origin = where(equal(rough - rough, zero), rough, zero);
+  const Tensor origin = where(isfinite(rough), rough, scalar_like(x, 0));
   const Tensor count = size_as_scalar(element_count(select(x.shape(), axes)), x.dtype());
   const Tensor shifted = x - origin;
   const Tensor total = sum(shifted, axes, true);

@@ -78,7 +78,7 @@ Graph update_early(const Graph& graph, std::span<const std::int32_t> updated) {
   }
   std::vector<std::int32_t> order(count);
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::int32_t index) { return places[index]; });
+  std::ranges::sort(order, {}, [&](std::int32_t index) { return std::pair(places[index], index); });
   return reordered(graph, order);
 }
 

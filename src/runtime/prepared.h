@@ -17,9 +17,8 @@ inline void run_kernel(const Kernel& kernel, std::byte** operands, std::byte* sc
   const Preparation* const preparation = storage != nullptr ? kernel.preparation() : nullptr;
   const auto block =
       preparation != nullptr ? prepared(*preparation, *storage, operands[preparation->input]) : nullptr;
-  if (!block) return kernel.run(operands, scratch);
-  operands[preparation->input] = block->data();
-  preparation->consumer->run(operands, scratch);
+  if (block) operands[preparation->input] = block->data();
+  (block ? *preparation->consumer : kernel).run(operands, scratch);
 }
 
 }  // namespace ascus

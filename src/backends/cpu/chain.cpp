@@ -54,7 +54,7 @@ struct Held {
   }
 
   HWY_INLINE void store(const Register& target) {
-    float* const to = target.at<float>(at);
+    auto* const to = target.at<float>(at);
     update([&](Floats v, std::size_t i) HWY_ATTR {
       hn::StoreU(v, FloatTag(), to + i);
       return v;
@@ -113,7 +113,10 @@ template <int Vectors>
 }
 
 void run_chain(std::span<const Link> links, const Register* registers, std::size_t count) {
-  if (count < kNarrow * kLanes) return run_blocks<1>(links, registers, 0, std::max(count, kLanes));
+  if (count < kNarrow * kLanes) {
+    run_blocks<1>(links, registers, 0, std::max(count, kLanes));
+    return;
+  }
   const std::size_t rest = count % (kWide * kLanes);
   const bool overlaps = count % kChainUnit != 0 && rest > kNarrow * kLanes && rest < count;
   const std::size_t wide = overlaps ? count : count - rest;

@@ -114,7 +114,8 @@ class Forward final : public Unfolded {
     const std::int64_t rows = problem_.output_pixels();
     const std::int64_t down = ceil_div(rows, kFewestRows);
     const std::int64_t panels = ceil_div(problem_.filters, panel_width());
-    const std::int64_t breadth = ceil_div(panels, ceil_div(4 * available_threads(), down)) * panel_width();
+    const std::int64_t breadth =
+        ceil_div(panels, ceil_div(std::int64_t{4} * available_threads(), down)) * panel_width();
     const std::int64_t across = ceil_div(problem_.filters, breadth);
     balanced_for(across * down, ceil_div(grain() * across, kFewestRows),
                  [&](std::int64_t start, std::int64_t end) {
@@ -146,7 +147,7 @@ class InputGradient final : public Unfolded {
   void run(std::byte* const* operands, std::byte* /*scratch*/) const override {
     const std::int64_t depth = problem_.filters;
     const Matrix gradient{elements<float>(operands[1]), depth};
-    float* const result = elements<float>(operands[2]);
+    auto* const result = elements<float>(operands[2]);
     const Panels weight = packed_at(elements<float>(operands[0]), depth);
     const std::int64_t pixels = problem_.windows.output_pixels();
     const std::int64_t image_size = problem_.windows.input_pixels() * problem_.channels;
@@ -191,6 +192,7 @@ class WeightGradient final : public Unfolded {
     const std::array addresses{reorderer_ ? scratch : operands[2], operands[2]};
     sum_in_parts(
         rows, parts, problem_.weight_size(), elements<float>(addresses[0]),
+        // NOLINTNEXTLINE(readability-non-const-parameter): it is written through a Target.
         [&](std::int64_t start, std::int64_t end, float* sums) {
           // A large result takes long products to pay for reading it again.
           const std::int64_t fewest = problem_.weight_size() > kBlockFloats ? 384 : 128;

@@ -17,7 +17,7 @@ using Word = Phrase::Word;
 /// Every phrase that has a loop, some more than once. Each start of one is itself one.
 constexpr auto kPhrases = [] {
   using enum Word;
-  std::array<Phrase::Words, (4 * 2 + 4 * 4 + 1) * 3> phrases{};
+  std::array<Phrase::Words, std::size_t{4 * 2 + 4 * 4 + 1} * 3> phrases{};
   std::size_t count = 0;
   const auto add = [&](Phrase::Words body) {
     for (const Word addend : {None, Plus, From}) {

@@ -207,13 +207,16 @@ class TileKernel::Frame {
 
   void run_step(const TileCode::Step& step, std::int64_t count, bool has_uniform) const {
     const Register* const registers = registers_.data();
-    if (step.links.empty()) return step.function(registers, step.slots, count);
+
     const auto meets_uniform = [&](const Phrase& phrase) { return phrase.meets_uniform(registers); };
-    if (step.phrases.empty() || count < kChainUnit ||
-        (has_uniform && std::ranges::any_of(step.phrases, meets_uniform))) {
-      return kernel_.run_chain_(step.links, registers, count);
+    if (step.links.empty()) {
+      step.function(registers, step.slots, count);
+    } else if (step.phrases.empty() || count < kChainUnit ||
+               (has_uniform && std::ranges::any_of(step.phrases, meets_uniform))) {
+      kernel_.run_chain_(step.links, registers, count);
+    } else {
+      for (const Phrase& phrase : step.phrases) phrase.function(phrase, registers, count);
     }
-    for (const Phrase& phrase : step.phrases) phrase.function(phrase, registers, count);
   }
 
   void run_tile() {
@@ -314,7 +317,10 @@ void TileKernel::run(std::byte* const* operands, std::byte* scratch) const {
   if (accumulator_bytes_ > 0) start_folds(scratch);
   // Parts are numbered split first, so that a thread gets the same stretch of memory as in other kernels.
   const auto run_parts = [&](Frame& frame, std::int64_t first, std::int64_t last) {
-    if (splits_ == 1) return frame.run(first * per_fold, last * per_fold, scratch);
+    if (splits_ == 1) {
+      frame.run(first * per_fold, last * per_fold, scratch);
+      return;
+    }
     for (std::int64_t part = first; part < last; ++part) {
       const std::int64_t split = part / folds;
       const std::int64_t start = part % folds * per_fold;

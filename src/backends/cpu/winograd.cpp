@@ -21,7 +21,7 @@ constexpr std::int64_t kBlockFloats = 64 << 10;
 constexpr std::int64_t kFewestBlockTiles = 4 * kGemmRows;
 /// The most tiles, and the most 3x3 filters, that are held transformed for all threads to read.
 constexpr std::int64_t kMostTiles = 128;
-constexpr std::int64_t kMostFiltersAtOnce = 128 * 256;
+constexpr std::int64_t kMostFiltersAtOnce = 32 << 10;
 /// A weight gradient with this many pieces is too large for each thread to have a copy.
 constexpr std::int64_t kAmplePieces = 32;
 /// The channels of a panel of filters that is transformed at once; half as many where panels are wide.

@@ -22,7 +22,8 @@ class Lookahead {
   void advance() {
     for (std::int64_t i = 0; i < lines_per_tile_ && rows_ > 0; ++i) {
       __builtin_prefetch(row_ + done_, 0, 2);
-      if ((done_ += kLine) < length_) continue;
+      done_ += kLine;
+      if (done_ < length_) continue;
       row_ += pitch_;
       done_ = 0;
       --rows_;
