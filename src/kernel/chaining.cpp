@@ -266,7 +266,7 @@ class Chainer {
       }
     }
     std::ranges::sort(found.inputs);
-    found.inputs.erase(std::unique(found.inputs.begin(), found.inputs.end()), found.inputs.end());
+    found.inputs.erase(std::ranges::unique(found.inputs).begin(), found.inputs.end());
     std::erase_if(waiting_, [&](std::int32_t index) {
       if (!only_adds_sums(graph_.nodes[index])) return false;
       for (const Value input : graph_.nodes[index].inputs) {

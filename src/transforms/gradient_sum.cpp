@@ -35,8 +35,8 @@ Tensor GradientSum::concatenated() {
   const std::size_t axis =
       std::ranges::mismatch(pieces_[0].box.sizes, whole_.shape).in2 - whole_.shape.begin();
   if (axis == whole_.shape.size()) return {};
-  std::ranges::stable_sort(
-      pieces_, [&](const Piece& a, const Piece& b) { return a.box.starts[axis] < b.box.starts[axis]; });
+  std::ranges::sort(pieces_,
+                    [&](const Piece& a, const Piece& b) { return a.box.starts[axis] < b.box.starts[axis]; });
   Tensors parts;
   Dim reached = 0;
   const auto pad_up_to = [&](Dim start) {

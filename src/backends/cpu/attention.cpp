@@ -193,8 +193,11 @@ void Worker::attend_tile(Range queries, const Panels& keys, const Panels& values
       if (has_begun) rows_.scale(result.from(row, 0).data, size_.width, factor);
     }
     const Target sum = result.accumulating(std::exchange(has_begun, true));
-    if (values.data != nullptr) return multiply(mixed, {scores, kTilePitch}, values.from(tile.first, 0), sum);
-    multiply(mixed, {scores, kTilePitch}, matrix(kValue).from(tile.first, 0), sum);
+    if (values.data != nullptr) {
+      multiply(mixed, {scores, kTilePitch}, values.from(tile.first, 0), sum);
+    } else {
+      multiply(mixed, {scores, kTilePitch}, matrix(kValue).from(tile.first, 0), sum);
+    }
   });
   const Target statistics = target(size_.argument_count + 1).from(queries.first, 0);
   for (std::int64_t row = 0; row < count; ++row) {

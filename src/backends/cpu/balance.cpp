@@ -28,7 +28,8 @@ void with_claims(std::int64_t count, std::int64_t grain, FunctionRef<void(Claims
   if (threads < 2) {
     Claims::Share all{0, count};
     Claims claims({&all, 1}, 0, count);
-    return worker(claims);
+    worker(claims);
+    return;
   }
   std::vector<Claims::Share> shares(threads);
   for (std::int64_t i = 0; i < threads; ++i) {

@@ -106,11 +106,15 @@ struct Product {
   }
 
   void compute_unblocked(const Region& part) const {
-    if (size.k == 0)
-      return multiply({part.rows, part.columns, 0}, a, Panels{b.data, 0, 0}, c.from(part.row, part.column));
-    if (method == Method::Streamed) return compute_streamed(part);
-    multiply_by_inner_products({part.rows, part.columns, size.k}, a.from(part.row, 0), b.from(0, part.column),
-                               c.from(part.row, part.column));
+    const Target target = c.from(part.row, part.column);
+    if (size.k == 0) {
+      multiply({part.rows, part.columns, 0}, a, Panels{b.data, 0, 0}, target);
+    } else if (method == Method::Streamed) {
+      compute_streamed(part);
+    } else {
+      multiply_by_inner_products({part.rows, part.columns, size.k}, a.from(part.row, 0),
+                                 b.from(0, part.column), target);
+    }
   }
 
   GemmSize size;
@@ -249,7 +253,12 @@ void run(const Product& product, Epilogue epilogue) {
   const std::int64_t threads = std::clamp<std::int64_t>(work / kWorkPerThread, 1, available_threads());
   if (product.is_blocked()) {
     const Blocking blocking(product, threads, epilogue);
-    return threads == 1 ? run_alone(blocking) : run_together(blocking, threads);
+    if (threads == 1) {
+      run_alone(blocking);
+    } else {
+      run_together(blocking, threads);
+    }
+    return;
   }
   const bool by_rows = size.m > size.n;
   const std::int64_t lines = by_rows ? size.m : size.n;
@@ -271,7 +280,10 @@ void run(const Product& product, Epilogue epilogue) {
 
 void multiply(GemmSize size, Matrix a, Matrix b, Target c, Epilogue epilogue) {
   const bool is_one_column = size.n == 1 && c.pitch == 1 && (c.base == nullptr || c.base_pitch == 1);
-  if (!is_one_column || a.down != 1 || a.across == 1) return run(Product(size, a, b, c), epilogue);
+  if (!is_one_column || a.down != 1 || a.across == 1) {
+    run(Product(size, a, b, c), epilogue);
+    return;
+  }
   // As a row, the result fills whole vectors.
   run(Product({1, size.m, size.k}, b.transposed(), a.transposed(), c),
       [&](const Region& part) { epilogue({part.column, 0, part.columns, 1}); });

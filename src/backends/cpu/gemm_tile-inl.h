@@ -43,8 +43,10 @@ HWY_INLINE Floats load(const float* from, std::int64_t count) {
 
 /// Writes the first `count` lanes, and nothing beyond them.
 HWY_INLINE void store(Floats v, float* to, std::int64_t count) {
-  if (count >= kLanes) [[likely]]
-    return store(v, to);
+  if (count >= kLanes) [[likely]] {
+    store(v, to);
+    return;
+  }
   // Masked stores are microcoded on AMD's processors, and slower than this.
   float lanes[kLanes];  // NOLINT(*-avoid-c-arrays)
   store(v, lanes);
@@ -85,8 +87,11 @@ struct GemmTile {
 
   /// `columns` may end anywhere in the last vector.
   HWY_INLINE void write(const Target& c, std::int64_t columns = Vectors * kLanes) const {
-    if (columns == Vectors * kLanes) return write_up_to(c, kLanes);
-    write_up_to(c, columns - (Vectors - 1) * kLanes);
+    if (columns == Vectors * kLanes) {
+      write_up_to(c, kLanes);
+    } else {
+      write_up_to(c, columns - (Vectors - 1) * kLanes);
+    }
   }
 
  private:

@@ -40,17 +40,16 @@ HWY_INLINE void multiply_tiles(std::int64_t columns, std::int64_t depth, Matrix 
 /// Constant strides save instructions, which a core that runs a second thread has none to spare for.
 template <int Rows>
 void multiply_strip(std::int64_t columns, std::int64_t depth, Matrix a, Panels b, Target c) {
-  if constexpr (Rows == kGemmRows) {
-    const Panels packed{b.data, kPanelWidth, b.next};
-    if (b.down == kPanelWidth && a.across == 1)
-      return multiply_tiles<Rows>(columns, depth, {a.data, a.down, 1}, packed, c);
-    if (b.down == kPanelWidth && a.down == 1) {
-      if (a.across == kGemmRows)
-        return multiply_tiles<Rows>(columns, depth, {a.data, 1, kGemmRows}, packed, c);
-      return multiply_tiles<Rows>(columns, depth, {a.data, 1, a.across}, packed, c);
-    }
+  const Panels packed{b.data, kPanelWidth, b.next};
+  if (Rows != kGemmRows || b.down != kPanelWidth || (a.across != 1 && a.down != 1)) {
+    multiply_tiles<Rows>(columns, depth, a, b, c);
+  } else if (a.across == 1) {
+    multiply_tiles<Rows>(columns, depth, {a.data, a.down, 1}, packed, c);
+  } else if (a.across == kGemmRows) {
+    multiply_tiles<Rows>(columns, depth, {a.data, 1, kGemmRows}, packed, c);
+  } else {
+    multiply_tiles<Rows>(columns, depth, {a.data, 1, a.across}, packed, c);
   }
-  multiply_tiles<Rows>(columns, depth, a, b, c);
 }
 
 template <int Rows, int Vectors>

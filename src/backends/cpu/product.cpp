@@ -60,9 +60,11 @@ class ProductKernel final : public Kernel {
       if (recipe_.epilogue) recipe_.epilogue(operands, region);
     };
     const Matrix a = at_address(recipe_.a, at[0]);
-    if (recipe_.is_packed)
-      return multiply_packed(recipe_.size, a, packed_at(at[1], recipe_.size.k), c, finish);
-    multiply(recipe_.size, a, at_address(recipe_.b, at[1]), c, finish);
+    if (recipe_.is_packed) {
+      multiply_packed(recipe_.size, a, packed_at(at[1], recipe_.size.k), c, finish);
+    } else {
+      multiply(recipe_.size, a, at_address(recipe_.b, at[1]), c, finish);
+    }
   }
 
   bool may_overwrite(std::size_t input, std::size_t /*output*/) const override {

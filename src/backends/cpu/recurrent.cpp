@@ -161,8 +161,11 @@ class Timeline {
     parallel_for(batch_, splits_batch ? grain_for(steps_ * k * n / 8) : batch_,
                  [&](std::int64_t first, std::int64_t last) {
                    const auto product = [&](const float* left, Target target) {
-                     if (packs) return multiply_packed({last - first, n, k}, {left, k}, panels, target);
-                     multiply({last - first, n, k}, {left, k}, weight, target);
+                     if (packs) {
+                       multiply_packed({last - first, n, k}, {left, k}, panels, target);
+                     } else {
+                       multiply({last - first, n, k}, {left, k}, weight, target);
+                     }
                    };
                    for (std::int64_t i = 0; i < steps_; ++i) {
                      const std::int64_t t = reverse_ != is_gradient_ ? steps_ - 1 - i : i;

@@ -27,8 +27,8 @@ using Integers = hn::Vec<IntTag>;
 
 inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
 // ln 2 in two parts, the first short enough for its multiples to be exact (Cody and Waite).
-inline constexpr float kLn2High = 0.693359375F;
-inline constexpr float kLn2Low = static_cast<float>(std::numbers::ln2 - 0.693359375);
+inline constexpr float kLn2High = 0.693359375F;  // NOLINT(modernize-use-std-numbers): short on purpose.
+inline constexpr float kLn2Low = static_cast<float>(std::numbers::ln2 - double{kLn2High});
 
 HWY_INLINE Floats splat(float value) { return hn::Set(FloatTag(), value); }
 
