@@ -23,6 +23,16 @@ Tensor solve_for(Role role, const Shape& shape, const Triple& known, const Slidi
   return apply<Conv>({first, second}, role, shape, sliding, groups);
 }
 
+void check_operands(const Tensor& x, const Tensor& weight) {
+  if (x.dtype() != weight.dtype() || !is_floating(x.dtype())) {
+    throw TypeError(
+        "conv: the input {} and the weight {} must have the same floating dtype. Convert one with astype().",
+        x.type(), weight.type());
+  }
+  if (weight.rank() < 3)
+    throw ValueError("conv: the weight must be [out, in, window...], but is {}", weight.type());
+}
+
 }  // namespace
 
 std::string_view Conv::name() const {
@@ -74,13 +84,7 @@ Tensors Conv::batch(const Batch& batch) const {
 }
 
 Tensor conv(const Tensor& x, const Tensor& weight, const Sliding& sliding, Dim groups) {
-  if (x.dtype() != weight.dtype() || !is_floating(x.dtype())) {
-    throw TypeError(
-        "conv: the input {} and the weight {} must have the same floating dtype. Convert one with astype().",
-        x.type(), weight.type());
-  }
-  if (weight.rank() < 3)
-    throw ValueError("conv: the weight must be [out, in, window...], but is {}", weight.type());
+  check_operands(x, weight);
   const Shape positions = sliding.positions(x.type(), spatial_axes(weight.shape()), "conv");
   if (groups < 1 || weight.dim(0) % groups != 0) {
     throw ValueError("conv: {} output channels cannot be split into {} groups", weight.dim(0), groups);
@@ -92,6 +96,28 @@ Tensor conv(const Tensor& x, const Tensor& weight, const Sliding& sliding, Dim g
   const DType computed = compute_type(x.dtype());
   const Shape shape = image_shape(x.dim(0), weight.dim(0), positions);
   return cast(solve_for(Role::Output, shape, {cast(x, computed), cast(weight, computed)}, sliding, groups),
+              x.dtype());
+}
+
+Tensor conv_transpose(const Tensor& x, const Tensor& weight, const Shape& spatial, const Sliding& sliding,
+                      Dim groups) {
+  constexpr std::string_view kName = "conv_transpose";
+  check_operands(x, weight);
+  if (x.rank() != weight.rank() || x.dim(1) != weight.dim(0) || groups < 1 || weight.dim(0) % groups != 0) {
+    throw ValueError(
+        "{}: in {} group(s) the weight must be [in, out / groups, window...], but is {} for the input {}",
+        kName, groups, weight.type(), x.type());
+  }
+  const DType computed = compute_type(x.dtype());
+  const Type result{computed, image_shape(x.dim(0), weight.dim(1) * groups, spatial)};
+  check_addressable(result);
+  if (const Shape positions = sliding.positions(result, spatial_axes(weight.shape()), kName);
+      positions != spatial_axes(x.shape())) {
+    throw ValueError("{}: a result of shape {} has {} window positions, but the input is {}", kName,
+                     result.shape, positions, x.type());
+  }
+  return cast(solve_for(Role::Input, result.shape, {Tensor(), cast(weight, computed), cast(x, computed)},
+                        sliding, groups),
               x.dtype());
 }
 

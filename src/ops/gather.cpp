@@ -1,11 +1,14 @@
 #include "ops/gather.h"
 
+#include <array>
+
 #include "core/error.h"
 #include "core/interpreter.h"
 #include "ops/batching.h"
 #include "ops/creation.h"
 #include "ops/elementwise.h"
 #include "ops/gather_family.h"
+#include "ops/order.h"
 
 namespace ascus {
 namespace {
@@ -29,6 +32,47 @@ Indexing checked_indexing(const Tensor& x, const Tensor& indices, std::int64_t a
     throw IndexError("{}: axis {} of {} has no elements to index", op, along, x.type());
   }
   return {along, batch_dims};
+}
+
+/// As for a product along an axis: zeros stay out of the division, and a lone other zero stays in as a
+/// factor.
+Tensors gradients_of_products(const Indexing& indexing, const Backward& backward) {
+  const Tensor& g = backward.cotangent();
+  const Tensor& indices = backward.inputs[1];
+  const Tensor updates = conj(backward.inputs[2]);
+  const auto combined = [&](const Tensor& parts, ScatterMode mode) {
+    return apply<Scatter>(
+        {constant({parts.dtype(), g.shape()}, mode == ScatterMode::Multiply), indices, parts}, indexing,
+        mode);
+  };
+  const auto picked = [&](const Tensor& whole) { return apply<Gather>({whole, indices}, indexing); };
+  const auto of_others = [&](const Tensor& parts) {
+    return picked(combined(parts, ScatterMode::Add)) - parts;
+  };
+  const Tensor zero = scalar_like(g, 0);
+  const Tensor one = scalar_like(g, 1);
+  const Tensor is_zero = equal(updates, zero);
+  const Tensor nonzeros = where(is_zero, one, updates);
+  const Tensor other_zeros = of_others(cast(is_zero, DType::Int64));
+  const auto are = [&](double count) { return equal(other_zeros, scalar_like(other_zeros, count)); };
+  const Tensor factor = where(are(0), one, where(are(1), of_others(where(is_zero, updates, zero)), zero));
+  const Tensor whole = picked(g * conj(backward.inputs[0]) * combined(nonzeros, ScatterMode::Multiply));
+  return {g * combined(updates, ScatterMode::Multiply), {}, cast(whole / nonzeros * factor, g.dtype())};
+}
+
+/// Ties share the gradient equally.
+Tensors gradients_of_extremes(const Scatter& scatter, const Backward& backward) {
+  const Tensor& g = backward.cotangent();
+  const Tensor& indices = backward.inputs[1];
+  const auto picked = [&](const Tensor& whole) { return apply<Gather>({whole, indices}, scatter.indexing); };
+  const auto wins = [](const Tensor& x, const Tensor& best) { return logical_or(equal(x, best), isnan(x)); };
+  const Tensor result = ascus::bind(scatter, backward.inputs)[0];
+  const Tensor stands = wins(backward.inputs[0], result);
+  const Tensor enters = wins(backward.inputs[2], picked(result));
+  const Tensor ties = apply<Scatter>({cast(stands, DType::Float32), indices, cast(enters, DType::Float32)},
+                                     scatter.indexing, ScatterMode::Add);
+  const Tensor share = cast(g / ties, g.dtype());
+  return {where(stands, share, scalar_like(g, 0)), {}, where(enters, picked(share), scalar_like(g, 0))};
 }
 
 }  // namespace
@@ -58,7 +102,15 @@ Tensors Gather::batch(const Batch& batch) const {
   return ascus::bind(*std::make_shared<Gather>(indexing.batched()), all_mapped(batch));
 }
 
+std::string_view Scatter::name() const {
+  constexpr std::array<std::string_view, 5> kNames{"scatter", "scatter_add", "scatter_multiply",
+                                                   "scatter_max", "scatter_min"};
+  return kNames[static_cast<std::size_t>(mode)];
+}
+
 Tensors Scatter::vjp(const Backward& backward) const {
+  if (mode == ScatterMode::Multiply) return gradients_of_products(indexing, backward);
+  if (mode == ScatterMode::Max || mode == ScatterMode::Min) return gradients_of_extremes(*this, backward);
   const Tensor& g = backward.cotangent();
   const Tensor& indices = backward.inputs[1];
   const Tensor& updates = backward.inputs[2];
@@ -134,6 +186,7 @@ Tensor take_along_axis(const Tensor& x, const Tensor& indices, std::int64_t axis
 Tensor scatter(const Tensor& x, const Tensor& indices, const Tensor& updates, ScatterMode mode,
                std::int64_t axis, std::int64_t batch_dims) {
   const Indexing indexing = checked_indexing(x, indices, axis, batch_dims, "scatter");
+  if (mode == ScatterMode::Max || mode == ScatterMode::Min) require_ordered(x, "scatter");
   const Tensor spread = broadcast_to(cast(updates, x.dtype()), indexing.picked(x.shape(), indices.shape()));
   return apply<Scatter>({x, cast(indices, DType::Int64), spread}, indexing, mode);
 }

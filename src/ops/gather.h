@@ -13,9 +13,9 @@ Tensor gather(const Tensor& x, const Tensor& indices, std::int64_t axis, std::in
 /// NumPy's function of this name; the other axes of `x` and `indices` must agree.
 Tensor take_along_axis(const Tensor& x, const Tensor& indices, std::int64_t axis);
 
-enum class ScatterMode : std::uint8_t { Replace, Add };
+enum class ScatterMode : std::uint8_t { Replace, Add, Multiply, Max, Min };
 /// A copy of `x` in which the elements that `gather` would pick are updated; `updates` broadcasts.
-/// Of several replacements of one element, the last stands.
+/// Of several replacements of one element, the last stands. NaN wins a maximum or a minimum.
 Tensor scatter(const Tensor& x, const Tensor& indices, const Tensor& updates, ScatterMode mode,
                std::int64_t axis, std::int64_t batch_dims = 0);
 

@@ -39,7 +39,7 @@ struct Gather final : Primitive {
 struct Scatter final : Primitive {
   Scatter(Indexing how, ScatterMode combine, bool in_range = false)
       : indexing(how), mode(combine), is_checked(in_range) {}
-  std::string_view name() const override { return mode == ScatterMode::Add ? "scatter_add" : "scatter"; }
+  std::string_view name() const override;
   Attributes attributes() const override {
     Attributes all = indexing.attributes();
     all.push_back({"checked", is_checked});

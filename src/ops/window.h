@@ -24,6 +24,10 @@ struct Sliding {
 /// Cross-correlation with a weight of shape [out, in / groups, window...]. The dtypes must be equal.
 Tensor conv(const Tensor& x, const Tensor& weight, const Sliding& sliding, Dim groups = 1);
 
+/// The transpose of the `conv` that would take images with these `spatial` axes to the shape of `x`.
+Tensor conv_transpose(const Tensor& x, const Tensor& weight, const Shape& spatial, const Sliding& sliding,
+                      Dim groups = 1);
+
 /// Padding never wins; NaN does. The first maximum of a window takes its gradient.
 Tensor max_pool(const Tensor& x, const Shape& window, const Sliding& sliding);
 /// Padding is zero, and counts towards the divisor only if `count_padding`.

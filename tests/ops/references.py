@@ -164,3 +164,16 @@ def replaced_at(x, where, updates):
 
 def coordinates(indices):
     return tuple(np.moveaxis(indices, -1, 0))
+
+
+def conv_transpose(x, weight, stride, padding, extra, dilation):
+    """Each input pixel adds a copy of the kernel to the result."""
+    reach = [(size - 1) * stride + 1 for size in x.shape[2:]]
+    full = [span + (taps - 1) * dilation + extra for span, taps in zip(reach, weight.shape[2:], strict=True)]
+    result = np.zeros((len(x), weight.shape[1], *full))
+    for i, j in np.ndindex(weight.shape[2:]):
+        shifted = result[:, :, i * dilation :, j * dilation :]
+        shifted[:, :, : reach[0] : stride, : reach[1] : stride] += np.einsum(
+            "nchw,co->nohw", x, weight[:, :, i, j]
+        )
+    return result[:, :, padding : full[0] - padding, padding : full[1] - padding]

@@ -96,17 +96,24 @@ class Op:
             writes,
             slack,
         )
+        self.prepare = None
         self.arguments = [list(arguments), keywords]
         self.inputs = []
         substitute(self.arguments, self.inputs.append)
         self.varying = [i for i, spec in enumerate(self.inputs) if spec.dtype is None]
         self.batched = [spec for spec in self.inputs if any(isinstance(size, Batch) for size in spec.shape)]
 
+    def after(self, prepare):
+        """The same row, with its first input passed through `prepare`: for what random values never are."""
+        self.prepare = prepare
+        return self
+
     def __str__(self):
         return getattr(self.op, "__name__", type(self.op).__name__)
 
     def __call__(self, *tensors):
         """The op's results, always as a tuple."""
+        tensors = (self.prepare(tensors[0]), *tensors[1:]) if self.prepare else tensors
         supply = iter([x.copy() if i < self.writes else x for i, x in enumerate(tensors)])
         arguments, keywords = substitute(self.arguments, lambda _: next(supply))
         results = self.op(*arguments, **keywords)

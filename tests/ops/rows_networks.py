@@ -95,6 +95,10 @@ PRODUCTS = [
 ]
 
 WINDOWS = [
+    Op(ops.conv_transpose2d, lambda x, w, b: ref.conv_transpose(x, w, 2, 1, 1, 1) + b[:, None, None], real(N, 3, 4, 3), real(3, 2, 3, 3), real(2), 2, 1, 1, slack=8),
+    Op(ops.conv_transpose2d, lambda x, w: ref.conv_transpose(x[None], w, 1, 0, 1, 2)[0], real(2, 3, 3), real(2, 3, 2, 2), output_padding=1, dilation=2, slack=8),
+    Op(ops.Conv2DBackpropInput(3, 3, stride=2), lambda x, w: ref.conv_transpose(x, w, 2, 0, 1, 1), real(2, 3, 2, 2), real(3, 2, 3, 3), (2, 2, 6, 6), slack=8),
+    Op(ops.Conv2DTranspose(3, 3, "same"), lambda x, w: ref.conv_transpose(x, w, 1, 1, 0, 1), real(2, 3, 4, 4), real(3, 2, 3, 3), (2, 2, 4, 4), slack=8),
     conv(real(N, 3, 11), real(4, 3, 3), 2, 2, 3, 1),
     conv(IMAGES, real(6, 2, 3, 2), (2, 1), (1, 2), (1, 0), (2, 3), groups=2),
     conv(IMAGES, real(8, 1, 3, 3), before=1, groups=4),

@@ -5,7 +5,7 @@ import numpy as np
 import ascus
 from ascus import _core, ops
 from tests.ops import references as ref
-from tests.ops.row import EVERY, N, Op, flags, indices, real
+from tests.ops.row import EVERY, Input, N, Op, flags, indices, real
 
 X, CUBE = real(N, 7), real(N, 4, 5)
 FIXED = real(3, 4, 5)
@@ -27,6 +27,7 @@ CREATION = [
     Op(ops.full, lambda: np.full((2, 0), 1.5), (2, 0), 1.5),
     Op(ops.full, lambda x: np.full((2, 3), x), (2, 3), real()),
     Op(ops.fill, lambda: np.full(2, 7), ascus.uint16, (2,), 7),
+    Op(ops.mixed_precision_cast, lambda i, x: (i, x), ascus.float64, [indices(N, below=3), Input((2,), 0, 1, ascus.float16)]),
     moving(ops.zeros_like, np.zeros_like, X),
     moving(ops.ones_like, np.ones_like, X),
     moving(ops.full_like, lambda x: np.full_like(x, 3), X, 3),

@@ -6,11 +6,14 @@ import ascus
 from ascus import Tensor, ops
 from tests.ops.rows_elementwise import ACTIVATIONS, ELEMENTWISE, REDUCTIONS
 from tests.ops.rows_networks import COMPOSITES, LOSSES, NORMALIZATIONS, PRODUCTS, WINDOWS
+from tests.ops.rows_ordering import SCANS, SCATTERING, SORTING
+from tests.ops.rows_resizing import RESIZING
 from tests.ops.rows_shapes import ASSEMBLY, CREATION, GATHERING, INDEXING, VIEWS
 
 OPS = [
     *ELEMENTWISE, *ACTIVATIONS, *REDUCTIONS, *CREATION, *VIEWS, *ASSEMBLY, *GATHERING, *INDEXING,
-    *PRODUCTS, *WINDOWS, *NORMALIZATIONS, *LOSSES, *COMPOSITES,
+    *PRODUCTS, *WINDOWS, *NORMALIZATIONS, *LOSSES, *COMPOSITES, *SCANS, *SORTING, *SCATTERING,
+    *RESIZING,
 ]  # fmt: skip
 
 SHAPE = (200, 301)
@@ -40,6 +43,12 @@ QUERIES = [
     (ops.numel, (ONES,), 60200),
     (ops.dtype, (ONES,), ascus.float32),
     (ops.is_tensor, (np.ones(1),), False),
+    (ops.make_range, (1, 7, 3), [1, 4]),
+    (ops.make_tuple, (1, "a"), (1, "a")),
+    (ops.tuple_len, ((1, 2),), 2),
+    (ops.isconstant, ((1, [ONES]),), True),
+    (ops.isconstant, (ascus.mutable((1, 2)),), False),
+    (ops.add_flags, (len,), len),
     (ops.depend, ("value", ONES), "value"),
     (ops.stop_gradient, ((1, ["a"]),), (1, ["a"])),
     (ops.Map(), (len, ["ab", (1, (2, 3), 4)]), (2, 3)),

@@ -4,6 +4,7 @@ import pytest
 import ascus
 from ascus import ops
 from tests.ops.laws import LAWS
+from tests.ops.rows_ordering import SELECTIONS
 from tests.ops.table import DRAWS, OPS, QUERIES, SHAPE
 
 # These compute nothing themselves; test_operators.py and the tests of graphs and transforms cover them.
@@ -50,6 +51,13 @@ def test_query(op, arguments, expected):
     assert op(*arguments) == expected
 
 
+@pytest.mark.parametrize(("op", "arguments", "expected"), SELECTIONS)
+def test_selection(op, arguments, expected):
+    for function in (op, ascus.jit(lambda *inputs: op(*inputs), fullgraph=True)):
+        results = function(*arguments)
+        assert [x.tolist() for x in (results if isinstance(results, tuple) else [results])] == expected
+
+
 def body_of(op):
     """What runs when `op`, or an instance of it, is called: classes without settings just name a function."""
     if not hasattr(op, "__name__"):
@@ -59,7 +67,9 @@ def body_of(op):
 
 
 def test_every_public_op_has_a_row():
-    covered = {body_of(op) for op in [row.op for row in OPS] + [row[0] for row in DRAWS + QUERIES]}
+    covered = {
+        body_of(op) for op in [row.op for row in OPS] + [row[0] for row in DRAWS + QUERIES + SELECTIONS]
+    }
     public = {
         name: op
         for name, op in vars(ops).items()

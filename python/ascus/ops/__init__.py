@@ -36,6 +36,12 @@ from ascus.ops._primitive import *
 from ascus.ops._products import *
 from ascus.ops._random import *
 from ascus.ops._reductions import *
+from ascus.ops._resizing import *
+from ascus.ops._scans import *
+from ascus.ops._scattering import *
+from ascus.ops._selection import *
+from ascus.ops._sorting import *
+from ascus.ops._structure import *
 from ascus.ops._views import *
 
 if not _typing.TYPE_CHECKING:  # Type checkers follow the imports above, but not a computed list.

@@ -18,7 +18,6 @@ from ascus.ops._adapt import (
     as_ints,
     as_tensor,
     checked_tensor,
-    positive_axis,
     widened,
 )
 from ascus.ops._primitive import Primitive
@@ -26,7 +25,7 @@ from ascus.ops._primitive import Primitive
 __all__ = [
     "ArgMaxWithValue", "ArgMinWithValue", "Argmax", "Argmin", "ReduceAll", "ReduceAny", "ReduceMax",
     "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum", "all", "amax", "amin", "any", "argmax", "argmin",
-    "clip_by_global_norm", "cumsum", "logsumexp", "max", "mean", "min", "norm", "prod", "reduce_max",
+    "clip_by_global_norm", "logsumexp", "max", "mean", "min", "norm", "prod", "reduce_max",
     "reduce_sum", "std", "sum", "var",
 ]  # fmt: skip
 
@@ -243,20 +242,6 @@ def clip_by_global_norm(
     squares = [sum(_squared_magnitude(widened(checked_tensor("clip_by_global_norm", part)))) for part in x]
     scale = clip_norm * _core.rsqrt(_core.maximum(builtins.sum(squares), float(clip_norm) ** 2))
     return tuple(_real_like(widened(part) * scale, part) for part in x)
-
-
-def cumsum(x: Tensor, axis: int | None = None, dtype: dtypes.Type | None = None) -> Tensor:
-    """The running totals along an axis, or over all elements in row-major order."""
-    if axis is None or checked_tensor("cumsum", x).ndim == 0:
-        x = _core.reshape(x, (-1,))
-    dtype = dtype or (dtypes.int64 if x.dtype is dtypes.bool_ else x.dtype)
-    totals, axis = widened(_core.cast(x, dtype)), positive_axis("cumsum", x, axis or 0)
-    size = x.shape[axis]
-    # Each round doubles the span that a total covers, so the sums are pairwise.
-    for span in (2**level for level in range(builtins.max(size - 1, 0).bit_length())):
-        before = [span if i == axis else 0 for i in range(x.ndim)]
-        totals = totals + _core.pad(_core.narrow(totals, axis, 0, size - span), before, [0] * x.ndim)
-    return _core.cast(totals if size > 1 else _core.copy(totals), dtype)
 
 
 class _Reduction(Primitive):

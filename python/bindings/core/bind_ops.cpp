@@ -6,8 +6,10 @@
 #include "ops/gather.h"
 #include "ops/neural.h"
 #include "ops/optimizer.h"
+#include "ops/order.h"
 #include "ops/random.h"
 #include "ops/reduce.h"
+#include "ops/scan.h"
 #include "ops/search.h"
 #include "ops/window.h"
 
@@ -64,10 +66,22 @@ void bind_reductions(nb::module_& module) {
   module.def("sum_to", &sum_to, "x"_a, "shape"_a);
 }
 
+void bind_scans(nb::module_& module) {
+  module.def("cumsum", &cumsum, "x"_a, "axis"_a, "reverse"_a);
+  module.def("cumprod", &cumprod, "x"_a, "axis"_a, "reverse"_a);
+  module.def("logcumsumexp", &logcumsumexp, "x"_a, "axis"_a);
+  module.def("running_extreme_positions", &running_extreme_positions, "x"_a, "axis"_a, "largest"_a);
+  module.def("argsort", &argsort, "x"_a, "axis"_a, "descending"_a, "count"_a);
+  module.def("searchsorted", &searchsorted, "sequence"_a, "values"_a, "right"_a);
+}
+
 void bind_gathering(nb::module_& module) {
   nb::enum_<ScatterMode>(module, "ScatterMode")
       .value("Replace", ScatterMode::Replace)
-      .value("Add", ScatterMode::Add);
+      .value("Add", ScatterMode::Add)
+      .value("Multiply", ScatterMode::Multiply)
+      .value("Max", ScatterMode::Max)
+      .value("Min", ScatterMode::Min);
   module.def("gather", &gather, "x"_a, "indices"_a, "axis"_a, "batch_dims"_a = 0);
   module.def("true_positions", &true_positions, "mask"_a);
   module.def("take_along_axis", &take_along_axis, "x"_a, "indices"_a, "axis"_a);
@@ -87,6 +101,13 @@ void bind_gathering(nb::module_& module) {
 }
 
 void bind_windows(nb::module_& module) {
+  module.def(
+      "conv_transpose",
+      [](const Tensor& x, const Tensor& weight, const Shape& spatial, const Ints& strides,
+         const Ints& dilations, const Ints& before, const Ints& after, Dim groups) {
+        return conv_transpose(x, weight, spatial, {strides, dilations, before, after}, groups);
+      },
+      "x"_a, "weight"_a, "spatial"_a, "strides"_a, "dilations"_a, "pad_before"_a, "pad_after"_a, "groups"_a);
   module.def(
       "conv",
       [](const Tensor& x, const Tensor& weight, const Ints& strides, const Ints& dilations,
@@ -168,6 +189,7 @@ void bind_ops(nb::module_& module) {
   bind_creation(module);
   bind_random(module);
   bind_reductions(module);
+  bind_scans(module);
   bind_gathering(module);
   bind_windows(module);
   bind_networks(module);

@@ -32,7 +32,8 @@ class CpuBackend final : public Backend {
       return cpu::lower(*fused, lowering);
     if (KernelPtr kernel = lower_hand_fused(primitive, lowering)) return kernel;
     return lower_one_of<Fused, Banded, Chained, FinishedProduct, Dot, AddDot, Conv, MaxPool, Unpool, Gather,
-                        Scatter, UpdateSlice, Concatenate, Random, Iota, Check>(primitive, lowering);
+                        Scatter, UpdateSlice, Concatenate, Recurrence, ArgSort, RunningExtreme, SearchSorted,
+                        Random, Iota, Check>(primitive, lowering);
   }
 
   KernelPtr copier(const Operand& from, const Operand& to) const override { return cpu::copier(from, to); }

@@ -44,23 +44,29 @@ struct Geometry {
 
 using RunFunction = void (*)(std::byte* to, const std::byte* from, std::int64_t count);
 
-template <class T, ScatterMode Mode>
+/// With `Opcode::Input`, the source replaces the target.
+template <class T, Opcode Op>
 void move_run(std::byte* to, const std::byte* from, std::int64_t count) {
   T* const target = elements<T>(to);
   const T* const source = reinterpret_cast<const T*>(from);
   for (std::int64_t i = 0; i < count; ++i) {
-    if constexpr (Mode == ScatterMode::Replace) {
+    if constexpr (Op == Opcode::Input) {
       target[i] = source[i];
     } else {
       target[i] = convert_element<T>(
-          combine<Opcode::Add>(convert_element<LaneOf<T>>(target[i]), convert_element<LaneOf<T>>(source[i])));
+          combine<Op>(convert_element<LaneOf<T>>(target[i]), convert_element<LaneOf<T>>(source[i])));
     }
   }
 }
 
 RunFunction mover(DType dtype, ScatterMode mode) {
   return visit_numeric(dtype, [&]<class T>() -> RunFunction {
-    return mode == ScatterMode::Add ? move_run<T, ScatterMode::Add> : move_run<T, ScatterMode::Replace>;
+    if constexpr (!kIsComplex<T>) {
+      if (mode == ScatterMode::Max) return move_run<T, Opcode::Max>;
+      if (mode == ScatterMode::Min) return move_run<T, Opcode::Min>;
+    }
+    if (mode == ScatterMode::Multiply) return move_run<T, Opcode::Multiply>;
+    return mode == ScatterMode::Add ? move_run<T, Opcode::Add> : move_run<T, Opcode::Input>;
   });
 }
 

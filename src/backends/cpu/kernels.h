@@ -7,7 +7,9 @@
 #include "ops/creation.h"
 #include "ops/dot.h"
 #include "ops/gather_family.h"
+#include "ops/order.h"
 #include "ops/random.h"
+#include "ops/scan.h"
 #include "ops/window_family.h"
 
 // One function for each primitive that has a CPU kernel, with the contract of Backend::lower.
@@ -24,6 +26,10 @@ KernelPtr lower(const Gather& primitive, Lowering& lowering);
 KernelPtr lower(const Scatter& primitive, Lowering& lowering);
 KernelPtr lower(const UpdateSlice& primitive, Lowering& lowering);
 KernelPtr lower(const Concatenate& primitive, Lowering& lowering);
+KernelPtr lower(const Recurrence& primitive, Lowering& lowering);
+KernelPtr lower(const ArgSort& primitive, Lowering& lowering);
+KernelPtr lower(const RunningExtreme& primitive, Lowering& lowering);
+KernelPtr lower(const SearchSorted& primitive, Lowering& lowering);
 KernelPtr lower(const Random& primitive, Lowering& lowering);
 KernelPtr lower(const Iota& primitive, Lowering& lowering);
 KernelPtr lower(const Check& primitive, Lowering& lowering);

@@ -1,0 +1,151 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "backends/cpu/kernels.h"
+#include "backends/cpu/lines.h"
+#include "core/element.h"
+#include "core/strides.h"
+#include "core/threads.h"
+
+namespace ascus::cpu {
+namespace {
+
+/// An unsigned integer that is ordered as its element is, so each algorithm is written for one type. For a
+/// dtype of up to four bytes, only the high half is used.
+using Key = std::uint64_t;
+constexpr Key kHighestBit = Key{1} << 63;
+constexpr Key kNaN = std::numeric_limits<Key>::max();
+
+template <class T>
+Key key_of(T value) {
+  if constexpr (std::is_integral_v<T>) {
+    const Key high = static_cast<Key>(value) << (64 - 8 * sizeof(T));
+    return std::is_signed_v<T> ? high ^ kHighestBit : high;
+  } else if constexpr (kIsComplex<T>) {
+    return 0;
+  } else if constexpr (kIsHalf<T>) {
+    return key_of(static_cast<float>(value));
+  } else {
+    using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+    // Adding zero makes a negative zero positive.
+    const auto bits = std::bit_cast<Bits>(value + T{0});
+    const Bits ordered = value < 0 ? ~bits : bits | Bits{1} << (8 * sizeof(T) - 1);
+    return std::isnan(value) ? kNaN : key_of(ordered);
+  }
+}
+
+/// Reads the line that starts at element `start`.
+using KeyReader = void (*)(const std::byte* data, std::int64_t start, std::int64_t step, std::span<Key> keys);
+
+KeyReader key_reader(DType dtype) {
+  return visit_numeric(dtype, []<class T>() -> KeyReader {
+    return [](const std::byte* data, std::int64_t start, std::int64_t step, std::span<Key> keys) {
+      const T* const line = reinterpret_cast<const T*>(data) + start;
+      for (std::int64_t i = 0; i < std::ssize(keys); ++i) keys[i] = key_of(line[i * step]);
+    };
+  });
+}
+
+/// Puts the `count` least first, in order.
+template <class Item>
+void sort_first(std::span<Item> items, std::int64_t count) {
+  // A heap of a few is seldom disturbed, and then costs one comparison an item.
+  if (count * 64 < std::ssize(items))
+    return std::partial_sort(items.begin(), items.begin() + count, items.end());
+  if (count < std::ssize(items)) std::nth_element(items.begin(), items.begin() + count, items.end());
+  std::sort(items.begin(), items.begin() + count);
+}
+
+/// Overwrites the first `count` keys with the positions of the least. Ties go by position, so the sort is
+/// stable.
+void rank_keys(std::span<Key> keys, std::int64_t count, bool is_narrow) {
+  constexpr Key kLowHalf = 0xFFFFFFFF;
+  if (is_narrow && keys.size() <= kLowHalf) {
+    for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = (keys[i] & ~kLowHalf) | i;
+    sort_first(keys, count);
+    for (Key& key : keys.first(count)) key &= kLowHalf;
+    return;
+  }
+  std::vector<std::pair<Key, Key>> pairs(keys.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) pairs[i] = {keys[i], i};
+  sort_first(std::span(pairs), count);
+  for (std::int64_t i = 0; i < count; ++i) keys[i] = pairs[i].second;
+}
+
+/// A kernel that turns the keys of each line of its input into that line's positions, in place.
+template <class Rank>
+KernelPtr by_line(Lowering& lowering, std::int64_t axis, std::int64_t cost, Rank rank) {
+  require_layout(lowering, contiguous_strides);
+  const Lines from(lowering.inputs[0].type.shape, axis);
+  const Lines to(lowering.outputs[0].type.shape, axis);
+  return make_kernel([=, read = key_reader(lowering.inputs[0].type.dtype)](std::byte* const* operands,
+                                                                           std::byte* /*scratch*/) {
+    parallel_for(from.count(), grain_for(from.length * cost), [&](std::int64_t first, std::int64_t last) {
+      std::vector<Key> keys(from.length);
+      for (std::int64_t line = first; line < last; ++line) {
+        read(operands[0], from.start(line), from.run, keys);
+        rank(std::span(keys));
+        Key* const positions = elements<Key>(operands[1]) + to.start(line);
+        for (std::int64_t i = 0; i < to.length; ++i) positions[i * to.run] = keys[i];
+      }
+    });
+  });
+}
+
+}  // namespace
+
+KernelPtr lower(const ArgSort& primitive, Lowering& lowering) {
+  const bool is_narrow = itemsize(lowering.inputs[0].type.dtype) <= 4;
+  const Key flip = primitive.descending ? ~Key{0} : 0;
+  return by_line(lowering, primitive.axis, 16,
+                 [=, count = std::int64_t{primitive.count}](std::span<Key> keys) {
+                   for (Key& key : keys) key ^= flip;
+                   rank_keys(keys, count, is_narrow);
+                 });
+}
+
+KernelPtr lower(const RunningExtreme& primitive, Lowering& lowering) {
+  const bool has_nan = is_floating(lowering.inputs[0].type.dtype);
+  return by_line(lowering, primitive.axis, 2, [=, largest = primitive.largest](std::span<Key> keys) {
+    Key best = 0;
+    Key position = 0;
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      const Key merit = largest || (has_nan && keys[i] == kNaN) ? keys[i] : ~keys[i];
+      if (merit >= best) position = i;
+      best = std::max(best, merit);
+      keys[i] = position;
+    }
+  });
+}
+
+KernelPtr lower(const SearchSorted& primitive, Lowering& lowering) {
+  require_layout(lowering, contiguous_strides);
+  const Type& values = lowering.inputs[1].type;
+  const std::int64_t length = lowering.inputs[0].type.shape.back();
+  const std::int64_t per_row = values.shape.back();
+  const std::int64_t count = element_count(values.shape);
+  return make_kernel([=, right = primitive.right, read = key_reader(values.dtype)](std::byte* const* operands,
+                                                                                   std::byte* /*scratch*/) {
+    parallel_for(count, grain_for(32), [&](std::int64_t first, std::int64_t last) {
+      const std::span<Key> results(elements<Key>(operands[2]) + first, last - first);
+      read(operands[1], first, 1, results);
+      for (std::int64_t i = first; i < last; ++i) {
+        std::int64_t low = 0;
+        for (std::int64_t high = length; low < high;) {
+          const std::int64_t middle = (low + high) / 2;
+          Key key = 0;
+          read(operands[0], i / per_row * length + middle, 1, {&key, 1});
+          const bool is_before = right ? key <= results[i - first] : key < results[i - first];
+          (is_before ? low : high) = is_before ? middle + 1 : middle;
+        }
+        results[i - first] = low;
+      }
+    });
+  });
+}
+
+}  // namespace ascus::cpu

@@ -1,0 +1,157 @@
+"""Rows for scans, sorting, the ways of scattering, and results whose sizes depend on values."""
+
+import numpy as np
+
+import ascus
+from ascus import Tensor, ops
+from tests.ops.row import N, Op, chances, indices, positive, real
+
+X, CUBE = real(N, 7), real(4, N, 5)
+ORDERED = "biuf"
+
+
+def running(better):
+    def like(x):
+        positions = np.zeros(x.shape, int)
+        rows = np.arange(len(x))
+        for i in range(1, x.shape[1]):
+            wins = better(x[:, i], x[rows, positions[:, i - 1]]) | (x[:, i] != x[:, i])
+            positions[:, i] = np.where(wins, i, positions[:, i - 1])
+        return np.take_along_axis(x, positions, 1), positions
+
+    return like
+
+
+def first(count, axis, descending=False):
+    def like(x):
+        # A stable descending sort is the mirror image of an ascending one of the mirror image.
+        order = np.argsort(np.flip(x, axis) if descending else x, axis, kind="stable")
+        order = x.shape[axis] - 1 - np.flip(order, axis) if descending else order
+        order = np.take(order, range(x.shape[axis] if count is None else count), axis)
+        return np.take_along_axis(x, order, axis), order
+
+    return like
+
+
+def middle(ignores_nan):
+    def like(x):
+        values, order = first(None, 1)(x)
+        numbers = (x == x).sum(1)
+        rank = np.where(ignores_nan | (numbers == x.shape[1]), (numbers - 1) // 2, numbers)
+        return values[np.arange(len(x)), rank], order[np.arange(len(x)), rank]
+
+    return like
+
+
+def scattered(combine, by_coordinates):
+    def like(x, index, updates):
+        result = x.copy()
+        for at, update in zip(map(tuple, index) if by_coordinates else index, updates, strict=True):
+            result[at] = combine(result[at], update)
+        return result
+
+    return like
+
+
+def segments(combine, of_nothing):
+    def like(x, ids):
+        start = np.full((4, x.shape[1]), of_nothing, x.dtype)
+        return scattered(combine, False)(start, ids[ids >= 0], x[ids >= 0])
+
+    return like
+
+
+def along(adds):
+    def like(x, index, updates):
+        result = x.copy()
+        for (i, j), k in np.ndenumerate(index):
+            result[i, k] = updates[i, j] + (result[i, k] if adds else 0)
+        return result
+
+    return like
+
+
+def quotient(a, b):
+    return np.trunc(a / b) if np.asarray(a).dtype.kind == "i" else a / b
+
+
+EVERY_SEGMENT = Tensor([3, 1, -1, 0, 2, 1, 3])
+WAYS = {
+    "sub": (np.subtract, "ifc"),
+    "mul": (np.multiply, "ifc"),
+    "div": (quotient, "ifc"),
+    "max": (np.maximum, ORDERED),
+    "min": (np.minimum, ORDERED),
+}
+
+# fmt: off
+SCANS = [
+    Op(ops.cumsum, lambda x: x.cumsum(1), CUBE, 1, kinds="bifc"),
+    Op(ops.cumprod, lambda x: x.cumprod(1), real(N, 4), 1, kinds="bifc", slack=2),
+    Op(ops.cumprod, lambda x: (x * [1, 0, 1, 0, 1]).cumprod(-1), real(N, 5), -1).after(lambda x: x * (1, 0, 1, 0, 1)),
+    Op(ops.CumSum(True, True), lambda x: np.pad(x[:, :0:-1].cumsum(1), ((0, 0), (1, 0)))[:, ::-1], X, 1),
+    Op(ops.CumProd(True), lambda x: np.pad(x[:-1].cumprod(0), ((1, 0), (0, 0), (0, 0)), constant_values=1), CUBE, 0),
+    Op(ops.CumProd(reverse=True), lambda x: x[::-1].cumprod(0)[::-1], CUBE, 0),
+    Op(ops.logcumsumexp, lambda x: np.logaddexp.accumulate(x, 1), real(N, 7, low=-300, high=300), 1),
+    Op(ops.logcumsumexp, lambda x: np.logaddexp.accumulate(x, 0), CUBE, 0),
+    Op(ops.cummax, running(np.greater_equal), X, 1, kinds=ORDERED),
+    Op(ops.cummin, running(np.less_equal), X, -1, kinds=ORDERED),
+    Op(ops.Cummax(1), running(np.greater_equal), X),
+    Op(ops.Cummin(1), running(np.less_equal), X),
+]
+
+SORTING = [
+    Op(ops.sort, first(None, -1), X, kinds=ORDERED),
+    Op(ops.Sort(0, True), first(None, 0, True), CUBE, kinds=ORDERED),
+    Op(ops.argsort, lambda x: first(None, 1)(x)[1], CUBE, 1),
+    Op(ops.msort, lambda x: np.sort(x, 0), X),
+    Op(ops.topk, first(3, 1, True), X, 3, kinds=ORDERED),
+    Op(ops.topk, first(2, 0), CUBE, 2, 0, False),
+    Op(ops.top_k, first(0, 1, True), X, 0),
+    Op(ops.TopK(), first(2, 1, True), real(N, 200), 2, kinds="if"),
+    Op(ops.intopk, lambda x, i: ((x > x[np.arange(len(x)), i, None]).sum(1) < 3) & np.isfinite(x[np.arange(len(x)), i]), X, indices(N, below=7), 3),
+    Op(ops.InTopK(7), lambda i: (i >= 0) & (i < 7), Tensor(np.zeros((5, 7))), indices(5, low=-2, below=9)),
+    Op(ops.median, middle(False), real(N, 6), kinds=ORDERED),
+    Op(ops.nanmedian, middle(True), X),
+    Op(ops.Median(True), lambda x: (np.median(x), 0), real(3, 5)),
+    Op(ops.searchsorted, lambda v: np.searchsorted([-1, 0, 0, 1], v), Tensor([-1, 0, 0, 1], ascus.int8), X, kinds="if"),
+    Op(ops.SearchSorted(right=True), lambda s, v: np.array([np.sort(a).searchsorted(b, "right") for a, b in zip(s, v, strict=True)], int).reshape(v.shape), X, real(N, 3), kinds="if").after(lambda x: ops.sort(x)[0]),
+    Op(ops.bucketize, lambda x: np.searchsorted([-1, 0.5, 1], x, "right"), X, (-1, 0.5, 1), right=True, kinds="if"),
+]
+
+SCATTERING = [
+    *(
+        row
+        for name, (combine, kinds) in WAYS.items()
+        for row in (
+            Op(getattr(ops, f"tensor_scatter_{name}"), scattered(combine, True), real(2, 2, 3), indices(4, 2, below=2), positive(4, 3), kinds=kinds, slack=4),
+            Op(getattr(ops, f"scatter_{name}"), scattered(combine, False), real(3, 2), indices(4, low=-3, below=3), positive(4, 2), writes=1, slack=4),
+            Op(getattr(ops, f"scatter_nd_{name}"), scattered(combine, True), real(3, 2), indices(4, 2, below=2), positive(4), writes=1, slack=4),
+        )
+    ),
+    Op(ops.scatter_nd_add, scattered(np.add, True), real(3, 2), indices(4, 1, below=2), real(4, 2), writes=1, slack=4),
+    Op(ops.tensor_scatter_elements, along(True), real(N, 5), indices(N, 3, low=-5, below=5), real(N, 3), 1, "add", slack=2),
+    Op(ops.scatter, along(False), real(4, 5), 1, indices(3, 3, below=5), real(4, 4), kinds="bifc"),
+    Op(ops.index_add, lambda x, i, y: scattered(np.add, False)(x.T, i, y.T).T, real(N, 3), indices(4, below=3), real(N, 4), 1, writes=1, slack=4),
+    Op(ops.unsorted_segment_prod, segments(np.multiply, 1), chances(6, 3), indices(6, low=-1, below=4), 4, slack=4),
+    Op(ops.unsorted_segment_max, lambda x: segments(np.maximum, -9)(x, EVERY_SEGMENT.asnumpy()), real(7, 3), EVERY_SEGMENT, 4, kinds="if"),
+    Op(ops.unsorted_segment_min, lambda x: segments(np.minimum, 9)(x, EVERY_SEGMENT.asnumpy()), real(7, 3), EVERY_SEGMENT, 4, kinds="if"),
+]
+
+MATRIX = Tensor([[3.0, 1, 3, 0], [0, 5, 5, -1]])
+RUNS = Tensor([2, 2, 1, 5, 1, 1])
+
+# A function, its arguments, and its results as lists. vmap cannot stack results whose sizes differ.
+SELECTIONS = [
+    (ops.masked_select, (MATRIX, Tensor([True, False, True, False])), [[3, 3, 0, 5]]),
+    (ops.masked_select, (RUNS[:2], Tensor([[True], [False], [True]])), [[2, 2, 2, 2]]),
+    (ops.nonzero, (MATRIX[:, 2:],), [[[0, 0], [1, 0], [1, 1]]]),
+    (ops.argwhere, (RUNS * 0,), [[]]),
+    (ops.unique, (MATRIX,), [[3, 1, 0, 5, -1], [[0, 1, 0, 2], [2, 3, 3, 4]]]),
+    (ops.unique, (RUNS[:0],), [[], []]),
+    (ops.UniqueWithPad(), (RUNS, 9), [[2, 1, 5, 9, 9, 9], [0, 0, 1, 2, 1, 1]]),
+    (ops.unique_consecutive, (RUNS, True, True), [[2, 1, 5, 1], [0, 0, 1, 2, 3, 3], [2, 1, 1, 2]]),
+    (ops.unique_consecutive, (RUNS[:0], False, True), [[], []]),
+    (ops.UniqueConsecutive(dim=1), (Tensor([[1, 1, 1], [2, 2, 3]]),), [[[1, 1], [2, 3]], [0, 0, 1], [2, 1]]),
+]
+# fmt: on
