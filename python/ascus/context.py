@@ -82,15 +82,6 @@ class _Threads(_Count):
         return _core.thread_count()
 
 
-class _AlwaysOff(_Setting):
-    """A switch that would change what a program computes, and that Ascus lacks."""
-
-    def check(self, key: str, value: Any) -> None:
-        super().check(key, value)
-        if value:
-            raise NotImplementedError(f"set_context: {key}=True is not supported")
-
-
 class _Unused(_Setting):
     """An option whose effect the user would look for in vain, so that setting it earns a warning."""
 
@@ -106,7 +97,7 @@ _SETTINGS = {
     "mode": _Mode(PYNATIVE_MODE, choices=(GRAPH_MODE, PYNATIVE_MODE)),
     "device_target": _Device("CPU", choices=("CPU", "GPU", "Ascend", "Davinci")),
     "runtime_num_threads": _Threads(0, at_least=0),
-    "grad_for_scalar": _AlwaysOff(False),
+    "grad_for_scalar": _Setting(False),
     # The compiler reads these.
     "compile_cache_path": _Setting(""),
     "enable_compile_cache": _Setting(None, bool),

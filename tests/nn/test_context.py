@@ -34,6 +34,16 @@ def test_keeps_what_was_set(key, value):
     assert after == value
 
 
+def test_grad_for_scalar_gives_numbers_gradients(mode):
+    gradients = ascus.ops.GradOperation(get_all=True)(lambda x, k: x * k)
+    assert len(gradients(Tensor(2.0), 3.0)) == 1
+    set_context(grad_for_scalar=True)
+    try:
+        assert [g.item() for g in gradients(Tensor(2.0), 3.0)] == [3, 2]
+    finally:
+        set_context(grad_for_scalar=False)
+
+
 def test_newer_spellings():
     ascus.set_device("CPU")
     assert ascus.get_current_device() == ("CPU", 0)
@@ -60,7 +70,6 @@ def test_an_unused_option_warns(monkeypatch):
         ({"device_id": "0"}, TypeError, "device_id"),
         ({"max_call_depth": 0}, ValueError, "at least 1"),
         ({"save_graphs": 5}, ValueError, "save_graphs"),
-        ({"grad_for_scalar": True}, NotImplementedError, "grad_for_scalar"),
     ],
 )
 def test_a_refused_call_changes_nothing(settings, error, message):

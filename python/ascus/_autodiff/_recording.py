@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from ascus import _callbacks, _core, _tree
+from ascus import _callbacks, _core, _tree, context
 from ascus._autodiff._tensor_hooks import hooked
 from ascus._compile._numbers import MUTABLE, TracedNumber
 from ascus._parameter import Parameter
 from ascus._tensor import Tensor
+
+
+def _is_variable_number(leaf: Any) -> bool:
+    return type(leaf) in MUTABLE or (type(leaf) in (int, float) and context.get_context("grad_for_scalar"))
 
 
 def holding_tensors(args: Sequence[Any]) -> list[int]:
@@ -17,7 +21,7 @@ def holding_tensors(args: Sequence[Any]) -> list[int]:
     return [
         position
         for position, arg in enumerate(args)
-        if any(isinstance(leaf, (Tensor, *MUTABLE)) for leaf in _tree.leaves(arg))
+        if any(isinstance(leaf, Tensor) or _is_variable_number(leaf) for leaf in _tree.leaves(arg))
     ]
 
 
@@ -25,7 +29,7 @@ def _as_variable(leaf: Any) -> Any:
     """A mutable number is differentiated as the tensor that it would make."""
     if isinstance(leaf, TracedNumber):
         return _core.cast(leaf, Tensor(0.0).dtype if leaf.is_floating_point() else leaf.dtype)
-    return Tensor(leaf + 0) if isinstance(leaf, MUTABLE) else leaf
+    return Tensor(leaf + 0) if _is_variable_number(leaf) else leaf
 
 
 class Recording:
