@@ -76,6 +76,7 @@ class SmallVector {
   }
   template <class Range>
   void append(const Range& items) {
+    reserve(size_ + std::size(items));  // Before the iterators are taken, as `items` may be this vector.
     append(std::begin(items), std::end(items));
   }
   void insert_at(std::size_t position, T value) {
@@ -86,7 +87,8 @@ class SmallVector {
     for (std::size_t i = position + 1; i < size_; ++i) data_[i - 1] = std::move(data_[i]);
     pop_back();
   }
-  void resize(std::size_t count, const T& value = T()) {
+  /// `value` is a copy, since growing would move an element that it referred to.
+  void resize(std::size_t count, T value = T()) {  // NOLINT(performance-unnecessary-value-param)
     reserve(count);
     while (size_ > count) pop_back();
     while (size_ < count) std::construct_at(data_ + size_++, value);
