@@ -92,8 +92,12 @@ Tensors evaluate(const Primitive& primitive, Inputs inputs) {
   Signature key;
   key.add(primitive);
   for (const Tensor& input : inputs) {
-    key.add(input.type());
-    key.add(input.strides());
+    // Spelt out, in as few words as will do, because every eager op comes through here.
+    key.add(input.rank() * kDTypeCount + static_cast<int>(input.dtype()));
+    for (std::int64_t axis = 0; axis < input.rank(); ++axis) {
+      key.add(input.shape()[axis].bits());
+      key.add(input.strides()[axis]);
+    }
   }
   thread_local LruCache<std::shared_ptr<const Plan>> plans(2048);
   const auto plan = plans.get(key, [&] { return make_plan(primitive, inputs); });

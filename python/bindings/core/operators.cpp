@@ -1,6 +1,7 @@
 #include "operators.h"
 
 #include <array>
+#include <bit>
 
 #include "common/numpy.h"
 #include "conversions.h"
@@ -52,13 +53,33 @@ bool overflows(DType dtype, std::int64_t value) {
   return value < lowest || value >= lowest + count;
 }
 
+/// Loops use the same few numbers again and again, and making a tensor of one costs as much as a small op.
+/// These are only ever operands, which nothing writes. The GIL guards them.
+Tensor remembered_scalar(const Number& number, DType dtype) {
+  struct Entry {
+    std::uint64_t bits = 0;
+    std::size_t kind = 0;
+    Tensor tensor;
+  };
+  static auto* const entries = new std::array<Entry, 64>;
+  const auto* const real = std::get_if<double>(&number);
+  const std::uint64_t bits =
+      real != nullptr ? std::bit_cast<std::uint64_t>(*real)
+                      : std::visit([](auto whole) { return static_cast<std::uint64_t>(whole); }, number);
+  Entry& entry = (*entries)[bits * 0x9E3779B97F4A7C15ULL >> 58];
+  if (!entry.tensor || entry.bits != bits || entry.kind != number.index() || entry.tensor.dtype() != dtype) {
+    entry = {bits, number.index(), Tensor::scalar(number, dtype)};
+  }
+  return entry.tensor;
+}
+
 Tensor weak_scalar(const Number& number, DType other, const char* op, Scalars scalars) {
   DType dtype = weak_type(other, number, op);
   if (const auto* integer = std::get_if<std::int64_t>(&number); integer != nullptr && is_integer(dtype)) {
     if (scalars == Scalars::Fraction) dtype = DType::Float32;
     if (scalars == Scalars::Exact && itemsize(dtype) < 8 && overflows(dtype, *integer)) dtype = DType::Int64;
   }
-  return Tensor::scalar(number, dtype);
+  return remembered_scalar(number, dtype);
 }
 
 /// The same for a number that is known only when the graph runs.

@@ -312,6 +312,12 @@ void TileKernel::run_region(std::byte* const* operands, const Region& region) co
 }
 
 void TileKernel::run(std::byte* const* operands, std::byte* scratch) const {
+  // Small eager ops are common enough to spare them the sharing out of work.
+  if (accumulator_bytes_ == 0 &&
+      std::ranges::all_of(tiling_.grid, [](std::int64_t tiles) { return tiles == 1; })) {
+    Frame(*this, operands).run(0, 1, scratch);
+    return;
+  }
   const std::int64_t per_fold = tiling_.tiles_per_fold;
   const std::int64_t folds = element_count(tiling_.grid) / per_fold;
   if (accumulator_bytes_ > 0) start_folds(scratch);
