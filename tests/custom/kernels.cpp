@@ -36,7 +36,8 @@ int Pick(int count, void** params, int* ndims, std::int64_t** shapes, const char
   const auto& prepared = *static_cast<Prepared*>(static_cast<AotExtra*>(extra)->KernelData());
   if (count != 3 || arrays[2].size() != arrays[0].size() * 4) return 1;
   auto* const scratch = static_cast<float*>(params[2]);
-  for (std::int64_t i = 0; i < arrays[0].size(); ++i) scratch[i] = static_cast<float>(arrays[0].data<double>()[i]);
+  for (std::int64_t i = 0; i < arrays[0].size(); ++i)
+    scratch[i] = static_cast<float>(arrays[0].data<double>()[i]);
   auto* out = arrays[1].data<float>();
   for (const std::int64_t pick : prepared.picks) *out++ = scratch[pick] * prepared.scale;
   return 0;

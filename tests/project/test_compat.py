@@ -101,7 +101,9 @@ def test_an_object_is_not_a_module():
 
 def test_type_checkers_see_the_names_that_load_lazily():
     tree = ast.parse(Path(ascus.__file__).read_text())
-    (block,) = (node for node in tree.body if isinstance(node, ast.If))
+    (block,) = (
+        node for node in tree.body if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
+    )
     declared = {(line.module, alias.name) for line in block.body for alias in line.names}
     lazy = {(f"ascus.{module}", name) for module, names in ascus._EXPORTS.items() for name in names}
     assert declared == lazy | {("ascus", name) for name in ascus._SUBMODULES} | {("ascus.dtype", "*")}
