@@ -18,7 +18,7 @@ bool is_wide_unsigned(DType t) { return is_unsigned_integer(t) && t != DType::UI
 std::string to_string(DType t) { return std::string(kNames[static_cast<std::size_t>(t)]); }
 
 std::optional<DType> dtype_named(std::string_view name) {
-  const auto* found = std::find(kNames.begin(), kNames.end(), name);
+  const auto* found = std::ranges::find(kNames, name);
   if (found == kNames.end()) return std::nullopt;
   return static_cast<DType>(found - kNames.begin());
 }

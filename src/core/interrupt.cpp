@@ -11,7 +11,7 @@ void (*interrupt_check)() = [] {};
 
 void check_interrupt() {
   using Clock = std::chrono::steady_clock;
-  thread_local Clock::time_point due;
+  static thread_local Clock::time_point due;
   if (const Clock::time_point now = Clock::now(); now >= due) {
     due = now + std::chrono::milliseconds(100);
     interrupt_check();

@@ -15,8 +15,8 @@ std::string join(const Shape& values) {
 
 std::string to_string(const Ints& values) { return to_string(Shape(values)); }
 
-std::string to_string(const Shape& values) {
-  return text("({}{})", join(values), values.size() == 1 ? "," : "");
+std::string to_string(const Shape& shape) {
+  return text("({}{})", join(shape), shape.size() == 1 ? "," : "");
 }
 
 std::string to_string(const Type& type) { return text("{}[{}]", type.dtype, join(type.shape)); }

@@ -25,9 +25,14 @@ std::vector<VariablePtr> Region::written() const {
 
 Closure Region::close(Inputs outputs) {
   for (const Tensor& output : outputs) value_of(output);
-  std::unordered_set<std::int64_t> captures;
-  for (const auto& [id, value] : captured_as_) captures.insert(value.key());
-  std::ranges::stable_partition(inputs(), [&](Value input) { return !captures.contains(input.key()); });
+  std::vector<Value> captures;
+  captures.reserve(captured_.size());
+  for (const Tensor& tensor : captured_) captures.push_back(captured_as_.at(tensor.id()));
+  // Both lists are in the order of their nodes.
+  std::erase_if(inputs(), [&](Value input) {
+    return std::ranges::binary_search(captures, input.key(), {}, &Value::key);
+  });
+  inputs().insert(inputs().end(), captures.begin(), captures.end());
   return {finish(outputs), std::move(captured_)};
 }
 

@@ -57,7 +57,7 @@ class Split final : public View {
 
 Tensor reshape(const Tensor& x, const Shape& shape) {
   Shape target = shape;
-  Dim* const unknown = std::find(target.begin(), target.end(), -1);
+  Dim* const unknown = std::ranges::find(target, Dim(-1));
   if (unknown != target.end()) *unknown = 1;
   if (std::ranges::any_of(target, [](Dim size) { return size < 0; })) {
     throw ValueError("reshape: one size may be -1 and the rest must not be negative, but the shape is {}",

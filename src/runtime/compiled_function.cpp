@@ -13,7 +13,7 @@ CompiledFunction::CompiledFunction(Graph graph, std::vector<VariablePtr> state,
       state_(std::move(state)),
       updated_(std::move(updated)) {
   for (const Node& node : call_->graph().nodes) {
-    const Composite* const composite = node.as<Composite>();
+    const auto* const composite = node.as<Composite>();
     const bool is_open_ended = composite != nullptr && composite->staging() == Composite::Staging::Deferred;
     element_traffic_ += is_open_ended ? std::numeric_limits<std::int32_t>::max()
                                       : std::int64_t{element_count(node.types[0].shape)};

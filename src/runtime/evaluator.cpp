@@ -99,7 +99,7 @@ Tensors evaluate(const Primitive& primitive, Inputs inputs) {
       key.add(input.strides()[axis]);
     }
   }
-  thread_local LruCache<std::shared_ptr<const Plan>> plans(2048);
+  static thread_local LruCache<std::shared_ptr<const Plan>> plans(2048);
   const auto plan = plans.get(key, [&] { return make_plan(primitive, inputs); });
   return plan->decomposition ? plan->decomposition->run(inputs) : run(*plan, inputs);
 }

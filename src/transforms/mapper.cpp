@@ -1,5 +1,7 @@
 #include "transforms/mapper.h"
 
+#include <ranges>
+
 #include "core/error.h"
 #include "ops/batching.h"
 #include "ops/host_call.h"
@@ -48,14 +50,11 @@ void Mapper::before_write(Variable& variable) {
 
 bool Mapper::undo_mapped_writes() {
   bool escaped = false;
-  for (auto entry = written_.rbegin(); entry != written_.rend(); ++entry) {
-    if (!owns(entry->first->peek())) continue;
-    if (entry->first == effects_token()) {
-      entry->first->rebind(any(entry->first->peek().inner(), {0}));
-      continue;
-    }
-    entry->first->rebind(entry->second);
-    escaped = true;
+  for (const auto& [variable, before] : std::views::reverse(written_)) {
+    if (!owns(variable->peek())) continue;
+    const bool is_token = variable == effects_token();
+    variable->rebind(is_token ? any(variable->peek().inner(), {0}) : before);
+    escaped = escaped || !is_token;
   }
   return escaped;
 }

@@ -3,3 +3,7 @@ add_executable(ascus_tests ${sources})
 target_link_libraries(ascus_tests PRIVATE ascus_engine system::GoogleTest)
 # Optimising assertion macros takes far longer than running them.
 target_compile_options(ascus_tests PRIVATE -O0)
+
+# pytest compiles this one itself. The target is how clang-tidy learns its flags.
+add_library(ascus_test_kernels OBJECT ../custom/kernels.cpp)
+target_include_directories(ascus_test_kernels PRIVATE ${PROJECT_SOURCE_DIR}/python/ascus/include)

@@ -52,6 +52,7 @@ int PickInit(int* /*ndims*/, std::int64_t** shapes, const char** /*dtypes*/, Aot
   return 0;
 }
 
+// NOLINTNEXTLINE(clang-diagnostic-return-type-c-linkage): MindSpore's interface has this signature.
 std::vector<std::int64_t> PickInferShape(int* /*ndims*/, std::int64_t** /*shapes*/, AotExtra* extra) {
   return {static_cast<std::int64_t>(extra->Attr<std::vector<std::int64_t>>("picks").size())};
 }

@@ -56,8 +56,8 @@ std::shared_ptr<CapturedFunction> capture(const Tensors& examples,
 
 nb::object call(CapturedFunction& function, const Tensors& arguments) {
   const std::optional<Tensors> results = function.call(arguments, [&](FunctionRef<void()> launch) {
-    if (function.latest()->element_traffic() < kBriefCall) return launch();
-    const nb::gil_scoped_release release;
+    std::optional<nb::gil_scoped_release> release;
+    if (function.latest()->element_traffic() >= kBriefCall) release.emplace();
     launch();
   });
   return results ? nb::steal(wrap(*results)) : nb::none();

@@ -27,7 +27,7 @@ struct TensorObject {
 
 PyTypeObject* base_type = nullptr;
 /// Guarded by the GIL.
-SmallVector<TensorCensus*, 4> censuses;
+std::vector<TensorCensus*> censuses;
 
 TensorObject& fields(PyObject* tensor) { return *reinterpret_cast<TensorObject*>(tensor); }
 
@@ -115,7 +115,7 @@ PyObject* get_size(PyObject* self, void* /*closure*/) {
 }  // namespace
 
 TensorCensus::TensorCensus() { censuses.push_back(this); }
-TensorCensus::~TensorCensus() { censuses.erase_at(std::ranges::find(censuses, this) - censuses.begin()); }
+TensorCensus::~TensorCensus() { std::erase(censuses, this); }
 
 PyObject* create_tensor_type() {
   static std::array<PyGetSetDef, 6> properties{{

@@ -49,7 +49,7 @@ auto compute(T a, T b) {
   else if constexpr (Op == Abs) return std::cmp_less(a, 0) ? wrapping_negate(a) : a;
   else if constexpr (Op == Add || Op == Multiply || Op == Max || Op == Min) return combine<Op>(a, b);
   else if constexpr (Op == Subtract) return combine<Add>(a, wrapping_negate(b));
-  else if constexpr (Op == Divide) return by_minus_one ? wrapping_negate(a) : (b == 0 ? b : a / b);
+  else if constexpr (Op == Divide) return by_minus_one || b == 0 ? combine<Multiply>(a, b) : a / b;
   else if constexpr (Op == Remainder) return by_minus_one || b == 0 ? T{0} : a % b;
   else if constexpr (Op == Power) return integer_power(a, b);
   else if constexpr (Op == And) return a & b;

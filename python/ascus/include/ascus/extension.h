@@ -13,8 +13,8 @@ template <class T>
 std::string dtype_of() {
   static_assert(std::is_arithmetic_v<T>, "read other dtypes through `address`");
   if (std::is_same_v<T, bool>) return "bool";
-  const char* const kind = std::is_floating_point_v<T> ? "float" : std::is_signed_v<T> ? "int" : "uint";
-  return kind + std::to_string(8 * sizeof(T));
+  const char* const integer = std::is_signed_v<T> ? "int" : "uint";
+  return (std::is_floating_point_v<T> ? "float" : integer) + std::to_string(8 * sizeof(T));
 }
 
 /// One row-major input, output or scratch buffer.
