@@ -10,6 +10,10 @@ import ascus
 ROOT = Path(__file__).resolve().parent.parent
 
 
+def pytest_addoption(parser):
+    parser.addoption("--rows", type=lambda text: text.split(","), help="the families of the op table to test")
+
+
 def existing(path, what):
     if not path.exists():
         pytest.skip(f"needs {what}, at {path}")

@@ -16,7 +16,18 @@ __version__ = "0.1.0"
 if "OMP_WAIT_POLICY" not in _os.environ:
     _os.environ.setdefault("GOMP_SPINCOUNT", "5000")
 
-_SUBMODULES = ("context", "dataset", "dtype", "graph", "initializer", "log", "nn", "ops", "train")
+_SUBMODULES = (
+    "context",
+    "dataset",
+    "dtype",
+    "graph",
+    "initializer",
+    "log",
+    "mint",
+    "nn",
+    "ops",
+    "train",
+)
 # Besides these, every name of `dtype.__all__` is here. The imports below repeat them for type checkers.
 _EXPORTS = {
     "_autodiff": (
@@ -71,7 +82,7 @@ _EXPORTS = {
 }
 
 if TYPE_CHECKING:
-    from ascus import context, dataset, dtype, graph, initializer, log, nn, ops, train
+    from ascus import context, dataset, dtype, graph, initializer, log, mint, nn, ops, train
     from ascus._autodiff import (
         _Function,
         _no_grad,

@@ -14,6 +14,9 @@ class Batch(int):
 
 N = Batch(3)
 
+# Of every random op's result: enough elements to estimate its mean and variance.
+DRAWN_SHAPE = (200, 301)
+
 # The letters of `Op.kinds`. The wide unsigned dtypes stand apart, as they combine with no other.
 DTYPES = {
     "b": [ascus.bool_],

@@ -1,0 +1,7 @@
+"""The operators with PyTorch's names, arguments and defaults. Each module adapts one family of `ops`."""
+
+# ruff: noqa: F403
+from ascus import compat as _compat
+from ascus.mint import nn as nn
+
+_compat.add_historical_names(__name__)

@@ -1,0 +1,1 @@
+"""Layers and their functions, with PyTorch's arguments and defaults."""

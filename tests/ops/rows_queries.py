@@ -1,0 +1,31 @@
+import numpy as np
+
+import ascus
+from ascus import Tensor, ops
+
+ONES = Tensor(np.ones((200, 301), np.float32))
+
+QUERIES = [
+    (ops.shape, (ONES,), (200, 301)),
+    (ops.rank, (ONES,), 2),
+    (ops.size, (ONES,), 60200),
+    (ops.numel, (ONES,), 60200),
+    (ops.dtype, (ONES,), ascus.float32),
+    (ops.is_tensor, (np.ones(1),), False),
+    (ops.make_range, (1, 7, 3), [1, 4]),
+    (ops.make_tuple, (1, "a"), (1, "a")),
+    (ops.tuple_len, ((1, 2),), 2),
+    (ops.isconstant, ((1, [ONES]),), True),
+    (ops.isconstant, (ascus.mutable((1, 2)),), False),
+    (ops.add_flags, (len,), len),
+    (ops.depend, ("value", ONES), "value"),
+    (ops.stop_gradient, ((1, ["a"]),), (1, ["a"])),
+    (ops.Map(), (len, ["ab", (1, (2, 3), 4)]), (2, 3)),
+    (ops.HyperMap(ops.partial(pow, 2), reverse=True), ([1, (2, 3)],), (2, (4, 8))),
+]
+
+# By test_operators.py, and the tests of graphs, transforms and custom operators.
+TESTED_ELSEWHERE = [
+    ops.ForiLoop, ops.MultitypeFuncGraph, ops.Partial, ops.Primitive, ops.Print, ops.Scan, ops.WhileLoop, ops.partial,
+    ops.prim_attr_register, ops.print_, *[getattr(ops, name) for name in ops._custom.__all__ + ops._gradient_hooks.__all__],
+]  # fmt: skip
