@@ -25,6 +25,7 @@ _SUBMODULES = (
     "log",
     "mint",
     "nn",
+    "numpy",
     "ops",
     "train",
 )
@@ -82,7 +83,7 @@ _EXPORTS = {
 }
 
 if TYPE_CHECKING:
-    from ascus import context, dataset, dtype, graph, initializer, log, mint, nn, ops, train
+    from ascus import context, dataset, dtype, graph, initializer, log, mint, nn, numpy, ops, train
     from ascus._autodiff import (
         _Function,
         _no_grad,
