@@ -7,6 +7,7 @@ from tests.ops.table import FAMILIES, listed, ops_of
 NAMESPACES = [
     "ops",
     "mint",
+    "mint.nn.functional",
 ]
 
 

@@ -1,0 +1,6 @@
+"""The functions of neural networks, with PyTorch's names, arguments and defaults."""
+
+# ruff: noqa: F403
+from ascus import compat as _compat
+
+_compat.add_historical_names(__name__)
