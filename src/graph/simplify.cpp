@@ -123,12 +123,12 @@ Tensor slice_before_computing(const Match& m) {
   return ascus::bind(*op.primitive, operands)[0];
 }
 
-/// A scatter that cannot fail may write into state in place, as into a decoder's cache. Gathering from the
-/// valid positions checks the indices, and CSE does that once for all the scatters that share them.
+/// A scatter that cannot fail may write into state in place, as into a decoder's cache, and keeps no
+/// optimizer step waiting. Gathering from the valid positions checks the indices and makes them count from
+/// zero, and CSE does that once for all the scatters that share them.
 Tensor check_before_scattering(const Match& m) {
   const auto* const op = m.as<Scatter>();
-  if (op == nullptr || op->is_checked || op->mode != ScatterMode::Replace || op->indexing.batch_dims != 0)
-    return {};
+  if (op == nullptr || op->is_checked || op->indexing.batch_dims != 0) return {};
   Shape line(op->indexing.axis, 1);
   line.push_back(m.inputs[0].dim(op->indexing.axis));
   // The positions must cost much less than the copy that they save.

@@ -11,6 +11,7 @@
 #include "kernel/epilogue.h"
 #include "kernel/finishing.h"
 #include "kernel/fusion.h"
+#include "kernel/joint_update.h"
 #include "kernel/rematerialize.h"
 #include "runtime/early_updates.h"
 #include "runtime/placement.h"
@@ -30,13 +31,14 @@ Graph optimize(const Graph& graph, const PassObserver& observer) {
   const std::optional<Graph> customized = run_custom_passes(graph, report);
   const Graph simplified = rewrite(customized ? *customized : graph, {simplification_rules(), has_kernel});
   report("simplify", simplified);
-  Graph fused = band(attach_epilogues(chain(fuse(rematerialize(finish_convolutions(simplified))))));
+  const Graph joined = finish_convolutions(keep_gradients_sparse(simplified));
+  Graph fused = band(attach_epilogues(chain(fuse(rematerialize(joined)))));
   report("fuse", fused);
   return fused;
 }
 
 Executable lower(const Graph& optimized, const Operands& inputs, std::span<const std::int32_t> updated) {
-  return place_buffers(schedule(update_early(optimized, updated), inputs, updated));
+  return place_buffers(schedule(join_updates(update_early(optimized, updated)), inputs, updated));
 }
 
 }  // namespace ascus

@@ -5,11 +5,16 @@
 namespace ascus {
 namespace {
 
-/// Whether a node may run early at no cost in memory, as those that work out a learning rate.
+constexpr std::int64_t kFewIndices = 64 << 10;
+
+/// Whether a node may run early at little cost in memory, as those that work out a learning rate or check
+/// a batch of indices.
 bool is_slight(const Node& node) {
   if (!node.primitive || node.as<View>() != nullptr) return true;
-  const auto is_scalar = [](const Type& type) { return element_count(type.shape) == 1; };
-  return node.primitive->as_composite() == nullptr && std::ranges::all_of(node.types, is_scalar);
+  const auto is_small = [](const Type& type) {
+    return element_count(type.shape) <= (type.dtype == DType::Int64 ? kFewIndices : 1);
+  };
+  return node.primitive->as_composite() == nullptr && std::ranges::all_of(node.types, is_small);
 }
 
 /// For each node, the last one that reads its memory, itself or through views.

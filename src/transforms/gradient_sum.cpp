@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/interpreter.h"
 #include "ops/creation.h"
 #include "ops/elementwise.h"
 #include "ops/gather.h"
@@ -11,11 +12,41 @@ namespace ascus {
 void GradientSum::add(const Tensor& gradient) { total_ = total_ ? total_ + gradient : gradient; }
 
 void GradientSum::add(const Type& whole, const Box& box, const Tensor& cotangent) {
-  // Pieces that overlap, as in a stencil, would take more memory than their sum.
-  if (!pieces_.empty() && held_ + cotangent.size() > element_count(whole_.shape)) total();
+  hold(whole, cotangent);
+  pieces_.push_back({box, cotangent});
+}
+
+void GradientSum::add(const Type& whole, const Indexing& indexing, const Tensor& indices,
+                      const Tensor& cotangent) {
+  if (indexing.axis != indexing_.axis || indexing.allows_negative != indexing_.allows_negative)
+    scatter_rows();
+  hold(whole, cotangent);
+  indexing_ = indexing;
+  indices_.push_back(indices);
+  rows_.push_back(cotangent);
+}
+
+void GradientSum::hold(const Type& whole, const Tensor& cotangent) {
+  // Parts that overlap, as in a stencil, would take more memory than their sum.
+  if (pieces_.size() + rows_.size() > 0 && held_ + cotangent.size() > element_count(whole_.shape)) total();
   whole_ = whole;
   held_ += cotangent.size();
-  pieces_.push_back({box, cotangent});
+}
+
+void GradientSum::scatter_rows() {
+  if (rows_.empty()) return;
+  if (rows_.size() > 1) {
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      indices_[i] = reshape(indices_[i], {indices_[i].size()});
+      rows_[i] = reshape(rows_[i], indexing_.picked(whole_.shape, indices_[i].shape()));
+    }
+    indices_ = {concatenate(indices_, 0)};
+    rows_ = {concatenate(rows_, indexing_.axis)};
+  }
+  total_ = apply<Scatter>({total_ ? total_ : constant(whole_, false), indices_[0], rows_[0]}, indexing_,
+                          ScatterMode::Add);
+  indices_.clear();
+  rows_.clear();
 }
 
 Tensor GradientSum::total() {
@@ -25,6 +56,7 @@ Tensor GradientSum::total() {
     for (const auto& [box, gradient] : pieces_) add(update_slice(constant(whole_, false), box, gradient));
   }
   pieces_.clear();
+  scatter_rows();
   held_ = 0;
   return total_;
 }

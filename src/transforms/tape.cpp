@@ -177,9 +177,13 @@ Tensors Tape::gradients(Inputs outputs, Inputs cotangents, Inputs sources, After
       auto entry = pending.extract(id);
       arrived.push_back(entry ? entry.mapped().total() : Tensor());
     }
-    if (const auto* const slice = dynamic_cast<const Slice*>(record.primitive.get());
-        slice != nullptr && arrived[0]) {
+    const auto* const slice = dynamic_cast<const Slice*>(record.primitive.get());
+    const auto* const gather = dynamic_cast<const Gather*>(record.primitive.get());
+    if (slice != nullptr && arrived[0]) {
       pending[record.input_ids[0]].add(record.inputs[0].type(), slice->box, arrived[0]);
+    } else if (gather != nullptr && gather->indexing.batch_dims == 0 && arrived[0] && record.wanted[0]) {
+      pending[record.input_ids[0]].add(record.inputs[0].type(), gather->indexing, record.inputs[1],
+                                       arrived[0]);
     } else if (presence(arrived).contains(true) && record.wanted.contains(true)) {
       const Tensors gradients = differentiate(record, arrived);
       for (std::size_t i = 0; i < gradients.size(); ++i) {

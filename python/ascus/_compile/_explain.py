@@ -61,7 +61,7 @@ def explain(fn: Callable[..., Any], *args: Any, **kwargs: Any) -> Explanation:
         else:
             ran[id(event)] = compiled, event
 
-    is_compiled = hasattr(fn, "_is_jit") or hasattr(type(fn), "_fingerprint")
+    is_compiled = hasattr(fn, "_is_jit") or _state.is_cell(fn)
     _state.call_with(
         {"listener": listen, "compiles_cells": True}, fn if is_compiled else jit(fn), *args, **kwargs
     )

@@ -98,7 +98,7 @@ def compare(left: Any, links: Sequence[tuple[Callable[[Any, Any], Any], Thunk]],
 def subscript(container: Any, key: Any) -> Any:
     """`container[key]`, where a tensor may index a tuple, a list or a container of Cells."""
     is_sequence = isinstance(container, tuple | list) or (
-        hasattr(container, "_fingerprint") and hasattr(container, "__len__")
+        _state.is_cell(container) and hasattr(container, "__len__")
     )
     if not (is_sequence and _is_traced(key)) or key.is_floating_point():
         return container[key]

@@ -21,10 +21,6 @@ _OPTIONS = ("disable_format_transform", "exec_order", "ge_options", "infer_boost
 _OLD_OPTIONS = ("fn", "mode", "input_signature", "hash_args", "jit_config", "compile_once")
 
 
-def _is_cell(value: object) -> bool:
-    return hasattr(type(value), "_fingerprint")
-
-
 def _line_of(function: Any) -> tuple[str, int]:
     while hasattr(function, "__wrapped__"):
         function = function.__wrapped__
@@ -53,7 +49,7 @@ def _compiling(function: Callable[..., Any], options: Options, input_signature: 
     attribute = f"_compiled {name} {id(shared)}"
 
     def tracing(*args: Any, **kwargs: Any) -> Any:
-        if args and _is_cell(args[0]) and _state.thread.attempt is not None:
+        if args and _state.is_cell(args[0]) and _state.thread.attempt is not None:
             _state.thread.attempt.cells[id(args[0])] = args[0]
         return function(*args, **kwargs)
 
@@ -64,7 +60,7 @@ def _compiling(function: Callable[..., Any], options: Options, input_signature: 
         thread = _state.thread
         if thread.attempt is not None or thread.compiles_nothing:
             return tracing(*args, **kwargs)
-        if not (args and _is_cell(cell := args[0])):
+        if not (args and _state.is_cell(cell := args[0])):
             shared.declaration = declared.get("_declaration")
             return shared(tracing, args, kwargs)
         # A method's graphs belong to its Cell, and go when it does.
@@ -118,10 +114,10 @@ def jit(
     chosen = Options(_arguments.flag("jit", "fullgraph", fullgraph), dynamic == 1)
 
     def decorate(target: Any) -> Any:
-        if isinstance(target, type) and hasattr(target, "_fingerprint"):
-            target._jit_options = chosen  # type: ignore[attr-defined]
+        if _state.is_cell_class(target):
+            target._jit_options = chosen
             return target
-        if _is_cell(target):
+        if _state.is_cell(target):
             vars(target).update(_jit_options=chosen, _compiled=None)
             return target
         if not callable(target):
@@ -158,7 +154,7 @@ class JitConfig:
 
 def jit_class(cls: type) -> type:
     """Returns the class: compiled code can use any, so none needs marking."""
-    if not isinstance(cls, type) or hasattr(cls, "_fingerprint"):
+    if not isinstance(cls, type) or _state.is_cell_class(cls):
         raise TypeError(f"jit_class: decorates a class that is not a Cell, but got {cls!r}")
     return cls
 

@@ -11,6 +11,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from ascus._compile._state import is_cell
 from ascus._tensor import Tensor
 
 #: A container of more items than this holds data rather than state.
@@ -154,7 +155,7 @@ def _explore(value: Any, is_root: bool, enters_children: bool) -> Iterable[Any]:
         ]
     if isinstance(value, Tensor | ModuleType) or not hasattr(value, "__dict__"):
         return ()
-    if hasattr(type(value), "_fingerprint"):
+    if is_cell(value):
         # A Cell reports assignments to its attributes itself.
         skipped = () if enters_children else value._children
         attributes = vars(value).items()

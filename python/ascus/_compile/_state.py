@@ -36,6 +36,16 @@ def is_tracing() -> bool:
     return thread.attempt is not None
 
 
+def is_cell_class(kind: object) -> bool:
+    """Whether `kind` is Cell or a subclass. Cell is built on the compiler, which cannot import it."""
+    return isinstance(kind, type) and hasattr(kind, "_fingerprint")
+
+
+def is_cell(value: object) -> bool:
+    """Whether `value` is a Cell."""
+    return hasattr(type(value), "_fingerprint")
+
+
 def note_change() -> None:
     """Tells compiled functions that a Cell's fingerprint may be different."""
     global changes

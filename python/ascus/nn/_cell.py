@@ -18,6 +18,7 @@ from ascus._tensor import Tensor
 from ascus.nn._calling import body_of, call_cell
 from ascus.nn._hooks import Hook, HookHandle
 from ascus.nn._members import Members
+from ascus.ops._structure import mixed_precision_cast
 
 T = TypeVar("T")
 
@@ -32,17 +33,6 @@ _BOOKKEEPING = (
     "_backward_hooks",
 )
 _FLOAT_FLAGS = {"fp16": dtypes.float16, "fp32": dtypes.float32, "bf16": dtypes.bfloat16}
-
-
-def cast_floats(value: Any, dtype: dtypes.Type) -> Any:
-    """`value` with the floating Tensors in it, at any depth of tuples, lists and dicts, cast to `dtype`."""
-    if isinstance(value, Tensor):
-        return _core.cast(value, dtype) if value.dtype is not dtype and value.is_floating_point() else value
-    if type(value) in (tuple, list):
-        return type(value)(cast_floats(item, dtype) for item in value)
-    if type(value) is dict:
-        return {key: cast_floats(item, dtype) for key, item in value.items()}
-    return value
 
 
 class Cell:
@@ -139,7 +129,7 @@ class Cell:
 
     def _cast(self, value: T) -> T:
         """A layer's own weights, in the dtype that `to_float` chose."""
-        return value if self._compute_dtype is None else cast_floats(value, self._compute_dtype)
+        return value if self._compute_dtype is None else mixed_precision_cast(self._compute_dtype, value)
 
     def _fingerprint(self) -> Hashable:
         """What a graph that ran this Cell depends on, children aside."""

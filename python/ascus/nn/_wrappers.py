@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ascus import _arguments, _core
+from ascus import _arguments, _core, ops
 from ascus import dtype as dtypes
 from ascus._autodiff import GradOperation, value_and_grad
 from ascus._tensor import Tensor
 from ascus.nn._basic import Identity
-from ascus.nn._cell import Cell, cast_floats
+from ascus.nn._cell import Cell
 from ascus.nn._optimizer import Optimizer
 
 
@@ -43,7 +43,7 @@ class WithEvalCell(Cell):
     def construct(self, data: Any, label: Any) -> tuple[Any, Any, Any]:
         outputs = self._network(data)
         if self.add_cast_fp32:
-            outputs, label = cast_floats((outputs, label), dtypes.float32)
+            outputs, label = ops.mixed_precision_cast(dtypes.float32, (outputs, label))
         return self._loss_fn(outputs, label), outputs, label
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Sized
 from typing import Any
 
 from ascus import _core, _tree
@@ -42,9 +42,15 @@ def isconstant(value: Any) -> bool:
     )
 
 
-def mixed_precision_cast(dst_type: dtypes.Type, x: Tensor | Sequence[Any]) -> Any:
-    """`x` with the floating tensors in it cast."""
-    return _tree.map_tensors(lambda item: _core.cast(item, dst_type) if item.is_floating_point() else item, x)
+def mixed_precision_cast(dst_type: dtypes.Type, x: Any) -> Any:
+    """`x` with the floating tensors in it, at any depth of tuples, lists and dicts, cast to `dst_type`."""
+    if isinstance(x, Tensor):
+        return _core.cast(x, dst_type) if x.dtype is not dst_type and x.is_floating_point() else x
+    if type(x) in (tuple, list):
+        return type(x)(mixed_precision_cast(dst_type, item) for item in x)
+    if type(x) is dict:
+        return {key: mixed_precision_cast(dst_type, item) for key, item in x.items()}
+    return x
 
 
 def add_flags(fn: Callable[..., Any] | None = None, **flags: Any) -> Any:

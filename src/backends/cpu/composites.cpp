@@ -1,6 +1,7 @@
 #include "backends/cpu/composites.h"
 
 #include "backends/cpu/gemm.h"
+#include "backends/cpu/optimizer.h"
 #include "core/strides.h"
 
 namespace ascus::cpu {
@@ -43,9 +44,10 @@ struct Table {
   }
 };
 
-using HandFused = Table<Dense, FinishedConv, Softmax, SoftmaxGradient, CrossEntropy, CrossEntropyGradient,
-                        Gelu, GeluGradient, LayerNorm, LayerNormGradient, Attention, AttentionGradient,
-                        LstmSweep, LstmSweepGradient, GruSweep, GruSweepGradient, MomentumUpdate, AdamUpdate>;
+using HandFused =
+    Table<Dense, FinishedConv, Softmax, SoftmaxGradient, CrossEntropy, CrossEntropyGradient, Gelu,
+          GeluGradient, LayerNorm, LayerNormGradient, Attention, AttentionGradient, LstmSweep,
+          LstmSweepGradient, GruSweep, GruSweepGradient, MomentumUpdate, AdamUpdate, JointUpdate>;
 
 class FloatKernel final : public Kernel {
  public:
