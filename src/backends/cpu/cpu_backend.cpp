@@ -53,6 +53,13 @@ class CpuBackend final : public Backend {
         Random,
         Iota,
         Check>(primitive, lowering);
+    // clang-format off: a line for each family.
+    return lower_one_of<
+        Fused, Banded, Chained, FinishedProduct, Dot, AddDot,
+        Conv, MaxPool, Unpool,
+        Gather, Scatter, UpdateSlice, Concatenate,
+        Recurrence, ArgSort, RunningExtreme, SearchSorted,
+        Random, Iota, Check>(primitive, lowering);
     // clang-format on
   }
 
