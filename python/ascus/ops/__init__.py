@@ -20,11 +20,13 @@ from ascus._autodiff import vmap as vmap
 from ascus._compile import constexpr as constexpr
 from ascus.ops._activations import *
 from ascus.ops._assembly import *
+from ascus.ops._contractions import *
 from ascus.ops._control import *
 from ascus.ops._convolution import *
 from ascus.ops._creation import *
 from ascus.ops._custom import *
 from ascus.ops._effects import *
+from ascus.ops._einsum import *
 from ascus.ops._elementwise import *
 from ascus.ops._gathering import *
 from ascus.ops._gradient_hooks import *
