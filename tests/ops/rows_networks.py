@@ -1,4 +1,4 @@
-"""Rows for products, windows, normalizations, losses and the engine's composites."""
+"""Rows for windows, normalizations, losses and the engine's composites."""
 
 from functools import partial
 
@@ -71,29 +71,6 @@ def padded_ceiling_pool(x):
 ONES, NONE = (1, 1), (0, 0)
 
 # fmt: off
-PRODUCTS = [
-    Op(ops.matmul, np.matmul, X, real(7, 5), kinds="iufc"),
-    Op(ops.matmul, np.matmul, positive(4, N), positive(N, 5)),
-    Op(ops.matmul, np.matmul, real(N, 1, 3, 4), real(2, 4, 5), kinds="ifc"),
-    Op(ops.matmul, np.matmul, real(4), real(N, 4, 5)),
-    Op(ops.matmul, np.matmul, real(N, 3, 4), real(4)),
-    Op(ops.matmul, np.matmul, positive(N), positive(N)),
-    Op(ops.matmul, np.matmul, real(N, 1), real(1, 33)),
-    Op(ops.mm, np.matmul, real(N, 131), real(131, 67)),
-    Op(ops.bmm, np.matmul, real(N, 17, 9), real(N, 9, 33)),
-    Op(ops.MatMul(True, True), lambda a, b: a.T @ b.T, real(7, N), real(5, 7)),
-    Op(ops.BatchMatMul(transpose_b=True), lambda a, b: a @ b.swapaxes(1, 2), real(N, 2, 4), real(N, 5, 4)),
-    Op(ops.outer, np.outer, real(N), real(4), kinds="ifc"),
-    Op(ops.dot, np.dot, X, real(2, 7, 3)),
-    Op(ops.tensor_dot, np.tensordot, real(N, 2, 4), real(2, 4, 5), 2),
-    Op(ops.tensor_dot, lambda a, b: np.tensordot(a, b, ((2, 0), (0, 1))), real(2, N, 4), real(4, 2), ((2, 0), (0, 1))),
-    Op(ops.dense, lambda x, w, b: x @ w.T + b, real(N, 2, 19), real(33, 19), real(33)),
-    Op(ops.dense, lambda x, w: x @ w.T, X, real(1, 7)),
-    Op(ops.dense, lambda x, w, b: x @ w + b, X, real(7), real()),
-    Op(ops.bias_add, lambda x, b: x + b[:, None, None], IMAGES, real(4)),
-    Op(ops.BiasAdd("NHWC"), np.add, IMAGES, real(6)),
-]
-
 WINDOWS = [
     Op(ops.conv_transpose2d, lambda x, w, b: ref.conv_transpose(x, w, 2, 1, 1, 1) + b[:, None, None], real(N, 3, 4, 3), real(3, 2, 3, 3), real(2), 2, 1, 1, slack=8),
     Op(ops.conv_transpose2d, lambda x, w: ref.conv_transpose(x[None], w, 1, 0, 1, 2)[0], real(2, 3, 3), real(2, 3, 2, 2), output_padding=1, dilation=2, slack=8),

@@ -3,5 +3,6 @@
 # ruff: noqa: F403
 from ascus import compat as _compat
 from ascus.mint import nn as nn
+from ascus.mint._linalg import *
 
 _compat.add_historical_names(__name__)

@@ -72,7 +72,7 @@ def inner(input: Tensor, other: Tensor) -> Tensor:
 
 
 def batch_dot(x1: Tensor, x2: Tensor, axes: int | Sequence[int] | None = None) -> Tensor:
-    """`dot` of each pair of samples, or their sum of products over `axes`. A sample keeps at least one axis."""
+    """`dot` of each pair of samples, or their sum of products over `axes`. Samples keep an axis."""
     require_rank("batch_dot", "a batch axis and at least one more", BATCHES, x1, x2)
     if axes is None:
         axes = (-1, max(x2.ndim - 2, 1))

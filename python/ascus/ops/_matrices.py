@@ -28,7 +28,9 @@ def require_same_dtype(op: str, first: Tensor, *others: Tensor) -> None:
     """Raises unless all are tensors of one dtype."""
     for other in others:
         if checked_tensor(op, other).dtype is not checked_tensor(op, first).dtype:
-            raise TypeError(f"{op}: the operands must have one dtype, but got {first.dtype} and {other.dtype}")
+            raise TypeError(
+                f"{op}: the operands must have one dtype, but got {first.dtype} and {other.dtype}"
+            )
 
 
 def require_inexact(op: str, first: Tensor, *others: Tensor) -> None:

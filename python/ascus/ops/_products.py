@@ -68,7 +68,9 @@ def _scaled_sum(
 ) -> Tensor:
     """`beta * x + alpha * multiply(a, b)`, rounded once. With `beta` zero, not even a NaN in `x` counts."""
     require_same_dtype(op, x, a, b)
-    beta, alpha = (_arguments.of_type(op, "each of beta and alpha", s, int, float, bool, Tensor) for s in scales)
+    beta, alpha = (
+        _arguments.of_type(op, "each of beta and alpha", s, int, float, bool, Tensor) for s in scales
+    )
     product = multiply(widened(a), widened(b))
     if isinstance(alpha, Tensor) or alpha != 1:
         product = product * alpha
@@ -152,7 +154,9 @@ def bidense(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None 
     """A bilinear form for each output channel `c`: `input1 @ weight[c] @ input2 + bias[c]`."""
     require_same_dtype("bidense", input1, input2, weight, *([] if bias is None else [bias]))
     if input1.shape[:-1] != input2.shape[:-1]:
-        raise ValueError(f"bidense: the inputs {input1.shape} and {input2.shape} differ before their last axis")
+        raise ValueError(
+            f"bidense: the inputs {input1.shape} and {input2.shape} differ before their last axis"
+        )
     if weight.ndim != 3 or weight.shape[1:] != input1.shape[-1:] + input2.shape[-1:]:
         raise ValueError(f"bidense: a weight {weight.shape} does not join {input1.shape} and {input2.shape}")
     channels, left, right = weight.shape
@@ -185,7 +189,9 @@ class BatchMatMul(Primitive):
 
     def __call__(self, x: Tensor, y: Tensor) -> Tensor:
         require_rank(self.name, "matrices", self._ranks, x, y)
-        return _core.matmul(transposed(x) if self.transpose_a else x, transposed(y) if self.transpose_b else y)
+        return _core.matmul(
+            transposed(x) if self.transpose_a else x, transposed(y) if self.transpose_b else y
+        )
 
 
 class MatMul(BatchMatMul):
