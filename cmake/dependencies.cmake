@@ -25,6 +25,7 @@ function(ascus_require name)
 endfunction()
 
 ascus_require(fmt PACKAGE libfmt-dev HEADER fmt/core.h LIBRARIES fmt)
+ascus_require(BoostMath PACKAGE libboost-dev HEADER boost/math/special_functions/beta.hpp)
 ascus_require(oneDNN PACKAGE libdnnl-dev HEADER oneapi/dnnl/dnnl.hpp LIBRARIES dnnl)
 ascus_require(Highway PACKAGE libhwy-dev HEADER hwy/highway.h LIBRARIES hwy)
 ascus_require(OpenBLAS PACKAGE libopenblas-openmp-dev HEADER cblas.h LIBRARIES openblas FOLDERS openblas-openmp)

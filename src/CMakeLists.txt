@@ -9,6 +9,7 @@ install(TARGETS ascus_core LIBRARY DESTINATION ascus)
 ascus_sources(sources ops transforms graph kernel runtime backends/cpu api)
 add_library(ascus_engine STATIC ${sources})
 target_link_libraries(ascus_engine PUBLIC ascus_core system::Highway PRIVATE system::oneDNN system::OpenBLAS)
+target_link_libraries(ascus_engine PRIVATE system::BoostMath)
 set_target_properties(ascus_engine PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 # Kernels take a vector to hold at most 64 bytes, which rules out SVE. The x86 targets left out differ
 # from those kept in nothing that we use, and would only lengthen the build.

@@ -6,9 +6,13 @@
 #include "ops/elementwise.h"
 #include "ops/neural.h"
 #include "ops/neural_family.h"
+#include "ops/nonlinearities.h"
 
 namespace ascus {
 namespace {
+
+/// This far out the gate is fully shut or open, so it stands in for an infinity that would meet a zero.
+constexpr double kSaturated = 50;
 
 /// The normal distribution function, or its approximation (Hendrycks and Gimpel, 2016).
 Tensor gate(const Tensor& x, bool approximate) {
@@ -19,7 +23,8 @@ Tensor gate(const Tensor& x, bool approximate) {
 }  // namespace
 
 Tensors Gelu::decompose(Inputs inputs) const {
-  const Tensor x = widen(inputs[0]);
+  const Tensor wide = widen(inputs[0]);
+  const Tensor x = clamp(wide, scalar_like(wide, -kSaturated), {});
   return {cast(x * gate(x, approximate), inputs[0].dtype())};
 }
 
@@ -28,7 +33,8 @@ Tensors Gelu::vjp(const Backward& backward) const {
 }
 
 Tensors GeluGradient::decompose(Inputs inputs) const {
-  const Tensor x = widen(inputs[0]);
+  const Tensor wide = widen(inputs[0]);
+  const Tensor x = clamp(wide, scalar_like(wide, -kSaturated), scalar_like(wide, kSaturated));
   const Tensor open = gate(x, approximate);
   const Tensor density = approximate ? open * (1 - open) * (2 * Gelu::kLinear + 6 * Gelu::kCubic * (x * x))
                                      : exp(-0.5 * (x * x)) * (Gelu::kLinear / 2);

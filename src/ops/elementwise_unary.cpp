@@ -27,6 +27,22 @@ Scalar test_parts(Scalar x, Scalar (*test)(Scalar)) {
   return emit(Join, test(convert(x, part)), test(convert(emit(Imag, x), part)));
 }
 
+Scalar is_small(Scalar z) { return magnitude(z) < magnitude(z).like(0.5); }
+
+Scalar exp_minus_one(Scalar x) {
+  if (!is_complex(x.dtype())) return emit(Expm1, x);
+  const Scalar t = emit(Tanh, x * x.like(0.5));
+  return select(is_small(x), (t + t) / (x.like(1) - t), emit(Exp, x) - x.like(1));
+}
+
+Scalar log_of_one_plus(Scalar x) {
+  if (!is_complex(x.dtype())) return emit(Log1p, x);
+  // The quotient makes up for what rounding the sum lost.
+  const Scalar sum = x + x.like(1);
+  const Scalar corrected = select(sum == x.like(1), x, emit(Log, sum) * (x / (sum - x.like(1))));
+  return select(is_small(x), corrected, emit(Log, sum));
+}
+
 /// Integers are already whole.
 template <Opcode Op>
 Scalar to_whole(Scalar x) {
@@ -101,7 +117,7 @@ Tensor exp(const Tensor& x) {
 }
 
 Tensor expm1(const Tensor& x) {
-  static const ElementwiseFunction op("expm1", Domain::Floating, unary<Expm1>,
+  static const ElementwiseFunction op("expm1", Domain::Inexact, exp_minus_one,
                                       {Saves::Operands, [](const Point& p) { return p.g * exp(p.a); }});
   return op(x);
 }
@@ -113,7 +129,7 @@ Tensor log(const Tensor& x) {
 }
 
 Tensor log1p(const Tensor& x) {
-  static const ElementwiseFunction op("log1p", Domain::Floating, unary<Log1p>,
+  static const ElementwiseFunction op("log1p", Domain::Inexact, log_of_one_plus,
                                       {Saves::Operands, [](const Point& p) { return p.g / (p.a + 1); }});
   return op(x);
 }

@@ -1,4 +1,5 @@
 #include "api/initialize.h"
+#include "bind_mathematics.h"
 #include "bind_plugins.h"
 #include "bindings.h"
 #include "common/errors.h"
@@ -30,6 +31,7 @@ void bind_module(nb::module_& module) {
   module.attr("TensorBase") = tensor_type;
   bind_tensor(tensor_type);
   bind_elementwise(module, tensor_type);
+  bind_mathematics(module);
   bind_views(module, tensor_type);
   bind_ops(module);
   bind_resources(module);

@@ -2,6 +2,7 @@
 
 #include "backends/cpu/composites.h"
 #include "backends/cpu/kernels.h"
+#include "backends/cpu/routines.h"
 #include "core/error.h"
 #include "core/threads.h"
 

@@ -21,16 +21,22 @@ HWY_INLINE Floats exact_gate(Floats x) {
   return polynomial(erf(x * splat(1 / std::numbers::sqrt2_v<float>)), 0.5, 0.5);
 }
 
+/// This far out the gate is fully shut or open, so it stands in for an infinity that would meet a zero.
+constexpr float kSaturated = 16;
+
+HWY_INLINE Floats raised(Floats x) { return hn::IfThenElse(x < splat(-kSaturated), splat(-kSaturated), x); }
+HWY_INLINE Floats lowered(Floats x) { return hn::IfThenElse(x > splat(kSaturated), splat(kSaturated), x); }
+
 void gelu_run(bool approximate, const float* in, float* out, std::int64_t size) {
   for_each_vector(size, [=](std::int64_t i, std::int64_t n) HWY_ATTR {
-    const Floats x = load(in + i, n);
+    const Floats x = raised(load(in + i, n));
     store(x * (approximate ? approximate_gate(x).value : exact_gate(x)), out + i, n);
   });
 }
 
 void gelu_gradient_run(bool approximate, const float* in, const float* g, float* out, std::int64_t size) {
   for_each_vector(size, [=](std::int64_t i, std::int64_t n) HWY_ATTR {
-    const Floats x = load(in + i, n);
+    const Floats x = lowered(raised(load(in + i, n)));
     Floats slope;
     if (approximate) {
       const Logistic gate = approximate_gate(x);
