@@ -8,7 +8,6 @@ from ascus._parameter import Parameter
 from ascus._tensor import Tensor
 from ascus.nn._cell import Cell
 from ascus.nn._weights import make_parameter
-from ascus.ops._adapt import along_channels
 
 
 class ReLU(Cell):
@@ -46,8 +45,7 @@ class PReLU(Cell):
         self.w: Parameter = make_parameter("a", init, shape, dtypes.float32)
 
     def construct(self, x: Tensor) -> Tensor:
-        slopes = self.w[0] if self.w.size == 1 else along_channels("PReLU", self.w, x)
-        return _core.where(_core.greater(x, 0), x, x * _core.cast(slopes, x.dtype))
+        return ops.prelu(x, self.w)
 
 
 class ELU(Cell):
@@ -58,7 +56,7 @@ class ELU(Cell):
         self.alpha = _arguments.number("ELU", "alpha", alpha)
 
     def construct(self, x: Tensor) -> Tensor:
-        return ops.elu(x, self.alpha)
+        return _core.elu(x, self.alpha)
 
 
 class GELU(Cell):

@@ -1,142 +1,115 @@
-"""Functions applied to each element. Operands broadcast, and Python numbers are weakly typed."""
+"""Arithmetic, rounding and choices, element by element. Operands broadcast, and numbers are weakly typed."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Sequence
+import builtins
+from collections.abc import Sequence
 from functools import reduce
-from typing import Any, TypeVar
+from typing import Any
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
-from ascus.ops._adapt import Operand, as_inexact, as_tensor, checked_tensor, widened
-from ascus.ops._primitive import class_of
+from ascus.ops._adapt import Operand, as_tensor, checked_tensor, widened
+from ascus.ops._pointwise import binary, binary_of_x_y, is_inexact, same_dtype, same_shape, setting, unary, unary_of_x, write_back
+from ascus.ops._primitive import Primitive, class_of
 
 __all__ = [
-    "Abs", "Add", "AddN", "BitwiseAnd", "BitwiseOr", "BitwiseXor", "Cast", "Ceil", "Cos", "Div", "Equal",
-    "Erf", "Exp", "Expm1", "Floor", "FloorDiv", "FloorMod", "Greater", "GreaterEqual", "IsFinite", "IsInf",
-    "IsNan", "Less", "LessEqual", "Log", "Log1p", "LogicalAnd", "LogicalNot", "LogicalOr", "MaskedFill",
-    "Maximum", "Minimum", "Mul", "Neg", "NotEqual", "Pow", "RealDiv", "Reciprocal", "Rint", "Round", "Rsqrt",
-    "Select", "Sigmoid", "Sign", "Sin", "Sqrt", "Square", "Sub", "Tan", "Tanh", "abs", "absolute", "add",
-    "addn", "bitwise_and", "bitwise_or", "bitwise_xor", "cast", "ceil", "clamp", "clip", "clip_by_value",
-    "conj", "cos", "div", "divide", "eq", "equal", "erf", "exp", "expm1", "floor", "floor_div",
-    "floor_divide", "floor_mod", "ge", "greater", "greater_equal", "gt", "imag", "invert", "isfinite",
-    "isinf", "isnan", "le", "lerp", "less", "less_equal", "log", "log1p", "log2", "log10", "logical_and",
-    "logical_not", "logical_or", "logical_xor", "lt", "masked_fill", "maximum", "minimum", "mul", "multiply",
-    "ne", "neg", "negative", "not_equal", "pow", "pows", "real", "reciprocal", "remainder", "round", "rsqrt",
-    "select", "sigmoid", "sign", "sin", "sqrt", "square", "sub", "subtract", "tan", "tanh", "tensor_add",
-    "tensor_pow", "trunc", "where",
+    "Abs", "AccumulateNV2", "Add", "AddN", "Addcdiv", "Addcmul", "Cast", "Ceil", "Div", "DivNoNan", "Floor",
+    "FloorDiv", "FloorMod", "Fmax", "Fmin", "Heaviside", "Inv", "Lerp", "LerpScalar", "MaskedFill", "Maximum",
+    "Minimum", "Mod", "Mul", "MulNoNan", "NanToNum", "Neg", "Pow", "RealDiv", "Reciprocal", "Rint", "Round",
+    "Rsqrt", "Select", "Sign", "Sqrt", "Square", "SquaredDifference", "Sub", "TensorAdd", "Trunc",
+    "TruncateDiv", "TruncateMod", "Xdivy", "abs", "absolute", "accumulate_n", "add", "addcdiv", "addcmul",
+    "addn", "cast", "ceil", "clamp", "clamp_", "clip", "clip_by_value", "copysign", "div", "divide",
+    "float_power", "float_power_ext", "floor", "floor_div", "floor_divide", "floor_mod", "floordiv",
+    "floormod", "fmax", "fmin", "fmod", "frac", "heaviside", "inv", "lerp", "masked_fill", "maximum",
+    "minimum", "mul", "multiply", "nan_to_num", "neg", "negative", "positive", "pow", "pows", "reciprocal",
+    "remainder", "round", "rsqrt", "select", "sgn", "sign", "sqrt", "square", "sub", "subtract", "tensor_add",
+    "tensor_div", "tensor_floordiv", "tensor_mod", "tensor_mul", "tensor_muls", "tensor_pow", "tensor_sub",
+    "true_divide", "trunc", "truncate_div", "truncate_mod", "where", "xdivy",
 ]  # fmt: skip
 
-_F = TypeVar("_F", bound=Callable[..., Any])
+_LARGEST = {
+    dtypes.float16: 65504.0,
+    dtypes.bfloat16: 2.0**128 - 2.0**120,
+    dtypes.float32: 2.0**128 - 2.0**104,
+    dtypes.float64: float.fromhex("0x1.fffffffffffffp1023"),
+}
+
+abs = absolute = unary("abs", _core.abs, "The magnitude of each element.")
+neg = negative = unary("neg", _core.negative, "Each element with its sign changed.")
+square = unary("square", _core.square, "Each element times itself.")
+reciprocal = unary("reciprocal", _core.reciprocal, "One over each element.")
+sqrt = unary_of_x("sqrt", _core.sqrt, "The square root of each element.")
+rsqrt = unary("rsqrt", _core.rsqrt, "One over the square root of each element.")
+floor = unary("floor", _core.floor, "Each element rounded down.")
+ceil = unary("ceil", _core.ceil, "Each element rounded up.")
+trunc = unary("trunc", _core.trunc, "Each element rounded towards zero.")
+
+add = tensor_add = binary("add", _core.add, "input + other.")
+sub = tensor_sub = binary("sub", _core.subtract, "input - other.")
+mul = multiply = tensor_mul = tensor_muls = binary("mul", _core.multiply, "input * other.")
+floor_divide = floordiv = tensor_floordiv = binary("floor_divide", _core.floor_divide, "input / other, rounded down.")
+remainder = binary("remainder", _core.remainder, "input % other, which has the sign of other.")
+fmod = binary("fmod", _core.fmod, "The remainder of input / other that has the sign of input.")
+floor_div = binary_of_x_y("floor_div", _core.floor_divide, "x / y, rounded down.")
+floor_mod = floormod = tensor_mod = binary_of_x_y("floor_mod", _core.remainder, "x % y, which has the sign of y.")
+truncate_div = binary_of_x_y("truncate_div", _core.truncate_divide, "x / y, rounded towards zero.")
+truncate_mod = binary_of_x_y("truncate_mod", _core.fmod, "The remainder of x / y that has the sign of x.")
+maximum = binary("maximum", _core.maximum, "The larger of each pair; NaN if either is.")
+minimum = binary("minimum", _core.minimum, "The smaller of each pair; NaN if either is.")
 
 
-def _named(function: _F, name: str, doc: str | None) -> _F:
-    function.__name__ = function.__qualname__ = name
-    function.__doc__ = doc
-    return function
+def positive(input: Tensor) -> Tensor:
+    """The tensor itself."""
+    return checked_tensor("positive", input)
 
 
-def _unary(name: str, op: Callable[[Tensor], Tensor], doc: str) -> Callable[[Tensor], Tensor]:
-    def function(input: Tensor) -> Tensor:
-        return op(input)
-
-    return _named(function, name, doc)
-
-
-def _binary(
-    name: str, op: Callable[[Operand, Operand], Tensor], doc: str
-) -> Callable[[Operand, Operand], Tensor]:
-    def function(input: Operand, other: Operand) -> Tensor:
-        return op(input, other)
-
-    return _named(function, name, doc)
+def sign(input: Tensor) -> Tensor:
+    """-1, 0 or 1 for each element; for a complex one, its direction."""
+    if not checked_tensor("sign", input).is_complex():
+        return _core.sign(input)
+    size = _core.abs(input)
+    return input / _core.where(size == 0, 1, size)
 
 
-abs = absolute = _unary("abs", _core.abs, "The magnitude of each element.")
-neg = negative = _unary("neg", _core.negative, "Each element with its sign changed.")
-sign = _unary("sign", _core.sign, "-1, 0 or 1 for each element.")
-square = _unary("square", _core.square, "Each element times itself.")
-reciprocal = _unary("reciprocal", _core.reciprocal, "One over each element.")
-rsqrt = _unary("rsqrt", _core.rsqrt, "One over the square root of each element.")
-exp = _unary("exp", _core.exp, "e to the power of each element.")
-expm1 = _unary("expm1", _core.expm1, "exp(x) - 1, accurate near zero.")
-log = _unary("log", _core.log, "The natural logarithm of each element.")
-log1p = _unary("log1p", _core.log1p, "log(1 + x), accurate near zero.")
-sin = _unary("sin", _core.sin, "The sine of each element, in radians.")
-cos = _unary("cos", _core.cos, "The cosine of each element, in radians.")
-tan = _unary("tan", _core.tan, "The tangent of each element, in radians.")
-tanh = _unary("tanh", _core.tanh, "The hyperbolic tangent of each element.")
-erf = _unary("erf", _core.erf, "The error function of each element.")
-sigmoid = _unary("sigmoid", _core.sigmoid, "1 / (1 + exp(-x)) for each element.")
-floor = _unary("floor", _core.floor, "Each element rounded down.")
-ceil = _unary("ceil", _core.ceil, "Each element rounded up.")
-trunc = _unary("trunc", _core.trunc, "Each element rounded towards zero.")
-conj = _unary("conj", _core.conj, "The complex conjugate of each element.")
-real = _unary("real", _core.real, "The real part of each element.")
-imag = _unary("imag", _core.imag, "The imaginary part of each element.")
-isnan = _unary("isnan", _core.isnan, "Whether each element is NaN.")
-isinf = _unary("isinf", _core.isinf, "Whether each element is infinite.")
-isfinite = _unary("isfinite", _core.isfinite, "Whether each element is neither infinite nor NaN.")
-logical_not = _unary("logical_not", _core.logical_not, "Whether each element is zero.")
-
-add = tensor_add = _binary("add", _core.add, "input + other.")
-sub = subtract = _binary("sub", _core.subtract, "input - other.")
-mul = multiply = _binary("mul", _core.multiply, "input * other.")
-floor_divide = _binary("floor_divide", _core.floor_divide, "input / other, rounded down.")
-remainder = _binary("remainder", _core.remainder, "input % other, which has the sign of other.")
-maximum = _binary("maximum", _core.maximum, "The larger of each pair; NaN if either is.")
-minimum = _binary("minimum", _core.minimum, "The smaller of each pair; NaN if either is.")
-equal = eq = _binary("equal", _core.equal, "input == other.")
-not_equal = ne = _binary("not_equal", _core.not_equal, "input != other.")
-less = lt = _binary("less", _core.less, "input < other.")
-less_equal = le = _binary("less_equal", _core.less_equal, "input <= other.")
-greater = gt = _binary("greater", _core.greater, "input > other.")
-greater_equal = ge = _binary("greater_equal", _core.greater_equal, "input >= other.")
-logical_and = _binary("logical_and", _core.logical_and, "Whether both are non-zero.")
-logical_or = _binary("logical_or", _core.logical_or, "Whether either is non-zero.")
-logical_xor = _binary("logical_xor", _core.logical_xor, "Whether exactly one is non-zero.")
-bitwise_and = _binary("bitwise_and", _core.bitwise_and, "The bits set in both.")
-bitwise_or = _binary("bitwise_or", _core.bitwise_or, "The bits set in either.")
-bitwise_xor = _binary("bitwise_xor", _core.bitwise_xor, "The bits set in exactly one.")
+def copysign(x: Tensor, other: Operand) -> Tensor:
+    """The magnitudes of `x`, as floats, with the signs of `other`. Zeros have signs too."""
+    result = _core.copysign(checked_tensor("copysign", x), other)
+    return _core.cast(result, x.dtype) if x.is_floating_point() else result
 
 
-def sqrt(x: Tensor) -> Tensor:
-    """The square root of each element."""
-    return _core.sqrt(x)
-
-
-def invert(x: Tensor) -> Tensor:
-    """Each element with its bits flipped."""
-    return _core.bitwise_not(x)
-
-
-def _logarithm(op: str, x: Tensor, base: float) -> Tensor:
-    x = as_inexact(op, x)
-    # Worked in float32, log10(1000) would fall short of 3, which matters to whoever rounds it down.
-    wide = x if x.is_complex() else _core.cast(x, dtypes.float64)
-    return _core.cast(_core.log(wide) / math.log(base), x.dtype)
-
-
-def log2(input: Tensor) -> Tensor:
-    """The logarithm of each element to base 2."""
-    return _logarithm("log2", input, 2)
-
-
-def log10(input: Tensor) -> Tensor:
-    """The logarithm of each element to base 10."""
-    return _logarithm("log10", input, 10)
+def frac(x: Tensor) -> Tensor:
+    """What each element has beyond its whole part, with its own sign."""
+    return x - _core.trunc(x)
 
 
 def round(input: Tensor, *, decimals: int = 0) -> Tensor:
     """Each element rounded to so many decimal places; halves go to the even neighbour."""
-    if decimals == 0 or (decimals > 0 and not checked_tensor("round", input).is_floating_point()):
+    if type(decimals) is int and decimals == 0:
         return _core.round(input)
-    wide = widened(input) if input.is_floating_point() else _core.cast(input, dtypes.float64)
-    if decimals > 0:
-        return _core.cast(_core.round(wide * 10.0**decimals) / 10.0**decimals, input.dtype)
-    return _core.cast(_core.round(wide / 10.0**-decimals) * 10.0**-decimals, input.dtype)
+    places = _arguments.integer("round", "decimals", decimals)
+    if places >= 0 and not checked_tensor("round", input).is_floating_point():
+        return _core.round(input)
+    is_narrow = checked_tensor("round", input).is_floating_point() and builtins.abs(places) < 38
+    wide = widened(input) if is_narrow else _core.cast(input, dtypes.float64)
+    unit = 10.0 ** builtins.min(builtins.abs(places), 308)
+    if places < 0:
+        return _core.cast(_core.round(wide / unit) * unit, input.dtype)
+    scaled = wide * unit
+    # What overflows has no digits so far to the right.
+    rounded = _core.where(_core.isinf(scaled), _core.stop_gradient(wide), _core.round(scaled) / unit)
+    return _core.cast(rounded, input.dtype)
+
+
+def _round(input: Tensor, decimals: int = 0) -> Tensor:
+    """Each element rounded to so many decimal places; halves go to the even neighbour."""
+    return round(input, decimals=decimals)
+
+
+def subtract(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:
+    """input - alpha * other."""
+    return _core.subtract(input, other if type(alpha) is int and alpha == 1 else other * alpha)
 
 
 def div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> Tensor:
@@ -147,23 +120,43 @@ def div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> 
     return (_core.floor_divide if rounding_mode == "floor" else _core.truncate_divide)(input, other)
 
 
-def _real_div(x: Operand, y: Operand) -> Tensor:
+def true_divide(dividend: Operand, divisor: Operand) -> Tensor:
+    """dividend / divisor, as floats."""
+    return _core.divide(dividend, divisor)
+
+
+def tensor_div(x: Operand, y: Operand) -> Tensor:
     """x / y in the operands' dtype: integers are truncated."""
-    inexact = (
-        isinstance(a, float) or (isinstance(a, Tensor) and (a.is_floating_point() or a.is_complex()))
-        for a in (x, y)
-    )
-    return _core.divide(x, y) if any(inexact) else _core.truncate_divide(x, y)
+    return _core.divide(x, y) if is_inexact(x) or is_inexact(y) else _core.truncate_divide(x, y)
 
 
-def floor_div(x: Operand, y: Operand) -> Tensor:
-    """Another name for `floor_divide`."""
-    return _core.floor_divide(x, y)
+def inv(x: Tensor) -> Tensor:
+    """One over each element, in its dtype: integers are truncated."""
+    return _core.reciprocal(x) if is_inexact(checked_tensor("inv", x)) else _core.truncate_divide(1, x)
 
 
-def floor_mod(x: Operand, y: Operand) -> Tensor:
-    """Another name for `remainder`."""
-    return _core.remainder(x, y)
+def xdivy(x: Operand, y: Operand) -> Tensor:
+    """x / y, but zero where x is."""
+    x, y = _core.promoted(x, y, "xdivy")
+    return x / _core.where((x == 0) & ((y == 0) | _core.isnan(y)), 1, y)
+
+
+def _div_no_nan(x1: Operand, x2: Operand) -> Tensor:
+    """x1 / x2, but zero where x2 is."""
+    x1, x2 = _core.promoted(x1, x2, "DivNoNan")
+    is_zero = x2 == 0
+    return _core.where(is_zero, 0, x1 / _core.where(is_zero, 1, x2))
+
+
+def _mul_no_nan(x: Operand, y: Operand) -> Tensor:
+    """x * y, but zero where y is, whatever x may be."""
+    x, y = _core.promoted(x, y, "MulNoNan")
+    return _core.where(_core.logical_or(y, _core.isfinite(x)), x, as_tensor(0, x.dtype)) * y
+
+
+def _squared_difference(x: Operand, y: Operand) -> Tensor:
+    """(x - y) ** 2."""
+    return _core.square(_core.subtract(x, y))
 
 
 def pow(input: Operand, exponent: Operand) -> Tensor:
@@ -171,21 +164,60 @@ def pow(input: Operand, exponent: Operand) -> Tensor:
     return _core.power(input, exponent)
 
 
+def float_power(input: Operand, exponent: Operand) -> Tensor:
+    """input ** exponent, in double precision."""
+    if not isinstance(input, Tensor) and not isinstance(exponent, Tensor):
+        raise TypeError("float_power: one of the operands must be a Tensor")
+    wide = (
+        _core.cast(x, dtypes.complex128 if x.is_complex() else dtypes.float64) if isinstance(x, Tensor) else x
+        for x in (input, exponent)
+    )
+    return _core.power(*wide)
+
+
 def addn(x: Sequence[Tensor]) -> Tensor:
-    """The sum of tensors of one shape."""
-    if len({checked_tensor("addn", term).shape for term in x}) != 1:
-        raise ValueError(f"addn: expected tensors of one shape, but got {[term.shape for term in x]}")
+    """The sum of tensors of one shape and dtype."""
+    if not _arguments.of_type("addn", "x", x, list, tuple):
+        raise ValueError("addn: expected at least one tensor")
+    same_shape("addn", *x)
+    same_dtype("addn", *x)
     return reduce(_core.add, x) if len(x) > 1 else _core.copy(x[0])
+
+
+def _add_scaled(op: str, input: Tensor, term: Tensor, value: Operand) -> Tensor:
+    """`value` scales the term, but has no say in the dtype."""
+    factor = _core.cast(value, term.dtype) if isinstance(value, Tensor) else setting(op, "value", value)
+    return checked_tensor(op, input) + term * (factor if is_inexact(term) else as_tensor(factor, term.dtype))
+
+
+def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, value: Operand = 1) -> Tensor:
+    """input + value * tensor1 * tensor2."""
+    term = checked_tensor("addcmul", tensor1) * checked_tensor("addcmul", tensor2)
+    return _add_scaled("addcmul", input, term, value)
+
+
+def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, value: Operand = 1) -> Tensor:
+    """input + value * tensor1 / tensor2."""
+    term = checked_tensor("addcdiv", tensor1) / checked_tensor("addcdiv", tensor2)
+    return _add_scaled("addcdiv", input, term, value)
 
 
 def lerp(input: Tensor, end: Tensor, weight: Operand) -> Tensor:
     """The point `weight` of the way from `input` to `end`."""
-    return input + weight * (end - input)
+    same_dtype("lerp", input, end)
+    span = end - input
+    # Measured from the nearer end, so that both ends are exact.
+    if not isinstance(weight, Tensor):
+        return input + span * weight if setting("lerp", "weight", weight) < 0.5 else end + span * (weight - 1)
+    is_early = weight < 0.5
+    return _core.where(is_early, input, end) + span * _core.where(is_early, weight, weight - 1)
 
 
 def cast(input: Any, dtype: dtypes.Type) -> Tensor:
-    """A tensor or a number in another dtype."""
-    return _core.cast(input, dtype) if isinstance(input, Tensor) else Tensor(input, dtype)
+    """A tensor or a number in another dtype. Only the real part of a complex number counts for a real dtype."""
+    if not isinstance(input, Tensor):
+        return Tensor(input, dtype)
+    return _core.cast(_core.real(input) if dtype is dtypes.bool_ and input.is_complex() else input, dtype)
 
 
 def where(condition: Tensor, input: Operand, other: Operand) -> Tensor:
@@ -195,81 +227,131 @@ def where(condition: Tensor, input: Operand, other: Operand) -> Tensor:
 
 def masked_fill(input_x: Tensor, mask: Tensor, value: Operand) -> Tensor:
     """`value` where `mask` holds, and `input_x` elsewhere."""
+    if isinstance(value, Tensor) and value.size != 1:
+        raise ValueError(f"masked_fill: value must be one number, but has shape {value.shape}")
     return _core.where(mask, as_tensor(value, checked_tensor("masked_fill", input_x).dtype), input_x)
 
 
+def fmax(input: Operand, other: Operand) -> Tensor:
+    """The larger of each pair; NaN only if both are."""
+    input, other = _core.promoted(input, other, "fmax")
+    return _core.where((input >= other) | _core.isnan(other), input, other)
+
+
+def fmin(input: Operand, other: Operand) -> Tensor:
+    """The smaller of each pair; NaN only if both are."""
+    input, other = _core.promoted(input, other, "fmin")
+    return _core.where((input <= other) | _core.isnan(other), input, other)
+
+
+def heaviside(input: Tensor, values: Tensor) -> Tensor:
+    """0 where `input` is negative, `values` where it is zero, and 1 where it is positive."""
+    same_dtype("heaviside", input, values)
+    return _core.where(input == 0, values, _core.relu(_core.sign(input)))
+
+
+def _bound_for(x: Tensor, bound: Operand | None) -> Operand | None:
+    """A bound that does not promote `x`."""
+    if isinstance(bound, Tensor):
+        return bound if bound.dtype is x.dtype else _core.cast(bound, x.dtype)
+    if isinstance(bound, float) and not is_inexact(x):
+        return int(builtins.max(-(2**63), builtins.min(bound, 2**63 - 1)))
+    return bound
+
+
 def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
-    """Each element brought between `min` and `max`. At a bound, the gradient goes to the element."""
-    if min is None and max is None:
-        raise ValueError("clamp: give at least one of the bounds")
-    checked_tensor("clamp", input)
-    if min is not None:
-        input = _core.where(input < min, min, input)
-    return input if max is None else _core.where(input > max, max, input)
+    """Each element brought between `min` and `max`, in its dtype. At a bound, it keeps its gradient."""
+    result = _core.clamp(checked_tensor("clamp", input), _bound_for(input, min), _bound_for(input, max))
+    return result if result.dtype is input.dtype else _core.cast(result, input.dtype)
 
 
-def clip_by_value(
-    x: Any, clip_value_min: Operand | None = None, clip_value_max: Operand | None = None
-) -> Any:
-    """`clamp` that keeps the dtype, for a tensor or each of a list or tuple of them."""
-    if isinstance(x, (list, tuple)):
-        clipped = [clip_by_value(item, clip_value_min, clip_value_max) for item in x]
-        return clipped if isinstance(x, list) else tuple(clipped)
-    return _core.cast(clamp(x, clip_value_min, clip_value_max), x.dtype)
+def clamp_(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
+    """`clamp`, in place."""
+    return write_back("clamp_", input, clamp(input, min, max))
 
 
+def clip_by_value(x: Any, clip_value_min: Operand | None = None, clip_value_max: Operand | None = None) -> Any:
+    """`clamp` for a tensor, or for each of a list or tuple of them."""
+    if not isinstance(x, (list, tuple)):
+        return clamp(x, clip_value_min, clip_value_max)
+    clipped = [clamp(item, clip_value_min, clip_value_max) for item in x]
+    return clipped if isinstance(x, list) else tuple(clipped)
+
+
+def nan_to_num(input: Tensor, nan: float | None = None, posinf: float | None = None, neginf: float | None = None) -> Tensor:
+    """Numbers in place of NaN and the infinities: by default zero, and the ends of the dtype's range."""
+    if checked_tensor("nan_to_num", input).is_complex():
+        parts = (nan_to_num(part(input), nan, posinf, neginf) for part in (_core.real, _core.imag))
+        return _core.make_complex(*parts)
+    largest = _LARGEST.get(input.dtype, 0.0)
+    nan, posinf, neginf = (
+        usual if given is None else setting("nan_to_num", name, given)
+        for name, given, usual in (("nan", nan, 0.0), ("posinf", posinf, largest), ("neginf", neginf, -largest))
+    )
+    if not input.is_floating_point():
+        return _core.copy(input)
+    substitutes = _core.where(input > 0, as_tensor(posinf, input.dtype), as_tensor(neginf, input.dtype))
+    return _core.where(_core.isfinite(input), input, _core.where(_core.isnan(input), nan, substitutes))
+
+
+class NanToNum(Primitive):
+    """`nan_to_num` with fixed substitutes."""
+
+    def __init__(self, nan: float | None = None, posinf: float | None = None, neginf: float | None = None) -> None:
+        super().__init__("NanToNum", nan=nan, posinf=posinf, neginf=neginf)
+
+    def __call__(self, input: Tensor) -> Tensor:
+        return nan_to_num(input, self.nan, self.posinf, self.neginf)
+
+
+accumulate_n = addn
+clip = clamp
 divide = div
+float_power_ext = float_power
 pows = tensor_pow = pow
 select = where
-clip = clamp
+sgn = sign
 
 Abs = class_of("Abs", abs)
+AccumulateNV2 = class_of("AccumulateNV2", addn)
 Add = class_of("Add", add)
+Addcdiv = class_of("Addcdiv", addcdiv)
+Addcmul = class_of("Addcmul", addcmul)
 AddN = class_of("AddN", addn)
-BitwiseAnd = class_of("BitwiseAnd", bitwise_and)
-BitwiseOr = class_of("BitwiseOr", bitwise_or)
-BitwiseXor = class_of("BitwiseXor", bitwise_xor)
 Cast = class_of("Cast", cast)
 Ceil = class_of("Ceil", ceil)
-Cos = class_of("Cos", cos)
 Div = class_of("Div", div)
-Equal = class_of("Equal", equal)
-Erf = class_of("Erf", erf)
-Exp = class_of("Exp", exp)
-Expm1 = class_of("Expm1", expm1)
+DivNoNan = class_of("DivNoNan", _div_no_nan)
 Floor = class_of("Floor", floor)
 FloorDiv = class_of("FloorDiv", floor_divide)
-FloorMod = class_of("FloorMod", remainder)
-Greater = class_of("Greater", greater)
-GreaterEqual = class_of("GreaterEqual", greater_equal)
-IsFinite = class_of("IsFinite", isfinite)
-IsInf = class_of("IsInf", isinf)
-IsNan = class_of("IsNan", isnan)
-Less = class_of("Less", less)
-LessEqual = class_of("LessEqual", less_equal)
-Log = class_of("Log", log)
-Log1p = class_of("Log1p", log1p)
-LogicalAnd = class_of("LogicalAnd", logical_and)
-LogicalNot = class_of("LogicalNot", logical_not)
-LogicalOr = class_of("LogicalOr", logical_or)
+FloorMod = class_of("FloorMod", floor_mod)
+Fmax = class_of("Fmax", fmax)
+Fmin = class_of("Fmin", fmin)
+Heaviside = class_of("Heaviside", heaviside)
+Inv = class_of("Inv", inv)
+Lerp = class_of("Lerp", lerp)
+LerpScalar = class_of("LerpScalar", lerp)
 MaskedFill = class_of("MaskedFill", masked_fill)
 Maximum = class_of("Maximum", maximum)
 Minimum = class_of("Minimum", minimum)
+Mod = class_of("Mod", truncate_mod)
 Mul = class_of("Mul", mul)
+MulNoNan = class_of("MulNoNan", _mul_no_nan)
 Neg = class_of("Neg", neg)
-NotEqual = class_of("NotEqual", not_equal)
 Pow = class_of("Pow", pow)
-RealDiv = class_of("RealDiv", _real_div)
+RealDiv = class_of("RealDiv", tensor_div)
 Reciprocal = class_of("Reciprocal", reciprocal)
 Rint = class_of("Rint", round)
-Round = class_of("Round", round)
+Round = class_of("Round", _round)
 Rsqrt = class_of("Rsqrt", rsqrt)
 Select = class_of("Select", where)
-Sigmoid = class_of("Sigmoid", sigmoid)
 Sign = class_of("Sign", sign)
-Sin = class_of("Sin", sin)
 Sqrt = class_of("Sqrt", sqrt)
 Square = class_of("Square", square)
+SquaredDifference = class_of("SquaredDifference", _squared_difference)
 Sub = class_of("Sub", sub)
-Tan = class_of("Tan", tan)
-Tanh = class_of("Tanh", tanh)
+TensorAdd = class_of("TensorAdd", add)
+Trunc = class_of("Trunc", trunc)
+TruncateDiv = class_of("TruncateDiv", truncate_div)
+TruncateMod = class_of("TruncateMod", truncate_mod)
+Xdivy = class_of("Xdivy", xdivy)
