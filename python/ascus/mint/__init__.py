@@ -3,6 +3,8 @@
 # ruff: noqa: F403
 from ascus import compat as _compat
 from ascus.mint import nn as nn
+from ascus.mint import special as special
+from ascus.mint._elementwise import *
 from ascus.mint._linalg import *
 
 _compat.add_historical_names(__name__)

@@ -8,28 +8,118 @@ from ascus import _core, ops
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.mint.nn.functional import _activations as activations
+from ascus.ops._adapt import Operand, checked_tensor
+from ascus.ops._pointwise import is_inexact, setting, unary
+
+# isort: off
 from ascus.ops import (
     abs, acos, acosh, arccos, arccosh, arcsinh, arctan, arctan2, arctanh, asin, asinh, atan, atan2, atanh,
     bitwise_and, bitwise_or, bitwise_xor, ceil, cos, cosh, div, divide, eq, erf, erfc, erfinv, exp, exp2,
     expm1, float_power, floor, floor_divide, fmod, gcd, ge, greater, greater_equal, gt, isclose, isfinite,
-    isinf, isneginf, le, lerp, less, less_equal, log, log10, log1p, log2, logaddexp, logaddexp2, logical_and,
+    isinf, isneginf, le, lerp, less, less_equal, log, log1p, log2, log10, logaddexp, logaddexp2, logical_and,
     logical_not, logical_or, logical_xor, lt, maximum, minimum, mul, nan_to_num, ne, neg, negative, not_equal,
     polar, real, reciprocal, remainder, round, rsqrt, sigmoid, sign, sin, sinc, sinh, square, tan, tanh,
     trunc, xlogy,
 )  # fmt: skip
-from ascus.ops._adapt import Operand, checked_tensor
-from ascus.ops._pointwise import is_inexact, setting, unary
+# isort: on
 
 __all__ = [
-    "abs", "acos", "acosh", "add", "addcdiv", "addcmul", "arccos", "arccosh", "arcsin", "arcsinh", "arctan",
-    "arctan2", "arctanh", "asin", "asinh", "atan", "atan2", "atanh", "bitwise_and", "bitwise_not",
-    "bitwise_or", "bitwise_xor", "ceil", "clamp", "clip", "cos", "cosh", "div", "divide", "eq", "erf", "erfc",
-    "erfinv", "exp", "exp2", "expm1", "fix", "float_power", "floor", "floor_divide", "fmod", "frac", "gcd",
-    "ge", "greater", "greater_equal", "gt", "imag", "isclose", "isfinite", "isinf", "isnan", "isneginf", "le",
-    "lerp", "less", "less_equal", "log", "log10", "log1p", "log2", "logaddexp", "logaddexp2", "logical_and",
-    "logical_not", "logical_or", "logical_xor", "lt", "maximum", "minimum", "mul", "nan_to_num", "ne", "neg",
-    "negative", "not_equal", "polar", "pow", "real", "reciprocal", "remainder", "round", "rsqrt", "sigmoid",
-    "sign", "sin", "sinc", "sinh", "softmax", "sqrt", "square", "sub", "tan", "tanh", "trunc", "where",
+    "abs",
+    "acos",
+    "acosh",
+    "add",
+    "addcdiv",
+    "addcmul",
+    "arccos",
+    "arccosh",
+    "arcsin",
+    "arcsinh",
+    "arctan",
+    "arctan2",
+    "arctanh",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
+    "bitwise_and",
+    "bitwise_not",
+    "bitwise_or",
+    "bitwise_xor",
+    "ceil",
+    "clamp",
+    "clip",
+    "cos",
+    "cosh",
+    "div",
+    "divide",
+    "eq",
+    "erf",
+    "erfc",
+    "erfinv",
+    "exp",
+    "exp2",
+    "expm1",
+    "fix",
+    "float_power",
+    "floor",
+    "floor_divide",
+    "fmod",
+    "frac",
+    "gcd",
+    "ge",
+    "greater",
+    "greater_equal",
+    "gt",
+    "imag",
+    "isclose",
+    "isfinite",
+    "isinf",
+    "isnan",
+    "isneginf",
+    "le",
+    "lerp",
+    "less",
+    "less_equal",
+    "log",
+    "log1p",
+    "log2",
+    "log10",
+    "logaddexp",
+    "logaddexp2",
+    "logical_and",
+    "logical_not",
+    "logical_or",
+    "logical_xor",
+    "lt",
+    "maximum",
+    "minimum",
+    "mul",
+    "nan_to_num",
+    "ne",
+    "neg",
+    "negative",
+    "not_equal",
+    "polar",
+    "pow",
+    "real",
+    "reciprocal",
+    "remainder",
+    "round",
+    "rsqrt",
+    "sigmoid",
+    "sign",
+    "sin",
+    "sinc",
+    "sinh",
+    "softmax",
+    "sqrt",
+    "square",
+    "sub",
+    "tan",
+    "tanh",
+    "trunc",
+    "where",
     "xlogy",
 ]  # fmt: skip
 
@@ -83,7 +173,9 @@ def pow(input: Operand, exponent: Operand) -> Tensor:
 
 def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
     """Each element brought between `min` and `max`, with which it is promoted."""
-    if not is_inexact(checked_tensor("clamp", input)) and all(b is None or type(b) is int for b in (min, max)):
+    if not is_inexact(checked_tensor("clamp", input)) and all(
+        b is None or type(b) is int for b in (min, max)
+    ):
         return ops.clamp(input, min, max)
     return _core.clamp(input, min, max)
 
@@ -104,8 +196,10 @@ def imag(input: Tensor) -> Tensor:
 def where(condition: Tensor) -> tuple[Tensor, ...]: ...
 @overload
 def where(condition: Tensor, input: Operand, other: Operand) -> Tensor: ...
-def where(condition: Tensor, input: Operand | None = None, other: Operand | None = None) -> Tensor | tuple[Tensor, ...]:
-    """`input` where `condition` holds, and `other` elsewhere. Given neither, the indices at which it holds."""
+def where(
+    condition: Tensor, input: Operand | None = None, other: Operand | None = None
+) -> Tensor | tuple[Tensor, ...]:
+    """`input` where `condition` holds, and `other` elsewhere. Given neither, the indices where it holds."""
     if input is None and other is None:
         return tuple(ops.nonzero(condition, as_tuple=True))
     if input is None or other is None:

@@ -20,6 +20,8 @@ from ascus._autodiff import vmap as vmap
 from ascus._compile import constexpr as constexpr
 from ascus.ops._activations import *
 from ascus.ops._assembly import *
+from ascus.ops._comparisons import *
+from ascus.ops._complex import *
 from ascus.ops._contractions import *
 from ascus.ops._control import *
 from ascus.ops._convolution import *
@@ -27,9 +29,11 @@ from ascus.ops._creation import *
 from ascus.ops._custom import *
 from ascus.ops._effects import *
 from ascus.ops._einsum import *
+from ascus.ops._elementary import *
 from ascus.ops._elementwise import *
 from ascus.ops._gathering import *
 from ascus.ops._gradient_hooks import *
+from ascus.ops._integers import *
 from ascus.ops._losses import *
 from ascus.ops._mapping import *
 from ascus.ops._normalization import *
@@ -43,6 +47,7 @@ from ascus.ops._scans import *
 from ascus.ops._scattering import *
 from ascus.ops._selection import *
 from ascus.ops._sorting import *
+from ascus.ops._special import *
 from ascus.ops._structure import *
 from ascus.ops._views import *
 

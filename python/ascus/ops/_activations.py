@@ -14,12 +14,57 @@ from ascus.ops._pointwise import floating, is_inexact, setting, unary, write_bac
 from ascus.ops._primitive import Primitive, class_of
 
 __all__ = [
-    "CeLU", "Elu", "FastGeLU", "FastGelu", "GLU", "GeLU", "Gelu", "HShrink", "HSigmoid", "HSwish",
-    "LogSoftmax", "LogSoftmaxExt", "Mish", "PReLU", "ReLU", "ReLU6", "SeLU", "Sigmoid", "SoftShrink",
-    "Softmax", "Softplus", "Softsign", "celu", "elu", "fast_gelu", "gelu", "glu", "hardshrink", "hardsigmoid",
-    "hardswish", "hardtanh", "inplace_sigmoid", "leaky_relu", "log_softmax", "logsigmoid", "mish", "prelu",
-    "relu", "relu6", "selu", "sigmoid", "silu", "soft_shrink", "softmax", "softmin", "softplus", "softshrink",
-    "softsign", "swiglu", "tanhshrink", "threshold",
+    "GLU",
+    "CeLU",
+    "Elu",
+    "FastGeLU",
+    "FastGelu",
+    "GeLU",
+    "Gelu",
+    "HShrink",
+    "HSigmoid",
+    "HSwish",
+    "LogSoftmax",
+    "LogSoftmaxExt",
+    "Mish",
+    "PReLU",
+    "ReLU",
+    "ReLU6",
+    "SeLU",
+    "Sigmoid",
+    "SoftShrink",
+    "Softmax",
+    "Softplus",
+    "Softsign",
+    "celu",
+    "elu",
+    "fast_gelu",
+    "gelu",
+    "glu",
+    "hardshrink",
+    "hardsigmoid",
+    "hardswish",
+    "hardtanh",
+    "inplace_sigmoid",
+    "leaky_relu",
+    "log_softmax",
+    "logsigmoid",
+    "mish",
+    "prelu",
+    "relu",
+    "relu6",
+    "selu",
+    "sigmoid",
+    "silu",
+    "soft_shrink",
+    "softmax",
+    "softmin",
+    "softplus",
+    "softshrink",
+    "softsign",
+    "swiglu",
+    "tanhshrink",
+    "threshold",
 ]  # fmt: skip
 
 # The fixed point of Klambauer et al., "Self-Normalizing Neural Networks" (2017).
@@ -90,7 +135,9 @@ def celu(x: Tensor, alpha: float = 1.0) -> Tensor:
 
 def selu(input_x: Tensor) -> Tensor:
     """`elu`, scaled so that it keeps a mean of zero and a variance of one."""
-    return _in_own_dtype("selu", lambda x: _core.cast(_core.elu(widened(x), _SELU_ALPHA) * _SELU_SCALE, x.dtype), input_x)
+    return _in_own_dtype(
+        "selu", lambda x: _core.cast(_core.elu(widened(x), _SELU_ALPHA) * _SELU_SCALE, x.dtype), input_x
+    )
 
 
 def gelu(input: Tensor, approximate: str = "none") -> Tensor:
@@ -141,7 +188,9 @@ def threshold(input: Tensor, thr: float, value: float) -> Tensor:
 
 def hardshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
     """Zero where |x| is at most `lambd`, and x elsewhere."""
-    return _core.where(_core.abs(floating("hardshrink", input)) <= setting("hardshrink", "lambd", lambd), 0, input)
+    return _core.where(
+        _core.abs(floating("hardshrink", input)) <= setting("hardshrink", "lambd", lambd), 0, input
+    )
 
 
 def softshrink(input: Tensor, lambd: float = 0.5) -> Tensor:
@@ -219,12 +268,16 @@ def softmax(input: Tensor, axis: Ints = -1, *, dtype: dtypes.Type | None = None)
 
 def softmin(x: Tensor, axis: Ints = -1, *, dtype: dtypes.Type | None = None) -> Tensor:
     """softmax(-x)."""
-    return _core.softmax(_core.negative(x if dtype is None else _core.cast(x, dtype)), _only_axis("softmin", axis))
+    return _core.softmax(
+        _core.negative(x if dtype is None else _core.cast(x, dtype)), _only_axis("softmin", axis)
+    )
 
 
 def log_softmax(logits: Tensor, axis: int = -1) -> Tensor:
     """log(softmax(x)), without overflow."""
-    return _core.log_softmax(logits, axis if type(axis) is int else _arguments.integer("log_softmax", "axis", axis))
+    return _core.log_softmax(
+        logits, axis if type(axis) is int else _arguments.integer("log_softmax", "axis", axis)
+    )
 
 
 def log_softmax_ext(input: Tensor, dim: int | None = None, dtype: dtypes.Type | None = None) -> Tensor:

@@ -52,7 +52,9 @@ def signbit(input: Tensor) -> Tensor:
     return _core.less(input, _core.constant((), checked_tensor("signbit", input).dtype, 0))
 
 
-def isclose(input: Tensor, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False) -> Tensor:
+def isclose(
+    input: Tensor, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
+) -> Tensor:
     """Whether |input - other| <= atol + rtol * |other|. An infinity is close only to itself."""
     same_dtype("isclose", input, other)
     if setting("isclose", "rtol", rtol) < 0 or setting("isclose", "atol", atol) < 0:
@@ -83,7 +85,9 @@ def _float_status(x: Tensor) -> Tensor:
 
 def _check_numerics(x: Tensor) -> Tensor:
     """`x`, or a RuntimeError if it holds NaN or an infinity."""
-    return _core.checked(x, _all_finite("CheckNumerics", x), "CheckNumerics: the tensor holds NaN or an infinity")
+    return _core.checked(
+        x, _all_finite("CheckNumerics", x), "CheckNumerics: the tensor holds NaN or an infinity"
+    )
 
 
 class IsClose(Primitive):
@@ -105,7 +109,10 @@ class ApproximateEqual(Primitive):
     """`approximate_equal` with a fixed tolerance."""
 
     def __init__(self, tolerance: float = 1e-05) -> None:
-        super().__init__("ApproximateEqual", tolerance=_arguments.of_type("ApproximateEqual", "tolerance", tolerance, float))
+        super().__init__(
+            "ApproximateEqual",
+            tolerance=_arguments.of_type("ApproximateEqual", "tolerance", tolerance, float),
+        )
 
     def __call__(self, x: Tensor, y: Tensor) -> Tensor:
         return approximate_equal(x, y, self.tolerance)

@@ -12,12 +12,68 @@ from ascus.ops._pointwise import binary, setting, unary, unary_of_x, write_back
 from ascus.ops._primitive import Primitive, class_of
 
 __all__ = [
-    "ACos", "Acosh", "Asin", "Asinh", "Atan", "Atan2", "Atanh", "Cos", "Cosh", "Exp", "Expm1", "Hypot", "Log",
-    "Log1p", "Logit", "NextAfter", "Sin", "Sinc", "Sinh", "Tan", "Tanh", "Xlogy", "acos", "acosh", "arccos",
-    "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh", "asin", "asinh", "atan", "atan2", "atanh",
-    "cos", "cosh", "deg2rad", "exp", "exp2", "expm1", "hypot", "ldexp", "log", "log10", "log1p", "log2",
-    "logaddexp", "logaddexp2", "logit", "nextafter", "rad2deg", "sin", "sinc", "sinh", "tan", "tanh", "tanh_",
-    "tensor_exp", "tensor_expm1", "xlogy",
+    "ACos",
+    "Acosh",
+    "Asin",
+    "Asinh",
+    "Atan",
+    "Atan2",
+    "Atanh",
+    "Cos",
+    "Cosh",
+    "Exp",
+    "Expm1",
+    "Hypot",
+    "Log",
+    "Log1p",
+    "Logit",
+    "NextAfter",
+    "Sin",
+    "Sinc",
+    "Sinh",
+    "Tan",
+    "Tanh",
+    "Xlogy",
+    "acos",
+    "acosh",
+    "arccos",
+    "arccosh",
+    "arcsin",
+    "arcsinh",
+    "arctan",
+    "arctan2",
+    "arctanh",
+    "asin",
+    "asinh",
+    "atan",
+    "atan2",
+    "atanh",
+    "cos",
+    "cosh",
+    "deg2rad",
+    "exp",
+    "exp2",
+    "expm1",
+    "hypot",
+    "ldexp",
+    "log",
+    "log1p",
+    "log2",
+    "log10",
+    "logaddexp",
+    "logaddexp2",
+    "logit",
+    "nextafter",
+    "rad2deg",
+    "sin",
+    "sinc",
+    "sinh",
+    "tan",
+    "tanh",
+    "tanh_",
+    "tensor_exp",
+    "tensor_expm1",
+    "xlogy",
 ]  # fmt: skip
 
 exp = tensor_exp = unary("exp", _core.exp, "e to the power of each element.")
@@ -48,7 +104,9 @@ asinh = arcsinh = unary("asinh", _core.asinh, "The inverse of `sinh`.")
 acosh = arccosh = unary("acosh", _core.acosh, "The inverse of `cosh`.")
 atanh = arctanh = unary("atanh", _core.atanh, "The inverse of `tanh`.")
 
-nextafter = binary("nextafter", _core.nextafter, "The Float32 or Float64 next to input, on the side of other.")
+nextafter = binary(
+    "nextafter", _core.nextafter, "The Float32 or Float64 next to input, on the side of other."
+)
 
 
 def tanh_(input: Tensor) -> Tensor:

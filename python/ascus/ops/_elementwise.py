@@ -11,7 +11,17 @@ from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Operand, as_tensor, checked_tensor, widened
-from ascus.ops._pointwise import binary, binary_of_x_y, is_inexact, same_dtype, same_shape, setting, unary, unary_of_x, write_back
+from ascus.ops._pointwise import (
+    binary,
+    binary_of_x_y,
+    is_inexact,
+    same_dtype,
+    same_shape,
+    setting,
+    unary,
+    unary_of_x,
+    write_back,
+)
 from ascus.ops._primitive import Primitive, class_of
 
 __all__ = [
@@ -49,11 +59,15 @@ trunc = unary("trunc", _core.trunc, "Each element rounded towards zero.")
 add = tensor_add = binary("add", _core.add, "input + other.")
 sub = tensor_sub = binary("sub", _core.subtract, "input - other.")
 mul = multiply = tensor_mul = tensor_muls = binary("mul", _core.multiply, "input * other.")
-floor_divide = floordiv = tensor_floordiv = binary("floor_divide", _core.floor_divide, "input / other, rounded down.")
+floor_divide = floordiv = tensor_floordiv = binary(
+    "floor_divide", _core.floor_divide, "input / other, rounded down."
+)
 remainder = binary("remainder", _core.remainder, "input % other, which has the sign of other.")
 fmod = binary("fmod", _core.fmod, "The remainder of input / other that has the sign of input.")
 floor_div = binary_of_x_y("floor_div", _core.floor_divide, "x / y, rounded down.")
-floor_mod = floormod = tensor_mod = binary_of_x_y("floor_mod", _core.remainder, "x % y, which has the sign of y.")
+floor_mod = floormod = tensor_mod = binary_of_x_y(
+    "floor_mod", _core.remainder, "x % y, which has the sign of y."
+)
 truncate_div = binary_of_x_y("truncate_div", _core.truncate_divide, "x / y, rounded towards zero.")
 truncate_mod = binary_of_x_y("truncate_mod", _core.fmod, "The remainder of x / y that has the sign of x.")
 maximum = binary("maximum", _core.maximum, "The larger of each pair; NaN if either is.")
@@ -214,7 +228,7 @@ def lerp(input: Tensor, end: Tensor, weight: Operand) -> Tensor:
 
 
 def cast(input: Any, dtype: dtypes.Type) -> Tensor:
-    """A tensor or a number in another dtype. Only the real part of a complex number counts for a real dtype."""
+    """A tensor or a number in another dtype. A real dtype takes only the real part of a complex one."""
     if not isinstance(input, Tensor):
         return Tensor(input, dtype)
     return _core.cast(_core.real(input) if dtype is dtypes.bool_ and input.is_complex() else input, dtype)
@@ -270,7 +284,9 @@ def clamp_(input: Tensor, min: Operand | None = None, max: Operand | None = None
     return write_back("clamp_", input, clamp(input, min, max))
 
 
-def clip_by_value(x: Any, clip_value_min: Operand | None = None, clip_value_max: Operand | None = None) -> Any:
+def clip_by_value(
+    x: Any, clip_value_min: Operand | None = None, clip_value_max: Operand | None = None
+) -> Any:
     """`clamp` for a tensor, or for each of a list or tuple of them."""
     if not isinstance(x, (list, tuple)):
         return clamp(x, clip_value_min, clip_value_max)
@@ -278,7 +294,9 @@ def clip_by_value(x: Any, clip_value_min: Operand | None = None, clip_value_max:
     return clipped if isinstance(x, list) else tuple(clipped)
 
 
-def nan_to_num(input: Tensor, nan: float | None = None, posinf: float | None = None, neginf: float | None = None) -> Tensor:
+def nan_to_num(
+    input: Tensor, nan: float | None = None, posinf: float | None = None, neginf: float | None = None
+) -> Tensor:
     """Numbers in place of NaN and the infinities: by default zero, and the ends of the dtype's range."""
     if checked_tensor("nan_to_num", input).is_complex():
         parts = (nan_to_num(part(input), nan, posinf, neginf) for part in (_core.real, _core.imag))
@@ -286,7 +304,11 @@ def nan_to_num(input: Tensor, nan: float | None = None, posinf: float | None = N
     largest = _LARGEST.get(input.dtype, 0.0)
     nan, posinf, neginf = (
         usual if given is None else setting("nan_to_num", name, given)
-        for name, given, usual in (("nan", nan, 0.0), ("posinf", posinf, largest), ("neginf", neginf, -largest))
+        for name, given, usual in (
+            ("nan", nan, 0.0),
+            ("posinf", posinf, largest),
+            ("neginf", neginf, -largest),
+        )
     )
     if not input.is_floating_point():
         return _core.copy(input)
@@ -297,7 +319,9 @@ def nan_to_num(input: Tensor, nan: float | None = None, posinf: float | None = N
 class NanToNum(Primitive):
     """`nan_to_num` with fixed substitutes."""
 
-    def __init__(self, nan: float | None = None, posinf: float | None = None, neginf: float | None = None) -> None:
+    def __init__(
+        self, nan: float | None = None, posinf: float | None = None, neginf: float | None = None
+    ) -> None:
         super().__init__("NanToNum", nan=nan, posinf=posinf, neginf=neginf)
 
     def __call__(self, input: Tensor) -> Tensor:

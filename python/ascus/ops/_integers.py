@@ -18,8 +18,12 @@ invert = unary_of_x("invert", _core.bitwise_not, "Each element with its bits fli
 bitwise_and = binary("bitwise_and", _core.bitwise_and, "The bits set in both.")
 bitwise_or = binary("bitwise_or", _core.bitwise_or, "The bits set in either.")
 bitwise_xor = binary("bitwise_xor", _core.bitwise_xor, "The bits set in exactly one.")
-bitwise_left_shift = binary("bitwise_left_shift", _core.left_shift, "input << other. A count out of range shifts every bit out.")
-bitwise_right_shift = binary("bitwise_right_shift", _core.right_shift, "input >> other. A count out of range leaves only the sign.")
+bitwise_left_shift = binary(
+    "bitwise_left_shift", _core.left_shift, "input << other. A count out of range shifts every bit out."
+)
+bitwise_right_shift = binary(
+    "bitwise_right_shift", _core.right_shift, "input >> other. A count out of range leaves only the sign."
+)
 gcd = binary("gcd", _core.gcd, "The greatest common divisor of each pair.")
 lcm = binary("lcm", _core.lcm, "The least common multiple of each pair.")
 
@@ -35,9 +39,13 @@ def _compare_and_bitpack(x: Tensor, threshold: Tensor) -> Tensor:
     if threshold.ndim != 0:
         raise ValueError(f"CompareAndBitpack: threshold must be a scalar, but has shape {threshold.shape}")
     if x.ndim == 0 or x.shape[-1] % 8 != 0:
-        raise ValueError(f"CompareAndBitpack: the last size of x must be a multiple of 8, but it has shape {x.shape}")
+        raise ValueError(
+            f"CompareAndBitpack: the last size of x must be a multiple of 8, but it has shape {x.shape}"
+        )
     # Bools are packed as they are.
-    bits = _core.reshape(x if x.dtype is dtypes.bool_ else x > threshold, (*x.shape[:-1], x.shape[-1] // 8, 8))
+    bits = _core.reshape(
+        x if x.dtype is dtypes.bool_ else x > threshold, (*x.shape[:-1], x.shape[-1] // 8, 8)
+    )
     values = Tensor([128, 64, 32, 16, 8, 4, 2, 1], dtypes.uint8)
     return _core.cast(_core.sum(bits * values, (-1,)), dtypes.uint8)
 

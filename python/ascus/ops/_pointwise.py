@@ -95,7 +95,9 @@ def setting(op: str, name: str, value: float) -> float:
 def same_dtype(op: str, *tensors: Tensor) -> None:
     """Refuses all but tensors of one dtype."""
     if len({checked_tensor(op, x).dtype for x in tensors}) > 1:
-        raise TypeError(f"{op}: expected tensors of one dtype, but got {', '.join(str(x.dtype) for x in tensors)}")
+        raise TypeError(
+            f"{op}: expected tensors of one dtype, but got {', '.join(str(x.dtype) for x in tensors)}"
+        )
 
 
 def same_shape(op: str, *tensors: Tensor) -> None:

@@ -5,11 +5,19 @@ from __future__ import annotations
 import math
 
 from ascus import _arguments, _core
-from ascus import dtype as dtypes
 from ascus._tensor import Tensor
-from ascus.ops._adapt import as_inexact, checked_tensor, widened
-from ascus.ops._guards import verified
-from ascus.ops._pointwise import OfX, binary, floating, is_inexact, same_dtype, same_shape, unary, unary_of_x, write_back
+from ascus.ops._adapt import widened
+from ascus.ops._pointwise import (
+    OfX,
+    binary,
+    floating,
+    is_inexact,
+    same_dtype,
+    same_shape,
+    unary,
+    unary_of_x,
+    write_back,
+)
 from ascus.ops._primitive import Primitive, class_of
 
 __all__ = [
@@ -27,7 +35,9 @@ erfinv = unary("erfinv", _core.erfinv, "The inverse of `erf`.")
 
 igamma = binary("igamma", _core.igamma, "The lower incomplete gamma function P(input, other), regularized.")
 igammac = binary("igammac", _core.igammac, "1 - igamma(input, other), accurate where that is small.")
-zeta = binary("zeta", _core.zeta, "Hurwitz's zeta function: the sum of (other + k) ** -input over k = 0, 1, ...")
+zeta = binary(
+    "zeta", _core.zeta, "Hurwitz's zeta function: the sum of (other + k) ** -input over k = 0, 1, ..."
+)
 
 
 def _bessel(name: str, doc: str) -> OfX:
@@ -80,8 +90,12 @@ def mvlgamma(input: Tensor, p: int) -> Tensor:
     """The logarithm of the gamma function of `p` dimensions. Elements must be above (p - 1) / 2."""
     _arguments.integer("mvlgamma", "p", p, at_least=1)
     x = widened(floating("mvlgamma", input))
-    x = verified(x, ~(x <= (p - 1) / 2), f"mvlgamma: with p={p}, every element must be above {(p - 1) / 2}")
-    halves = _core.cast(_core.iota(p), x.dtype) / 2
+    x = _core.checked(
+        x,
+        _core.all(~(x <= (p - 1) / 2), tuple(range(x.ndim))),
+        f"mvlgamma: with p={p}, every element must be above {(p - 1) / 2}",
+    )
+    halves = _core.iota(p, x.dtype) / 2
     total = _core.sum(_core.lgamma(_core.reshape(x, (*x.shape, 1)) - halves), (x.ndim,))
     return _core.cast(total + p * (p - 1) / 4 * math.log(math.pi), input.dtype)
 

@@ -2,6 +2,7 @@
 
 # ruff: noqa: F403
 from ascus import compat as _compat
+from ascus.mint.nn.functional._activations import *
 from ascus.mint.nn.functional._linalg import *
 
 _compat.add_historical_names(__name__)
