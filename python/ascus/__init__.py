@@ -65,7 +65,7 @@ _EXPORTS = {
         "load_param_into_net",
         "save_checkpoint",
     ),
-    "_tensor": ("Tensor", "tensor"),
+    "_tensor": ("Tensor", "from_dlpack", "from_numpy", "is_tensor", "tensor", "to_dlpack"),
     "context": (
         "COMPATIBLE",
         "GRAPH_MODE",
@@ -118,7 +118,7 @@ if TYPE_CHECKING:
         load_param_into_net,
         save_checkpoint,
     )
-    from ascus._tensor import Tensor, tensor
+    from ascus._tensor import Tensor, from_dlpack, from_numpy, is_tensor, tensor, to_dlpack
     from ascus.context import (
         COMPATIBLE,
         GRAPH_MODE,

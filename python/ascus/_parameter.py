@@ -111,7 +111,7 @@ class Parameter(Tensor):
             _note_change()
         return self
 
-    def init_data(self, layout: None = None, set_sliced: bool = False) -> Self:
+    def init_data(self, layout: None = None, set_sliced: bool = False) -> Self:  # type: ignore[override]
         """Runs the initializer now rather than at the first read."""
         if layout is not None or set_sliced:
             raise NotImplementedError("Parameter.init_data: sharded Parameters are not supported")

@@ -1,91 +1,93 @@
-"""Tensor methods that are other spellings of functions in `ascus.ops`, which imports this package."""
+"""Tensor methods that are other spellings of functions in `ops` and `mint`, which import this package."""
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
+from operator import attrgetter
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 import ascus
-from ascus import _core
-from ascus import dtype as dtypes
 
 if TYPE_CHECKING:
     from ascus._tensor import Tensor
 
 
 class Spelling:
-    """The function `ops.<name>` as a method, looked up at first use.
+    """A function as a method, looked up at first use: `ops.<name>`, unless `path` names another.
 
-    MindSpore's methods take both NumPy's and PyTorch's keywords; `renamed` maps those the function lacks.
+    Many methods take both NumPy's and PyTorch's keywords. `renamed` maps those that the function lacks onto
+    its own. A keyword in `mint_if` changes the meaning too, so that call goes to `mint.<name>`.
     """
 
-    def __init__(self, name: str | None = None, **renamed: str) -> None:
-        self._function_name = name
-        self._renamed = renamed
+    def __init__(self, path: str | None = None, *, mint_if: tuple[str, ...] = (), **renamed: str) -> None:
+        self._path, self._mint_if, self._renamed = path, frozenset(mint_if), renamed
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self._owner = owner
-        self._name = name
+        self._owner, self._name = owner, name
 
     def __get__(self, tensor: object, owner: type | None = None) -> Callable[..., Any]:
-        function = getattr(ascus.ops, self._function_name or self._name)
-        setattr(self._owner, self._name, self._renaming(function) if self._renamed else function)
-        method: Callable[..., Any] = vars(self._owner)[self._name].__get__(tensor, owner)
-        return method
+        path = self._path or self._name
+        function = attrgetter(path if "." in path else f"ops.{path}")(ascus)
+        is_direct = isinstance(function, FunctionType) and not (self._renamed or self._mint_if)
+        method: Any = _twin_of(function) if is_direct else self._adapting(function)
+        method.__name__, method.__qualname__ = self._name, f"Tensor.{self._name}"
+        method.__doc__, method.__wrapped__ = function.__doc__, function
+        method.__signature__ = self._signature_for(function)
+        setattr(self._owner, self._name, method)
+        bound: Callable[..., Any] = method.__get__(tensor, owner)
+        return bound
 
-    def _renaming(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def _adapting(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        name, renamed, mint_if = self._name, self._renamed, self._mint_if
+
         def method(*args: Any, **keywords: Any) -> Any:
-            translated = {self._renamed.get(name, name): value for name, value in keywords.items()}
+            if not keywords:
+                return function(*args)
+            translated = {renamed.get(keyword, keyword): value for keyword, value in keywords.items()}
             if len(translated) != len(keywords):
-                raise TypeError(f"Tensor.{self._name}: an argument is given twice, among {list(keywords)}")
-            return function(*args, **translated)
+                raise TypeError(f"Tensor.{name}: an argument is given twice, among {list(keywords)}")
+            chosen = function if mint_if.isdisjoint(keywords) else getattr(ascus.mint, name)
+            return chosen(*args, **translated)
 
-        method.__name__, method.__doc__ = self._name, function.__doc__
         return method
 
+    def _signature_for(self, function: Callable[..., Any]) -> inspect.Signature:
+        signature = inspect.signature(function)
+        first, *rest = signature.parameters.values()
+        if first.kind is first.VAR_POSITIONAL:
+            return signature
+        shown = {own: keyword for keyword, own in self._renamed.items()}
+        rest = [parameter.replace(name=shown.get(parameter.name, parameter.name)) for parameter in rest]
+        return signature.replace(parameters=[first.replace(name="self", annotation=first.empty), *rest])
 
-def converting_to(dtype: dtypes.Type) -> Callable[[Tensor], Tensor]:
-    """A method that casts."""
 
-    def method(self: Tensor) -> Tensor:
-        return _core.cast(self, dtype)
-
-    method.__doc__ = f"The elements as {dtype}."
-    return method
+def _twin_of(function: FunctionType) -> FunctionType:
+    """The same code as another object, which can bear a method's name without the cost of a wrapper."""
+    twin = FunctionType(
+        function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
+    )
+    twin.__kwdefaults__ = function.__kwdefaults__
+    return twin
 
 
 def in_place(name: str) -> Callable[..., Tensor]:
     """The method `name`, with its result written back into the tensor."""
 
     def method(self: Tensor, /, *args: Any, **keywords: Any) -> Tensor:
-        result = getattr(self, name)(*args, **keywords)
-        if result.dtype in dtypes.float_type + dtypes.complex_type and not (
-            self.is_complex() or (self.is_floating_point() and result.is_floating_point())
-        ):
-            raise TypeError(f"Tensor.{name}_: the result is {result.dtype}, which {self.dtype} cannot hold")
-        self._write(result)
-        return self
+        return ascus.ops._pointwise.write_back(
+            f"Tensor.{name}_", self, getattr(self, name)(*args, **keywords)
+        )
 
     method.__name__, method.__doc__ = f"{name}_", f"`{name}`, in place."
     return method
 
 
-def extreme(name: str) -> Callable[..., Any]:
-    """`max` or `min`, whose result depends on how the axis is passed."""
-
-    def method(self: Tensor, /, *args: Any, return_indices: bool = False, **keywords: Any) -> Any:
-        if "dim" in keywords or (args and isinstance(args[0], int) and keywords.keys() <= {"keepdim"}):
-            return_indices = True
-        for pytorch_name, numpy_name in (("dim", "axis"), ("keepdim", "keepdims")):
-            if pytorch_name in keywords:
-                keywords[numpy_name] = keywords.pop(pytorch_name)
-        if keywords.get("where") is True:
-            del keywords["where"]
-        return getattr(ascus.ops, name if return_indices else f"a{name}")(self, *args, **keywords)
-
-    method.__name__ = name
-    method.__doc__ = f"""The {name}imum over `axis=`, or over everything.
-
-    With `dim=`, a positional axis or `return_indices=True`, gives the values and their positions.
-    """
-    return method
+def listed(args: tuple[Any, ...]) -> tuple[int, ...]:
+    """Integers given one by one, or as one sequence."""
+    if len(args) == 1 and (args[0] is None or np.iterable(args[0])):
+        return () if args[0] is None else ascus.ops._adapt.as_ints(args[0])
+    return args

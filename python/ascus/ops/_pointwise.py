@@ -109,6 +109,6 @@ def same_shape(op: str, *tensors: Tensor) -> None:
 
 def write_back(op: str, x: Tensor, result: Tensor) -> Tensor:
     """Overwrites `x` with `result`, and returns it."""
-    if is_inexact(result) and not is_inexact(x):
+    if (is_inexact(result) and not is_inexact(x)) or (result.is_complex() and not x.is_complex()):
         raise TypeError(f"{op}: the result is {result.dtype}, which {x.dtype} cannot hold")
     return x.copy_(result)

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "common/errors.h"
+#include "common/foreign.h"
 #include "core/error.h"
 #include "core/strides.h"
 
@@ -112,17 +113,12 @@ Tensor share_from_numpy(PyObject* object) {
   }
   const std::int64_t item = itemsize(type.dtype);
   Strides strides;
-  std::int64_t lowest = 0;
-  std::int64_t highest = 0;
   for (int axis = 0; axis < PyArray_NDIM(array); ++axis) {
     if (PyArray_STRIDE(array, axis) % item != 0) return copy_from_numpy(object);
     strides.push_back(PyArray_STRIDE(array, axis) / item);
-    (strides.back() < 0 ? lowest : highest) += strides.back() * (type.shape[axis] - 1);
   }
-  auto storage =
-      std::make_shared<Storage>(PyArray_BYTES(array) + lowest * item, (highest - lowest + 1) * item,
-                                std::shared_ptr<void>(Py_NewRef(object), release_under_gil));
-  return Tensor::over(std::move(storage), std::move(type), std::move(strides), -lowest);
+  return over_foreign_memory(PyArray_DATA(array), std::move(type), std::move(strides),
+                             std::shared_ptr<void>(Py_NewRef(object), release_under_gil));
 }
 
 PyObject* to_numpy(const Tensor& tensor) {

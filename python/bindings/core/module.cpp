@@ -1,5 +1,6 @@
 #include "api/initialize.h"
 #include "bind_mathematics.h"
+#include "bind_memory.h"
 #include "bind_plugins.h"
 #include "bindings.h"
 #include "common/errors.h"
@@ -35,6 +36,7 @@ void bind_module(nb::module_& module) {
   bind_views(module, tensor_type);
   bind_ops(module);
   bind_resources(module);
+  bind_memory(module);
   bind_transforms(module);
   bind_sizes(module);
   bind_compiler(module);

@@ -1,0 +1,113 @@
+"""The methods that give the same elements in another dtype or format, or new ones of the same dtype."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import ascus
+from ascus import _arguments, _core
+from ascus import dtype as dtypes
+from ascus._tensor._spellings import Spelling, in_place
+
+if TYPE_CHECKING:
+    from ascus._tensor import Tensor
+
+
+def _converting_to(dtype: dtypes.Type) -> Callable[[Tensor], Tensor]:
+    def method(self: Tensor) -> Tensor:
+        return _core.cast(self, dtype)
+
+    method.__doc__ = f"The elements as {dtype}."
+    return method
+
+
+def _require_cpu(op: str, device: str | None) -> None:
+    if device not in (None, "CPU", "cpu"):
+        raise ValueError(f"Tensor.{op}: the only device is 'CPU', but got {device!r}")
+
+
+def _to_dtype(
+    x: Tensor, dtype: dtypes.Type | None = None, non_blocking: bool = False, copy: bool = False
+) -> Tensor:
+    # On the CPU a conversion has finished when the call returns, which is all that either setting promises.
+    _arguments.flag("Tensor.to", "non_blocking", non_blocking)
+    converted = _core.cast(x, x.dtype if dtype is None else dtypes._checked("Tensor.to", dtype))
+    is_shared = converted.dtype is x.dtype
+    return _core.copy(converted) if _arguments.flag("Tensor.to", "copy", copy) and is_shared else converted
+
+
+class Conversions:
+    __slots__ = ()
+
+    def to(self: Tensor, *args: Any, **keywords: Any) -> Tensor:
+        """The elements for a `(dtype)`, a `(device, dtype)` or an `(other)` tensor's dtype.
+
+        Each form goes on with `non_blocking=False, copy=False`. Without `copy`, the same dtype gives a view.
+        """
+        if len(args) == 1 and not keywords and isinstance(args[0], dtypes.Number):
+            return _core.cast(self, args[0])
+        if "other" in keywords:
+            args = (keywords.pop("other"), *args)
+        if "device" in keywords or (args and isinstance(args[0], str)):
+            device, *rest = (keywords.pop("device"), *args) if "device" in keywords else args
+            _require_cpu("to", device)
+            return _to_dtype(self, *rest, **keywords)
+        if args and isinstance(args[0], _core.TensorBase):
+            args = (args[0].dtype, *args[1:])
+        return _to_dtype(self, *args, **keywords)
+
+    def new_zeros(self: Tensor, size: int | Sequence[int], dtype: dtypes.Type | None = None) -> Tensor:
+        """Zeros, by default of this tensor's dtype."""
+        return ascus.ops.zeros(size, dtype or self.dtype)
+
+    def new_ones(self: Tensor, size: int | Sequence[int], dtype: dtypes.Type | None = None) -> Tensor:
+        """Ones, by default of this tensor's dtype."""
+        return ascus.ops.ones(size, dtype or self.dtype)
+
+    def new_empty(
+        self: Tensor,
+        size: int | Sequence[int],
+        *,
+        dtype: dtypes.Type | None = None,
+        device: str | None = None,
+    ) -> Tensor:
+        """Elements that are meant to be overwritten, by default of this tensor's dtype."""
+        _require_cpu("new_empty", device)
+        return self.new_zeros(size, dtype)
+
+    def new_full(
+        self: Tensor, size: Sequence[int], fill_value: Tensor | float, *, dtype: dtypes.Type | None = None
+    ) -> Tensor:
+        """One value throughout, by default in this tensor's dtype."""
+        return ascus.ops.full(size, fill_value, dtype=dtype or self.dtype)
+
+    def fill(self: Tensor, value: Tensor | float) -> Tensor:
+        """A tensor like this one that holds `value` everywhere."""
+        return ascus.ops.full_like(self, value)
+
+    def zero_(self: Tensor) -> Tensor:
+        """Sets every element to zero."""
+        return self.fill_(0)
+
+    def type(self: Tensor, dtype: dtypes.Type | None = None) -> Any:
+        """The elements in `dtype`; without one, the name of this tensor's."""
+        return str(self.dtype) if dtype is None else self.astype(dtype)
+
+    fills = fill
+    fill_ = in_place("fill")
+    move_to = Spelling()
+    to_coo = Spelling("dense_to_sparse_coo")
+    to_csr = Spelling("dense_to_sparse_csr")
+    type_as = Spelling()
+
+    # These come last, as they hide Python's types from the annotations after them.
+    byte = _converting_to(dtypes.uint8)
+    short = _converting_to(dtypes.int16)
+    long = _converting_to(dtypes.int64)
+    half = _converting_to(dtypes.float16)
+    bfloat16 = _converting_to(dtypes.bfloat16)
+    double = _converting_to(dtypes.float64)
+    float = _converting_to(dtypes.float32)
+    int = _converting_to(dtypes.int32)
+    bool = _converting_to(dtypes.bool_)
