@@ -3,27 +3,41 @@
 from __future__ import annotations
 
 import math
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
-from ascus.ops._adapt import Ints, Operand, as_int, as_ints, checked_tensor
+from ascus.ops._adapt import Ints, Operand, as_int, as_ints, as_tensor, checked_tensor
+from ascus.ops._guards import floating_dtype, index_dtype, integers, of_rank, same_dtype, verified
 from ascus.ops._primitive import Primitive, class_of
+from ascus.ops._runs import bounds_of, spread
 
 __all__ = [
-    "Eye", "Fill", "LinSpace", "OneHot", "Ones", "OnesLike", "ScalarToTensor", "TupleToArray", "Zeros",
-    "ZerosLike", "arange", "eye", "fill", "full", "full_like", "linspace", "one_hot", "ones", "ones_like",
-    "range", "scalar_to_tensor", "tuple_to_array", "zeros", "zeros_like",
+    "Eps", "Eye", "Fill", "FillV2", "Fills", "LinSpace", "LogSpace", "MoveTo", "OneHot", "Ones", "OnesLike",
+    "RaggedRange", "Range", "ScalarToArray", "ScalarToTensor", "TupleToArray", "Zeros", "ZerosLike", "arange",
+    "eps", "eye", "fill", "fills", "full", "full_like", "linspace", "logspace", "move_to", "one_hot", "ones",
+    "ones_like", "range", "scalar_to_array", "scalar_to_tensor", "sequence_mask", "tuple_to_array", "type_as",
+    "zero_", "zeros", "zeros_like",
 ]  # fmt: skip
+
+_FRACTION_BITS = {dtypes.float16: 10, dtypes.bfloat16: 7, dtypes.float32: 23, dtypes.float64: 52}
 
 
 def fill(type: dtypes.Type, shape: Ints, value: Operand) -> Tensor:
     """A tensor that holds `value` everywhere."""
-    if isinstance(value, Tensor):
-        return _core.copy(_core.broadcast_to(_core.cast(value, type), as_ints(shape)))
-    return _core.full(as_ints(shape), type, value)
+    dtypes._checked("fill", type)
+    if not isinstance(value, Tensor):
+        return _core.full(as_ints(shape), type, value)
+    value = _core.cast(_core.reshape(value, ()) if value.size == 1 else value, type)
+    return _core.copy(_core.broadcast_to(value, as_ints(shape)))
+
+
+def _fill_v2(shape: Ints, value: Tensor) -> Tensor:
+    """A tensor that holds the scalar tensor `value` everywhere."""
+    _arguments.of_type("FillV2", "shape", shape, tuple, list, Tensor)
+    return fill(of_rank("FillV2", "value", value, 0).dtype, shape, value)
 
 
 def full(size: Ints, fill_value: Operand, *, dtype: dtypes.Type | None = None) -> Tensor:
@@ -43,7 +57,13 @@ def ones(shape: Ints, dtype: dtypes.Type | None = None) -> Tensor:
 
 def full_like(input: Tensor, fill_value: Operand, *, dtype: dtypes.Type | None = None) -> Tensor:
     """`fill_value` in the shape of `input`, and by default in its dtype."""
-    return fill(dtype or checked_tensor("full_like", input).dtype, input.shape, fill_value)
+    shape = checked_tensor("full_like", input).shape
+    return fill(dtype or input.dtype, shape, fill_value)
+
+
+def fills(x: Tensor, value: Operand) -> Tensor:
+    """An older name for `full_like`."""
+    return full_like(x, value)
 
 
 def zeros_like(input: Tensor, *, dtype: dtypes.Type | None = None) -> Tensor:
@@ -56,57 +76,114 @@ def ones_like(input: Tensor, *, dtype: dtypes.Type | None = None) -> Tensor:
     return full_like(checked_tensor("ones_like", input), 1, dtype=dtype)
 
 
+def zero_(input: Tensor) -> Tensor:
+    """Overwrites the elements with zeros."""
+    checked_tensor("zero_", input)._write(_core.zeros_like(input))
+    return input
+
+
+def eps(x: Tensor) -> Tensor:
+    """The gap between 1 and the next number of the floating dtype of `x`, in its shape."""
+    return full_like(x, 2.0 ** -_FRACTION_BITS[floating_dtype("eps", "x", checked_tensor("eps", x).dtype)])
+
+
 def eye(n: int, m: int | None = None, dtype: dtypes.Type | None = None) -> Tensor:
     """A matrix of n rows with ones on the main diagonal; by default square and Float32."""
-    return _core.cast(_core.one_hot(_core.iota(n), n if m is None else m), dtype or dtypes.float32)
+    ground = _core.constant(
+        as_ints((n, n if m is None else m)), dtypes._checked("eye", dtype or dtypes.float32), 0
+    )
+    return _core.with_diagonal(ground, as_tensor(1, ground.dtype), 0)
+
+
+def _is_whole(op: str, number: Operand) -> bool:
+    if isinstance(_arguments.of_type(op, "each bound and the step", number, Real, bool, Tensor), Tensor):
+        return not number.is_floating_point()  # type: ignore[union-attr]
+    return isinstance(number, Integral)
+
+
+def progression(op: str, given: tuple[Operand, ...], dtype: dtypes.Type | None, is_strict: bool) -> Tensor:
+    """`arange(*given)`. If `is_strict`, a step that leads away from the end is an error."""
+    is_whole = all([_is_whole(op, number) for number in given])  # noqa: C419 (each one is checked)
+    first, last, stride = (as_int(n) if is_whole else float(n) for n in given)  # type: ignore[arg-type]
+    span = last - first if stride > 0 else first - last
+    if stride == 0 or (is_strict and span < 0) or not (is_whole or math.isfinite(span / stride * stride)):
+        raise ValueError(f"{op}: cannot count from {first} to {last} in steps of {stride}")
+    count: Any = (span + abs(stride) - 1) // abs(stride) if is_whole else math.ceil(span / abs(stride))
+    values = _core.iota(as_int(max(count, 0)), dtypes.int64 if is_whole else dtypes.float64)
+    if type(first) is not int or (first, stride) != (0, 1):
+        values = values * stride + first
+    return _core.cast(values, dtypes._checked(op, dtype or (dtypes.int64 if is_whole else dtypes.float32)))
 
 
 def arange(
     start: Operand = 0, end: Operand | None = None, step: Operand = 1, *, dtype: dtypes.Type | None = None
 ) -> Tensor:
     """start, start + step, ... short of `end`, as Int64 or Float32; from zero if given only one bound."""
-    given = (0, start, step) if end is None else (start, end, step)
-    is_whole = all(
-        isinstance(n, Integral) or (isinstance(n, Tensor) and not n.is_floating_point()) for n in given
-    )
-    first, last, stride = (as_int(n) if is_whole else float(n) for n in given)  # type: ignore[arg-type]
-    if stride == 0 or not (is_whole or all(map(math.isfinite, (first, last, stride)))):
-        raise ValueError(f"arange: cannot count from {first} to {last} in steps of {stride}")
-    span = last - first if stride > 0 else first - last
-    count: Any = (span + abs(stride) - 1) // abs(stride) if is_whole else math.ceil(span / abs(stride))
-    values = _core.iota(max(count, 0), dtypes.int64 if is_whole else dtypes.float64) * stride + first
-    return _core.cast(values, dtype or (dtypes.int64 if is_whole else dtypes.float32))
+    return progression("arange", (0, start, step) if end is None else (start, end, step), dtype, False)
 
 
 def range(start: Operand, end: Operand, step: Operand, maxlen: int = 1000000) -> Tensor:
-    """`arange`, in the dtype of `start` if that is a tensor, and of at most `maxlen` elements."""
-    values = arange(start, end, step, dtype=start.dtype if isinstance(start, Tensor) else None)
-    if values.size > maxlen:
-        raise ValueError(f"range: there are {values.size} elements, but maxlen is {maxlen}")
+    """`arange` of at most `maxlen` elements, whose step must lead towards the end."""
+    values = progression("range", (start, end, step), None, True)
+    if values.size > _arguments.integer("range", "maxlen", maxlen, at_least=1):
+        raise RuntimeError(f"range: there are {values.size} elements, but maxlen is {maxlen}")
     return values
 
 
-def linspace(start: Operand, end: Operand, steps: int) -> Tensor:
+def evenly_spaced(op: str, start: Operand, end: Operand, steps: int | Tensor, fewest: int) -> Tensor:
+    """`linspace` in Float64."""
+    steps = _arguments.integer(op, "steps", as_int(steps), at_least=fewest)
+    first, last = (of_rank(op, "each end", as_tensor(x, dtypes.float64), 0) for x in (start, end))
+    places = _core.iota(steps, dtypes.float64)
+    # Dividing last keeps whole numbers exact. Scaling by a power of two keeps the widest span finite.
+    scale = 2.0 ** steps.bit_length() * 2
+    values = (first / scale + (last / scale - first / scale) * places / max(steps - 1, 1)) * scale
+    return _core.where(places == 0, first, _core.where(places == steps - 1, last, values))
+
+
+def linspace(start: Operand, end: Operand, steps: int | Tensor) -> Tensor:
     """`steps` evenly spaced values, the first `start` and the last `end`."""
-    steps = _arguments.integer(
-        "linspace", "steps", int(steps) if isinstance(steps, Tensor) else steps, at_least=1
-    )
-    share = _core.iota(steps, dtypes.float64) / max(steps - 1, 1)
     dtype = start.dtype if isinstance(start, Tensor) and start.is_floating_point() else dtypes.float32
-    return _core.cast(_core.where(share == 1, end * share, start * (1 - share) + end * share), dtype)
+    return _core.cast(evenly_spaced("linspace", start, end, steps, 1), dtype)
+
+
+def logspace(
+    start: Operand, end: Operand, steps: int, base: int = 10, *, dtype: dtypes.Type = dtypes.float32
+) -> Tensor:
+    """`base` to each of `steps` evenly spaced powers, the first `start` and the last `end`."""
+    radix = _arguments.number("logspace", "base", base, "[0, inf)")
+    powers = _core.power(radix, evenly_spaced("logspace", start, end, steps, 0))
+    return _core.cast(powers, floating_dtype("logspace", "dtype", dtype))
 
 
 def one_hot(
-    indices: Tensor, depth: int, on_value: Operand = 1, off_value: Operand = 0, axis: int = -1
+    indices: Tensor, depth: int | Tensor, on_value: Operand = 1, off_value: Operand = 0, axis: int = -1
 ) -> Tensor:
     """A new axis of size `depth` that holds `on_value` at each index and `off_value` elsewhere."""
-    hits = _core.one_hot(indices, int(depth))
+    if not -1 <= _arguments.integer("one_hot", "axis", axis) <= checked_tensor("one_hot", indices).ndim:
+        raise ValueError(f"one_hot: axis must be from -1 to {indices.ndim}, but got {axis}")
+    if (depth := as_int(depth)) < 0:
+        raise ValueError(f"one_hot: depth cannot be negative, but got {depth}")
+    hits = _core.one_hot(indices, depth)
     return _core.where(hits if axis == -1 else _core.moveaxis(hits, -1, axis), on_value, off_value)
+
+
+def sequence_mask(lengths: Tensor, maxlen: int | None = None) -> Tensor:
+    """A new last axis of Bools, true at its first `lengths` places. By default it fits the longest."""
+    limits = _core.expand_dims(integers("sequence_mask", "lengths", lengths), -1)
+    if maxlen is None:
+        maxlen = as_int(_core.amax(_core.pad(limits.reshape(limits.size), (1,), (0,)), (0,)))
+    return _core.iota(as_int(maxlen)) < limits
 
 
 def scalar_to_tensor(input_x: float, dtype: dtypes.Type = dtypes.float32) -> Tensor:
     """A number as a tensor of rank 0."""
     return fill(dtype, (), input_x)
+
+
+def scalar_to_array(input_x: float) -> Tensor:
+    """A number as a tensor of rank 0: Int32 for an int, else Float32."""
+    return tuple_to_array((input_x,))[0]
 
 
 def tuple_to_array(input_x: tuple[Any, ...]) -> Tensor:
@@ -115,11 +192,28 @@ def tuple_to_array(input_x: tuple[Any, ...]) -> Tensor:
     return Tensor(input_x, dtypes.int32 if all(isinstance(item, int) for item in input_x) else dtypes.float32)
 
 
+def type_as(input: Tensor, other: Tensor) -> Tensor:
+    """The elements in the dtype of `other`."""
+    return _core.cast(input, checked_tensor("type_as", other).dtype)
+
+
+def move_to(input: Tensor | tuple[int, ...] | list[int], to: str = "CPU", blocking: bool = True) -> Tensor:
+    """A copy on the device `to`. It is always complete on return, whatever `blocking` says."""
+    _arguments.one_of("move_to", "to", to, "CPU")
+    _arguments.flag("move_to", "blocking", blocking)
+    return _core.copy(Tensor(_arguments.of_type("move_to", "input", input, Tensor, tuple, list)))
+
+
+Eps = class_of("Eps", eps)
 Eye = class_of("Eye", eye)
 Fill = class_of("Fill", fill)
+FillV2 = class_of("FillV2", _fill_v2)
+Fills = class_of("Fills", fills)
 LinSpace = class_of("LinSpace", linspace)
+MoveTo = class_of("MoveTo", move_to)
 Ones = class_of("Ones", ones)
 OnesLike = class_of("OnesLike", ones_like)
+ScalarToArray = class_of("ScalarToArray", scalar_to_array)
 ScalarToTensor = class_of("ScalarToTensor", scalar_to_tensor)
 TupleToArray = class_of("TupleToArray", tuple_to_array)
 Zeros = class_of("Zeros", zeros)
@@ -130,7 +224,61 @@ class OneHot(Primitive):
     """`one_hot` with the new axis in a fixed place."""
 
     def __init__(self, axis: int = -1) -> None:
-        super().__init__("OneHot", axis=axis)
+        super().__init__("OneHot", axis=_arguments.integer("OneHot", "axis", axis, at_least=-1))
 
-    def __call__(self, indices: Tensor, depth: int, on_value: Operand, off_value: Operand) -> Tensor:
+    def __call__(self, indices: Tensor, depth: int | Tensor, on_value: Tensor, off_value: Tensor) -> Tensor:
+        same_dtype("OneHot", on_value=on_value, off_value=off_value)
         return one_hot(indices, depth, on_value, off_value, self.axis)
+
+
+class Range(Primitive):
+    """`range` with a fixed limit on its length."""
+
+    def __init__(self, maxlen: int = 1000000) -> None:
+        super().__init__("Range", maxlen=_arguments.integer("Range", "maxlen", maxlen, at_least=1))
+
+    def __call__(self, start: Operand, end: Operand, step: Operand) -> Tensor:
+        return range(start, end, step, self.maxlen)
+
+
+class LogSpace(Primitive):
+    """`logspace` between two scalar tensors."""
+
+    def __init__(self, steps: int = 10, base: int = 10, dtype: dtypes.Type = dtypes.float32) -> None:
+        super().__init__(
+            "LogSpace",
+            steps=_arguments.integer("LogSpace", "steps", steps, at_least=0),
+            base=_arguments.integer("LogSpace", "base", base, at_least=0),
+            dtype=floating_dtype("LogSpace", "dtype", dtype),
+        )
+
+    def __call__(self, start: Tensor, end: Tensor) -> Tensor:
+        start, end = checked_tensor("LogSpace", start), checked_tensor("LogSpace", end)
+        return logspace(start, end, self.steps, self.base, dtype=self.dtype)
+
+
+class RaggedRange(Primitive):
+    """An `arange` for each element of three vectors: the bounds of each, and then all of them end to end."""
+
+    def __init__(self, Tsplits: dtypes.Type) -> None:
+        super().__init__("RaggedRange", Tsplits=index_dtype("RaggedRange", "Tsplits", Tsplits))
+
+    def __call__(self, starts: Tensor, limits: Tensor, deltas: Tensor) -> tuple[Tensor, Tensor]:
+        op = "RaggedRange"
+        same_dtype(op, starts=starts, limits=limits, deltas=deltas)
+        if not of_rank(op, "starts", starts, 0, 1).shape == limits.shape == deltas.shape:
+            raise ValueError(f"{op}: the shapes {starts.shape}, {limits.shape} and {deltas.shape} differ")
+        wide = dtypes.float64 if starts.is_floating_point() else dtypes.int64
+        first, last, step = (_core.cast(x, wide).reshape(x.size) for x in (starts, limits, deltas))
+        step = verified(step, step != 0, f"{op}: a step cannot be zero")
+        # Floats count in their own precision, in which 0.3 is three steps of 0.1.
+        counts = (
+            _core.ceil((limits - starts) / deltas)
+            if starts.is_floating_point()
+            else -((first - last) // step)
+        )
+        counts = verified(counts, _core.isfinite(counts), f"{op}: a range has no end")
+        lengths = _core.cast(_core.maximum(counts, 0), dtypes.int64).reshape(counts.size)
+        owners, places = spread(lengths)
+        values = _core.gather(first, owners, 0) + places * _core.gather(step, owners, 0)
+        return _core.cast(bounds_of(lengths), self.Tsplits), _core.cast(values, starts.dtype)

@@ -1,6 +1,7 @@
 #include "api/initialize.h"
 #include "bind_mathematics.h"
 #include "bind_memory.h"
+#include "bind_coordinates.h"
 #include "bind_plugins.h"
 #include "bindings.h"
 #include "common/errors.h"
@@ -34,6 +35,7 @@ void bind_module(nb::module_& module) {
   bind_elementwise(module, tensor_type);
   bind_mathematics(module);
   bind_views(module, tensor_type);
+  bind_coordinates(module);
   bind_ops(module);
   bind_resources(module);
   bind_memory(module);

@@ -1,6 +1,7 @@
 #include "backends/cpu/cpu_backend.h"
 
 #include "backends/cpu/composites.h"
+#include "backends/cpu/coordinates.h"
 #include "backends/cpu/kernels.h"
 #include "backends/cpu/routines.h"
 #include "core/error.h"
@@ -60,6 +61,7 @@ class CpuBackend final : public Backend {
         Fused, Banded, Chained, FinishedProduct, Dot, AddDot,
         Conv, MaxPool, Unpool,
         Gather, Scatter, UpdateSlice, Concatenate,
+        FlatPositions, SparseProduct, SampledProduct,
         Recurrence, ArgSort, RunningExtreme, SearchSorted,
         Random, Iota, Check>(primitive, lowering);
     // clang-format on

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/tensor.h"
+
+// Diagonals of the matrices in the last two axes. Offset 0 is the main one, and 1 the next above it.
+
+namespace ascus {
+
+/// A view, whose last axis runs along the diagonal.
+Tensor diagonal(const Tensor& x, std::int64_t offset);
+/// A copy of `x` whose diagonal is `values`, which broadcast.
+Tensor with_diagonal(const Tensor& x, const Tensor& values, std::int64_t offset);
+
+}  // namespace ascus
