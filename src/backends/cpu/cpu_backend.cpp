@@ -33,35 +33,13 @@ class CpuBackend final : public Backend {
     if (const auto fused = Fused::of(primitive, lowering.inputs, lowering.outputs[0].type))
       return cpu::lower(*fused, lowering);
     if (KernelPtr kernel = lower_hand_fused(primitive, lowering)) return kernel;
-    // clang-format off
-    return lower_one_of<
-        Fused,
-        Banded,
-        Chained,
-        FinishedProduct,
-        Dot,
-        AddDot,
-        Conv,
-        MaxPool,
-        Unpool,
-        Gather,
-        Scatter,
-        UpdateSlice,
-        Concatenate,
-        RoutineCall,
-        Recurrence,
-        ArgSort,
-        RunningExtreme,
-        SearchSorted,
-        Random,
-        Iota,
-        Check>(primitive, lowering);
     // clang-format off: a line for each family.
     return lower_one_of<
         Fused, Banded, Chained, FinishedProduct, Dot, AddDot,
         Conv, MaxPool, Unpool,
         Gather, Scatter, UpdateSlice, Concatenate,
         FlatPositions, SparseProduct, SampledProduct,
+        RoutineCall,
         Recurrence, ArgSort, RunningExtreme, SearchSorted,
         Random, Iota, Check>(primitive, lowering);
     // clang-format on
