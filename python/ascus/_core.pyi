@@ -222,33 +222,16 @@ class TensorBase:
     def bitwise_not(self) -> ascus._tensor.Tensor:
         """Each element with its bits flipped."""
 
-    def astype(self, dtype: object, copy: bool = True) -> ascus._tensor.Tensor:
-        """
-        The elements in another dtype, which may be named as NumPy does. As in MindSpore, the tensor's own dtype gives a view whatever `copy` says.
-        """
+    def reshape(self, *args: Any, **keywords: Any) -> ascus._tensor.Tensor: ...
 
-    def reshape(self, *args: Any) -> ascus._tensor.Tensor:
-        """The same elements in another shape; one size may be -1."""
+    def view(self, *args: Any, **keywords: Any) -> ascus._tensor.Tensor: ...
 
-    def view(self, *args: Any) -> ascus._tensor.Tensor:
-        """Another name for `reshape`."""
+    def permute(self, *args: Any, **keywords: Any) -> ascus._tensor.Tensor: ...
 
-    def permute(self, *args: Any) -> ascus._tensor.Tensor:
-        """The axes in the given order."""
-
-    def transpose(self, *args: Any) -> ascus._tensor.Tensor:
-        """
-        The axes in the given order. Two integers swap those axes, and none reverse them all.
-        """
-
-    def swapaxes(self, axis0: int, axis1: int) -> ascus._tensor.Tensor:
-        """Two axes exchanged."""
-
-    def expand_dims(self, axis: int) -> ascus._tensor.Tensor:
-        """With a new axis of size one."""
+    def transpose(self, *args: Any, **keywords: Any) -> ascus._tensor.Tensor: ...
 
     def unsqueeze(self, dim: int) -> ascus._tensor.Tensor:
-        """Another name for `expand_dims`."""
+        """With a new axis of size one."""
 
 def copy(x: ascus._tensor.Tensor) -> ascus._tensor.Tensor: ...
 

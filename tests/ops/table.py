@@ -9,6 +9,7 @@
 `pytest tests/ops/test_laws.py --rows linalg,fft` loads only some families.
 """
 
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
@@ -30,3 +31,18 @@ def ops_of(family):
 
 def listed(kind, families=FAMILIES):
     return [row for family in families for row in lists_of(family).get(kind, ())]
+
+
+def body_of(op):
+    """What runs when `op`, or an instance of it, is called: classes without settings just name a function."""
+    if not hasattr(op, "__name__"):
+        op = type(op)
+    call = vars(op).get("__call__") if isinstance(op, type) else None
+    return call.__func__ if isinstance(call, staticmethod) else op
+
+
+@cache
+def covered_bodies():
+    rows = listed("DRAWS") + listed("QUERIES") + listed("SELECTIONS")
+    for_laws = [row.op for family in FAMILIES for row in ops_of(family)]
+    return {body_of(op) for op in for_laws + [op for op, *_ in rows] + listed("TESTED_ELSEWHERE")}

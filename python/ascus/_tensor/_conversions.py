@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import ascus
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
-from ascus._tensor._spellings import Spelling, in_place
+from ascus._tensor._spellings import InPlace, Spelling
 
 if TYPE_CHECKING:
     from ascus._tensor import Tensor
@@ -39,6 +39,13 @@ def _to_dtype(
 
 class Conversions:
     __slots__ = ()
+
+    def astype(self: Tensor, dtype: Any, copy: bool = True) -> Tensor:
+        """The elements in another dtype, which may be named as NumPy does.
+
+        As in MindSpore, the tensor's own dtype gives a view whatever `copy` says.
+        """
+        return _core.cast(self, dtype if isinstance(dtype, dtypes.Type) else dtypes._as_dtype(dtype))
 
     def to(self: Tensor, *args: Any, **keywords: Any) -> Tensor:
         """The elements for a `(dtype)`, a `(device, dtype)` or an `(other)` tensor's dtype.
@@ -95,7 +102,7 @@ class Conversions:
         return str(self.dtype) if dtype is None else self.astype(dtype)
 
     fills = fill
-    fill_ = in_place("fill")
+    fill_ = InPlace()
     move_to = Spelling()
     to_coo = Spelling("dense_to_sparse_coo")
     to_csr = Spelling("dense_to_sparse_csr")

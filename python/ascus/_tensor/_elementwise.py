@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import ascus
 from ascus import dtype as dtypes
-from ascus._tensor._spellings import Spelling, in_place
+from ascus._tensor._spellings import InPlace, Spelling
 
 if TYPE_CHECKING:
     from ascus._tensor import Tensor
@@ -141,18 +141,18 @@ class Elementwise:
     not_equal = Spelling()
     signbit = Spelling()
 
-    add_ = in_place("add")
-    clamp_ = in_place("clamp")
-    div_ = in_place("div")
-    erfinv_ = in_place("erfinv")
-    exp_ = in_place("exp")
-    floor_ = in_place("floor")
-    floor_divide_ = in_place("floor_divide")
-    log_ = in_place("log")
-    masked_fill_ = in_place("masked_fill")
-    mul_ = in_place("mul")
-    remainder_ = in_place("remainder")
-    sigmoid_ = in_place("sigmoid")
-    sign_ = in_place("sign")
-    sub_ = in_place("sub")
-    tanh_ = in_place("tanh")
+    add_ = InPlace()
+    clamp_ = InPlace()
+    div_ = InPlace()
+    erfinv_ = InPlace()
+    exp_ = InPlace()
+    floor_ = InPlace()
+    floor_divide_ = InPlace()
+    log_ = InPlace()
+    masked_fill_ = InPlace()
+    mul_ = InPlace()
+    remainder_ = InPlace()
+    sigmoid_ = InPlace()
+    sign_ = InPlace()
+    sub_ = InPlace()
+    tanh_ = InPlace()

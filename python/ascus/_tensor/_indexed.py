@@ -5,15 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 import ascus
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
-from ascus._tensor._spellings import Spelling, in_place
+from ascus._tensor._spellings import InPlace, Spelling
 
 if TYPE_CHECKING:
     from ascus._tensor import Tensor
 
 _INDEX_TYPES = (dtypes.int32, dtypes.int64, dtypes.bool_, dtypes.uint8)
+_SCATTER_MODES = {
+    None: _core.ScatterMode.Replace,
+    "add": _core.ScatterMode.Add,
+    "multiply": _core.ScatterMode.Multiply,
+}
 
 
 def _starts_with_axis(args: tuple[Any, ...], keywords: dict[str, Any]) -> bool:
@@ -67,12 +74,9 @@ class Indexed:
         source = value if src is None else src
         if source is None or (src is not None and value is not None):
             raise TypeError("Tensor.scatter_: give either src or value")
-        if _arguments.one_of("Tensor.scatter_", "reduce", reduce, None, "add", "multiply") is None:
-            return self.copy_(ascus.mint.scatter(self, dim, index, source))
-        if not isinstance(source, ascus.Tensor):
-            source = self.new_full(index.shape, source)
-        reduction = "add" if reduce == "add" else "mul"
-        return self.copy_(ascus.ops.tensor_scatter_elements(self, index, source, dim, reduction))
+        mode = _SCATTER_MODES[_arguments.one_of("Tensor.scatter_", "reduce", reduce, *_SCATTER_MODES)]
+        scatter = ascus.ops._indexed_updates.scatter_elements
+        return self.copy_(scatter("Tensor.scatter_", self, dim, index, source, mode))
 
     def index_put(
         self: Tensor, indices: Sequence[Tensor], values: Tensor, accumulate: bool = False
@@ -88,6 +92,8 @@ class Indexed:
             if _arguments.of_type(op, "each index", index, ascus.Tensor).dtype not in _INDEX_TYPES:
                 raise TypeError(f"{op}: an index must be Int32, Int64, Bool or UInt8, but is {index.dtype}")
         key = tuple(index.bool() if index.dtype is dtypes.uint8 else index for index in indices)
+        # A subscript would raise IndexError for this.
+        np.broadcast_shapes(*(index.shape for index in key if index.dtype is not dtypes.bool_))
         if not _arguments.flag(op, "accumulate", accumulate):
             result = _core.copy(self)
             result[key] = values
@@ -144,14 +150,14 @@ class Indexed:
 
     choose = Spelling("numpy.choose")
     diagonal_scatter = Spelling()
-    fill_diagonal_ = in_place("fill_diagonal")
+    fill_diagonal_ = InPlace()
     gather_elements = Spelling()
     gather_nd = Spelling()
     index_fill = Spelling()
-    index_fill_ = in_place("index_fill")
+    index_fill_ = InPlace()
     index_select = Spelling(dim="axis")
     inplace_update = Spelling()
-    masked_scatter_ = in_place("masked_scatter")
+    masked_scatter_ = InPlace()
     masked_select = Spelling()
     put_ = Spelling()
     scatter = Spelling("mint.scatter", axis="dim", value="src")

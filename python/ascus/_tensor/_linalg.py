@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import ascus
 from ascus import _arguments
-from ascus._tensor._spellings import Spelling, in_place
+from ascus._tensor._spellings import InPlace, Spelling
 
 if TYPE_CHECKING:
     from ascus._tensor import Tensor
@@ -29,7 +29,7 @@ class LinearAlgebra:
 
     addbmm = Spelling()
     addmm = Spelling()
-    addmm_ = in_place("addmm")
+    addmm_ = InPlace()
     addmv = Spelling()
     adjoint = Spelling()
     baddbmm = Spelling()

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
 from operator import attrgetter
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
@@ -30,16 +32,20 @@ class Spelling:
         self._owner, self._name = owner, name
 
     def __get__(self, tensor: object, owner: type | None = None) -> Callable[..., Any]:
-        path = self._path or self._name
-        function = attrgetter(path if "." in path else f"ops.{path}")(ascus)
+        function = self._function()
         is_direct = isinstance(function, FunctionType) and not (self._renamed or self._mint_if)
         method: Any = _twin_of(function) if is_direct else self._adapting(function)
         method.__name__, method.__qualname__ = self._name, f"Tensor.{self._name}"
         method.__doc__, method.__wrapped__ = function.__doc__, function
-        method.__signature__ = self._signature_for(function)
+        with suppress(ValueError):  # Functions written in C++ show none.
+            method.__signature__ = self._signature_for(function)
         setattr(self._owner, self._name, method)
         bound: Callable[..., Any] = method.__get__(tensor, owner)
         return bound
+
+    def _function(self) -> Any:
+        path = self._path or self._name
+        return attrgetter(path if "." in path else f"ops.{path}")(ascus)
 
     def _adapting(self, function: Callable[..., Any]) -> Callable[..., Any]:
         name, renamed, mint_if = self._name, self._renamed, self._mint_if
@@ -65,6 +71,21 @@ class Spelling:
         return signature.replace(parameters=[first.replace(name="self", annotation=first.empty), *rest])
 
 
+class InPlace(Spelling):
+    """The method without the last underscore, with its result written back into the tensor."""
+
+    def _function(self) -> Any:
+        op, plain = f"Tensor.{self._name}", getattr(ascus.Tensor, self._name[:-1])
+        write_back = ascus.ops._pointwise.write_back
+
+        @wraps(plain)
+        def method(x: Tensor, /, *args: Any, **keywords: Any) -> Tensor:
+            return write_back(op, x, plain(x, *args, **keywords))
+
+        method.__doc__ = f"`{self._name[:-1]}`, in place."
+        return method
+
+
 def _twin_of(function: FunctionType) -> FunctionType:
     """The same code as another object, which can bear a method's name without the cost of a wrapper."""
     twin = FunctionType(
@@ -72,18 +93,6 @@ def _twin_of(function: FunctionType) -> FunctionType:
     )
     twin.__kwdefaults__ = function.__kwdefaults__
     return twin
-
-
-def in_place(name: str) -> Callable[..., Tensor]:
-    """The method `name`, with its result written back into the tensor."""
-
-    def method(self: Tensor, /, *args: Any, **keywords: Any) -> Tensor:
-        return ascus.ops._pointwise.write_back(
-            f"Tensor.{name}_", self, getattr(self, name)(*args, **keywords)
-        )
-
-    method.__name__, method.__doc__ = f"{name}_", f"`{name}`, in place."
-    return method
 
 
 def listed(args: tuple[Any, ...]) -> tuple[int, ...]:

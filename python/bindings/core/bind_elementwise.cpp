@@ -58,11 +58,6 @@ VariablePtr cast_variable(const VariablePtr& x, DType dtype) {
   return std::make_shared<Variable>(cast(Tensor(x->read()), dtype));
 }
 
-VariablePtr astype(const VariablePtr& x, nb::handle dtype, bool /*copy*/) {
-  if (is_dtype(dtype.ptr())) return cast_variable(x, to_dtype(dtype.ptr()));
-  return cast_variable(x, nb::cast<DType>(nb::module_::import_("ascus.dtype").attr("_as_dtype")(dtype)));
-}
-
 }  // namespace
 
 void bind_elementwise(nb::module_& module, nb::handle tensor_type) {
@@ -85,9 +80,6 @@ void bind_elementwise(nb::module_& module, nb::handle tensor_type) {
       },
       "condition"_a, "if_true"_a, "if_false"_a);
   module.def("cast", cast_variable, "x"_a, "dtype"_a);
-  def_method(tensor_type, "astype", astype, "dtype"_a, "copy"_a = true,
-             "The elements in another dtype, which may be named as NumPy does. As in MindSpore, the tensor's "
-             "own dtype gives a view whatever `copy` says.");
 }
 
 }  // namespace ascus::python

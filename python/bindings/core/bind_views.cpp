@@ -79,9 +79,7 @@ void bind_methods(nb::handle type) {
   }
   def_method(type, "permute", viewing(transpose), nb::kw_only(), "dims"_a);
   def_method(type, "transpose", viewing(swapaxes), "dim0"_a, "dim1"_a);
-  def_method(type, "swapaxes", viewing(swapaxes), "axis0"_a, "axis1"_a, "Two axes exchanged.");
-  def_method(type, "expand_dims", viewing(expand_dims), "axis"_a, "With a new axis of size one.");
-  def_method(type, "unsqueeze", viewing(expand_dims), "dim"_a, "Another name for `expand_dims`.");
+  def_method(type, "unsqueeze", viewing(expand_dims), "dim"_a, "With a new axis of size one.");
 }
 
 }  // namespace
