@@ -51,3 +51,8 @@ def function(owner: str, name: str, value: T) -> T:
     if not callable(value):
         raise TypeError(f"{owner}: {name} must be callable, but got {type(value).__name__}")
     return value
+
+
+def flags(owner: str, **values: bool) -> dict[str, bool]:
+    """`values`, if all are bools."""
+    return {name: flag(owner, name, value) for name, value in values.items()}

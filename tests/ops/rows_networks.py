@@ -4,10 +4,9 @@ from functools import partial
 
 import numpy as np
 
-import ascus
 from ascus import _core, ops
 from tests.ops import references as ref
-from tests.ops.row import N, Op, chances, indices, positive, real
+from tests.ops.row import N, Op, chances, positive, real
 
 X = real(N, 7)
 IMAGES = real(N, 4, 7, 6)
@@ -119,26 +118,6 @@ NORMALIZATIONS = [
     Op(_core.batch_norm_inference, ref.batch_norm_inference, IMAGES, CHANNELS, CHANNELS, CHANNELS, positive(4), 1e-5),
     Op(ops.batch_norm, lambda x, m, v, g, b: ref.batch_norm_inference(x, g, b, m, v), real(N, 4), CHANNELS, positive(4), CHANNELS, CHANNELS),
     Op(ops.L2Normalize(1), lambda x: x / np.linalg.norm(x, axis=1, keepdims=True), X),
-]
-
-LABELS = indices(N, below=7)
-LOSSES = [
-    Op(ops.mse_loss, lambda x, y: ref.mean((x - y) ** 2), X, real(7)),
-    Op(ops.l1_loss, lambda x, y: abs(x - y).sum(), X, X, "sum"),
-    Op(ops.smooth_l1_loss, partial(ref.smooth_l1, beta=0.5), X, X, 0.5),
-    Op(ops.SmoothL1Loss(1.0, "mean"), lambda x, y: ref.mean(ref.smooth_l1(x, y, 1)), X, X),
-    Op(ops.binary_cross_entropy, lambda p, y, w: ref.mean(w * ref.binary_cross_entropy(p, y)), chances(N, 7), chances(N, 7), positive(7)),
-    Op(ops.BinaryCrossEntropy("none"), ref.binary_cross_entropy, chances(N, 7), chances(N, 7)),
-    Op(ops.binary_cross_entropy_with_logits, lambda x, y, w, p: (w * ref.binary_cross_entropy(ref.sigmoid(x), y, p)).sum(), X, chances(N, 7), positive(7), positive(7), "sum", slack=10),
-    Op(ops.SigmoidCrossEntropyWithLogits(), lambda x, y: np.logaddexp(0, x) - x * y, X, chances(N, 7)),
-    Op(ops.nll_loss, lambda x, y: -ref.picked(x, y), real(N, 7, 2), indices(N, 2, below=7), reduction="none"),
-    Op(ops.cross_entropy, lambda x, y: -ref.mean(ref.picked(ref.log_softmax(x), y)), X, LABELS),
-    Op(ops.cross_entropy, lambda x, y, w: ref.weighted_nll(ref.log_softmax(x), y, w, 2, 0.1), X, LABELS, positive(7), 2, "mean", 0.1),
-    Op(ops.cross_entropy, lambda x, y: -ref.picked(ref.log_softmax(x), y), X, indices(N, below=7, dtype=ascus.uint32), reduction="none"),
-    Op(ops.cross_entropy, lambda x, p: -ref.mean((ref.log_softmax(x) * p).sum(1)), X, chances(N, 7)),
-    Op(ops.cross_entropy, lambda x, y: -ref.log_softmax(x)[y], real(7), indices(below=7), reduction="none"),
-    Op(ops.SoftmaxCrossEntropyWithLogits(), lambda x, p: (-(ref.log_softmax(x) * p).sum(1), ref.softmax(x) - p), X, chances(N, 7)),
-    Op(_core.softmax_cross_entropy, lambda x, y: -ref.picked(ref.log_softmax(x), y), real(N, 37), indices(N, below=37), True),
 ]
 
 RATE, ADAM = chances(), (0.9, 0.99, 1e-3)

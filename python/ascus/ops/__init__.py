@@ -19,33 +19,44 @@ from ascus._autodiff import vjp as vjp
 from ascus._autodiff import vmap as vmap
 from ascus._compile import constexpr as constexpr
 from ascus.ops._activations import *
+from ascus.ops._adam_optimizers import *
+from ascus.ops._alignment_losses import *
 from ascus.ops._assembly import *
+from ascus.ops._attention import *
+from ascus.ops._bands import *
+from ascus.ops._class_losses import *
 from ascus.ops._comparisons import *
 from ascus.ops._complex import *
-from ascus.ops._bands import *
 from ascus.ops._contractions import *
 from ascus.ops._control import *
 from ascus.ops._convolution import *
 from ascus.ops._creation import *
 from ascus.ops._custom import *
+from ascus.ops._decoding import *
 from ascus.ops._diagonals import *
 from ascus.ops._effects import *
 from ascus.ops._einsum import *
 from ascus.ops._elementary import *
 from ascus.ops._elementwise import *
+from ascus.ops._embedding import *
+from ascus.ops._float_status import *
 from ascus.ops._gathering import *
 from ascus.ops._gradient_hooks import *
-from ascus.ops._integers import *
 from ascus.ops._indexed_updates import *
+from ascus.ops._inference_attention import *
+from ascus.ops._integers import *
 from ascus.ops._losses import *
 from ascus.ops._mapping import *
+from ascus.ops._margin_losses import *
 from ascus.ops._normalization import *
+from ascus.ops._optimizers import *
 from ascus.ops._padding import *
 from ascus.ops._pooling import *
 from ascus.ops._primitive import *
 from ascus.ops._products import *
 from ascus.ops._queries import *
 from ascus.ops._random import *
+from ascus.ops._recurrent import *
 from ascus.ops._reductions import *
 from ascus.ops._resizing import *
 from ascus.ops._scans import *
@@ -55,8 +66,10 @@ from ascus.ops._selection import *
 from ascus.ops._signal_windows import *
 from ascus.ops._slicing import *
 from ascus.ops._sorting import *
+from ascus.ops._sparse_optimizers import *
 from ascus.ops._special import *
 from ascus.ops._structure import *
+from ascus.ops._tokens import *
 from ascus.ops._views import *
 
 if not _typing.TYPE_CHECKING:  # Type checkers follow the imports above, but not a computed list.

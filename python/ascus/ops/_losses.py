@@ -1,72 +1,102 @@
-"""Losses. `reduction` is "mean", "sum" or "none"; halves are worked in float32."""
+"""Losses that compare each element with its target."""
 
 from __future__ import annotations
+
+import math
 
 from ascus import _arguments, _core
 from ascus._tensor import Tensor
 from ascus.ops._activations import logsigmoid
-from ascus.ops._adapt import along_channels, checked_tensor, widened
+from ascus.ops._adapt import Operand, as_inexact, checked_tensor, widened
+from ascus.ops._loss_reduction import checked_reduction, fitted, floating, reduced, require_same_shape
 from ascus.ops._primitive import Primitive, class_of
 
 __all__ = [
-    "BinaryCrossEntropy", "SigmoidCrossEntropyWithLogits", "SmoothL1Loss", "SoftmaxCrossEntropyWithLogits",
-    "binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "l1_loss", "mse_loss",
-    "nll_loss", "smooth_l1_loss",
+    "BCEWithLogitsLoss", "BinaryCrossEntropy", "KLDivLoss", "L2Loss", "SigmoidCrossEntropyWithLogits",
+    "SmoothL1Loss", "SoftMarginLoss", "SquareSumAll", "binary_cross_entropy",
+    "binary_cross_entropy_with_logits", "gaussian_nll_loss", "huber_loss", "kl_div", "l1_loss", "mse_loss",
+    "multilabel_soft_margin_loss", "smooth_l1_loss", "soft_margin_loss",
 ]  # fmt: skip
 
 # Keeps the logarithm of a probability of zero finite.
 _SMALLEST_PROBABILITY = 1e-12
 
 
-def _reduced(
-    op: str, losses: Tensor, reduction: str, like: Tensor, total_weight: Tensor | None = None
-) -> Tensor:
-    """The losses combined, in the dtype of `like`. A mean divides by `total_weight`, if given."""
-    if _arguments.one_of(op, "reduction", reduction, "mean", "sum", "none") == "sum":
-        losses = losses.sum()
-    elif reduction == "mean":
-        losses = losses.mean() if total_weight is None else losses.sum() / total_weight
-    return _core.cast(losses, like.dtype) if like.is_floating_point() else losses
-
-
 def _errors(op: str, input: Tensor, target: Tensor) -> Tensor:
     return widened(checked_tensor(op, input)) - checked_tensor(op, target)
 
 
-def _require_same_shape(op: str, input: Tensor, target: Tensor) -> None:
-    if checked_tensor(op, input).shape != checked_tensor(op, target).shape:
-        raise ValueError(f"{op}: the input has shape {input.shape}, but the target has {target.shape}")
-
-
 def mse_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:
     """The squared error."""
-    return _reduced("mse_loss", _errors("mse_loss", input, target).square(), reduction, input)
+    errors = _errors("mse_loss", as_inexact("mse_loss", input), target)
+    return reduced("mse_loss", errors.square(), reduction, input, target)
 
 
 def l1_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:
     """The absolute error."""
-    return _reduced("l1_loss", _errors("l1_loss", input, target).abs(), reduction, input)
+    return reduced("l1_loss", _errors("l1_loss", input, target).abs(), reduction, input, target)
+
+
+def _rounded_off(errors: Tensor, width: float) -> Tensor:
+    sizes = errors.abs()
+    if width == 0:
+        return sizes
+    is_near = sizes < width
+    # A huge error must not reach the parabola, whose slope there would be infinite.
+    return _core.where(is_near, _core.where(is_near, errors, 0).square() / (2 * width), sizes - width / 2)
 
 
 def smooth_l1_loss(input: Tensor, target: Tensor, beta: float = 1.0, reduction: str = "none") -> Tensor:
     """The absolute error less beta / 2, rounded off by a parabola where the error is below `beta`."""
-    _require_same_shape("smooth_l1_loss", input, target)
-    errors = _errors("smooth_l1_loss", input, target)
-    losses = errors.abs() - beta / 2
-    if _arguments.number("smooth_l1_loss", "beta", beta, "[0, inf)") > 0:
-        losses = _core.where(errors.abs() < beta, errors.square() / (2 * beta), losses)
-    return _reduced("smooth_l1_loss", losses, reduction, input)
+    op = "smooth_l1_loss"
+    require_same_shape(op, input, target)
+    beta = _arguments.number(op, "beta", int(beta) if isinstance(beta, bool) else beta, "[0, inf)")
+    return reduced(op, _rounded_off(_errors(op, input, target), beta), reduction, input, target)
+
+
+def huber_loss(input: Tensor, target: Tensor, reduction: str = "mean", delta: float = 1.0) -> Tensor:
+    """Half the squared error up to `delta`, and from there on a line of slope `delta`."""
+    op = "huber_loss"
+    delta = _arguments.number(op, "delta", delta, "(0, inf)")
+    return reduced(op, _rounded_off(_errors(op, input, target), delta) * delta, reduction, input, target)
+
+
+def gaussian_nll_loss(
+    x: Tensor, target: Tensor, var: Tensor, full: bool = False, eps: float = 1e-6, reduction: str = "mean"
+) -> Tensor:
+    """Minus the log-density of `target` under a normal of mean `x` and variance `max(var, eps)`.
+
+    `var` may lack the last axis. Only `full` includes the constant term.
+    """
+    op = "gaussian_nll_loss"
+    eps = _arguments.number(op, "eps", _arguments.of_type(op, "eps", eps, float), "(0, inf)")
+    errors, variance = _errors(op, x, target), widened(checked_tensor(op, var))
+    if var.shape != x.shape and var.shape == x.shape[:-1]:
+        variance = variance[..., None]
+    variance = _core.maximum(variance, eps)
+    losses = (variance.log() + errors.square() / variance) / 2
+    if _arguments.flag(op, "full", full):
+        losses = losses + math.log(2 * math.pi) / 2
+    return reduced(op, losses, reduction, x, target, var)
 
 
 def binary_cross_entropy(
     logits: Tensor, labels: Tensor, weight: Tensor | None = None, reduction: str = "mean"
 ) -> Tensor:
     """The cross-entropy of yes-or-no predictions. Despite their name, `logits` are probabilities."""
-    _require_same_shape("binary_cross_entropy", logits, labels)
-    chance = widened(logits)
+    op = "binary_cross_entropy"
+    require_same_shape(op, logits, labels)
+    chance, truth = floating(op, logits), widened(labels)
     yes, no = (_core.log(p + _SMALLEST_PROBABILITY) for p in (chance, 1 - chance))
-    losses = -(labels * yes + (1 - labels) * no)
-    return _reduced("binary_cross_entropy", losses if weight is None else losses * weight, reduction, logits)
+    losses = -(truth * yes + (1 - truth) * no)
+    return reduced(op, losses if weight is None else losses * fitted(op, weight, losses), reduction, logits)
+
+
+def _logistic_losses(op: str, input: Tensor, target: Tensor, pos_weight: Tensor | None = None) -> Tensor:
+    require_same_shape(op, input, target)
+    x, truth = floating(op, input), widened(target)
+    positive = truth if pos_weight is None else truth * fitted(op, pos_weight, x)
+    return -(positive * logsigmoid(x) + (1 - truth) * logsigmoid(-x))
 
 
 def binary_cross_entropy_with_logits(
@@ -78,10 +108,8 @@ def binary_cross_entropy_with_logits(
 ) -> Tensor:
     """The cross-entropy of sigmoid(input), without overflow. `pos_weight` scales that of positive targets."""
     op = "binary_cross_entropy_with_logits"
-    _require_same_shape(op, input, target)
-    x, positive = widened(input), target if pos_weight is None else target * pos_weight
-    losses = -(positive * logsigmoid(x) + (1 - target) * logsigmoid(-x))
-    return _reduced(op, losses if weight is None else losses * weight, reduction, input)
+    losses = _logistic_losses(op, input, target, pos_weight)
+    return reduced(op, losses if weight is None else losses * fitted(op, weight, losses), reduction, input)
 
 
 def _sigmoid_cross_entropy(logits: Tensor, label: Tensor) -> Tensor:
@@ -89,114 +117,112 @@ def _sigmoid_cross_entropy(logits: Tensor, label: Tensor) -> Tensor:
     return binary_cross_entropy_with_logits(logits, label, reduction="none")
 
 
-def _class_scores(op: str, input: Tensor, target: Tensor, label_smoothing: float) -> tuple[Tensor, Tensor]:
-    """Scores as [batch, classes, ...] with their targets; a lone sample gets a batch axis."""
-    _arguments.number(op, "label_smoothing", label_smoothing, "[0, 1]")
-    scores = widened(checked_tensor(op, input))
-    if scores.ndim == 1:
-        scores, target = scores[None], checked_tensor(op, target)[None]
-    wanted = (
-        scores.shape
-        if checked_tensor(op, target).is_floating_point()
-        else scores.shape[:1] + scores.shape[2:]
-    )
-    if scores.ndim == 0 or target.shape != wanted:
-        raise ValueError(
-            f"{op}: scores of shape {input.shape} need {target.dtype} targets of shape {wanted}, "
-            f"but got {target.shape}"
-        )
-    return scores, target
-
-
-def _total_weight(weight: Tensor, labels: Tensor, counts: Tensor) -> Tensor:
-    """Counts each class exactly: the gradient of a weight per sample would be a long running sum."""
-    zeros = _core.constant(weight.shape, labels.dtype, 0)
-    return (weight * _core.scatter(zeros, labels, counts.long(), _core.ScatterMode.Add, 0)).sum()
-
-
-def _negative_log_likelihood(
-    op: str,
-    like: Tensor,
-    log_chances: Tensor,
-    target: Tensor,
-    weight: Tensor | None,
-    ignore_index: int,
-    reduction: str,
-    smoothing: float,
+def multilabel_soft_margin_loss(
+    input: Tensor, target: Tensor, weight: Operand | None = None, reduction: str = "mean"
 ) -> Tensor:
-    classes = log_chances.shape[1]
-    surprise = -log_chances if weight is None else -log_chances * along_channels(op, weight, log_chances)
-    total_weight = None
-    if target.is_floating_point():
-        losses = (surprise * (target * (1 - smoothing) + smoothing / classes)).sum(1)
+    """For each row of `input` [batch, classes], the mean cross-entropy of its sigmoids."""
+    op = "multilabel_soft_margin_loss"
+    losses = _logistic_losses(op, input, target)
+    if input.ndim != 2:
+        raise ValueError(f"{op}: the input must be [batch, classes], but has shape {input.shape}")
+    return reduced(op, (losses if weight is None else losses * weight).mean(1), reduction, input)
+
+
+def soft_margin_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:
+    """`log(1 + exp(-target * input))`, for targets of 1 and -1."""
+    op = "soft_margin_loss"
+    require_same_shape(op, input, target)
+    return reduced(op, -logsigmoid(floating(op, input) * target), reduction, input)
+
+
+def divergence(op: str, input: Tensor, target: Tensor, reduction: str, log_target: bool) -> Tensor:
+    """The Kullback-Leibler divergence of operands that broadcast."""
+    x, truth = floating(op, input), floating(op, target)
+    if log_target:
+        losses = truth.exp() * (truth - x)
     else:
-        target = target.long()
-        counts = _core.not_equal(target, ignore_index)
-        # Any other negative class is out of range, rather than counted from the end.
-        labels = _core.where(counts, _core.where(target < 0, classes, target), 0)
-        losses = _core.squeeze(_core.take_along_axis(surprise, _core.expand_dims(labels, 1), 1), [1])
-        if smoothing:
-            losses = losses * (1 - smoothing) + surprise.mean(1) * smoothing
-        losses = _core.where(counts, losses, 0)
-        total_weight = counts.sum() if weight is None else _total_weight(widened(weight), labels, counts)
-    return _reduced(op, losses[0] if like.ndim == 1 else losses, reduction, like, total_weight)
+        is_impossible = truth <= 0
+        truth = _core.where(is_impossible, 1, truth)
+        losses = truth * (truth.log() - _core.where(is_impossible, 0, x))
+    if checked_reduction(op, reduction, "batchmean") != "batchmean":
+        return reduced(op, losses, reduction, input, target)
+    if losses.ndim == 0:
+        raise RuntimeError(f"{op}: 'batchmean' needs a batch axis, but the operands are scalars")
+    return reduced(op, losses.sum(tuple(range(1, losses.ndim))) if losses.ndim > 1 else losses, "mean", input)
 
 
-def nll_loss(
-    inputs: Tensor,
-    target: Tensor,
-    weight: Tensor | None = None,
-    ignore_index: int = -100,
-    reduction: str = "mean",
-    label_smoothing: float = 0.0,
-) -> Tensor:
-    """Minus the log-probability [batch, classes, ...] of each target class. A mean is weighted by class."""
-    scores, target = _class_scores("nll_loss", inputs, target, label_smoothing)
-    return _negative_log_likelihood(
-        "nll_loss", inputs, scores, target, weight, ignore_index, reduction, label_smoothing
-    )
+def kl_div(logits: Tensor, labels: Tensor, reduction: str = "mean") -> Tensor:
+    """`labels * (log(labels) - logits)`, for log-probabilities `logits`; zero where a label is not positive.
+
+    The reduction "batchmean" divides the sum by the size of the first axis.
+    """
+    require_same_shape("kl_div", logits, labels)
+    return divergence("kl_div", logits, labels, reduction, log_target=False)
 
 
-def cross_entropy(
-    input: Tensor,
-    target: Tensor,
-    weight: Tensor | None = None,
-    ignore_index: int = -100,
-    reduction: str = "mean",
-    label_smoothing: float = 0.0,
-) -> Tensor:
-    """`nll_loss` of the log-softmax of `input`. Floating targets are probabilities, shaped like `input`."""
-    scores, target = _class_scores("cross_entropy", input, target, label_smoothing)
-    log_chances = _core.log_softmax(scores, 1)
-    return _negative_log_likelihood(
-        "cross_entropy", input, log_chances, target, weight, ignore_index, reduction, label_smoothing
-    )
+def _l2_loss(input_x: Tensor) -> Tensor:
+    """Half the sum of the squares."""
+    return reduced("L2Loss", floating("L2Loss", input_x).square() / 2, "sum", input_x)
 
 
-def _softmax_cross_entropy(logits: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-    """The cross-entropy of each row against probabilities, and softmax(logits) - labels."""
-    return _core.softmax_cross_entropy(logits, labels, False), _core.softmax(logits, -1) - labels
+def _square_sums(x: Tensor, y: Tensor) -> tuple[Tensor, ...]:
+    """The sum of the squares of each of two tensors of one shape."""
+    op = "SquareSumAll"
+    require_same_shape(op, x, y)
+    return tuple(reduced(op, floating(op, each).square(), "sum", each) for each in (x, y))
 
 
+L2Loss = class_of("L2Loss", _l2_loss)
 SigmoidCrossEntropyWithLogits = class_of("SigmoidCrossEntropyWithLogits", _sigmoid_cross_entropy)
-SoftmaxCrossEntropyWithLogits = class_of("SoftmaxCrossEntropyWithLogits", _softmax_cross_entropy)
+SquareSumAll = class_of("SquareSumAll", _square_sums)
 
 
 class SmoothL1Loss(Primitive):
     """`smooth_l1_loss` with fixed settings."""
 
     def __init__(self, beta: float = 1.0, reduction: str = "none") -> None:
-        super().__init__("SmoothL1Loss", beta=beta, reduction=reduction)
+        super().__init__("SmoothL1Loss", beta=beta, reduction=checked_reduction("SmoothL1Loss", reduction))
 
-    def __call__(self, logits: Tensor, labels: Tensor) -> Tensor:
-        return smooth_l1_loss(logits, labels, self.beta, self.reduction)
+    def __call__(self, prediction: Tensor, target: Tensor) -> Tensor:
+        return smooth_l1_loss(prediction, target, self.beta, self.reduction)
 
 
-class BinaryCrossEntropy(Primitive):
-    """`binary_cross_entropy` with a fixed reduction."""
+class ReducingLoss(Primitive):
+    """A loss whose one setting is its reduction."""
 
     def __init__(self, reduction: str = "mean") -> None:
-        super().__init__("BinaryCrossEntropy", reduction=reduction)
+        name = type(self).__name__
+        super().__init__(name, reduction=checked_reduction(name, reduction))
 
-    def __call__(self, logits: Tensor, labels: Tensor, weight: Tensor | None = None) -> Tensor:
-        return binary_cross_entropy(logits, labels, weight, self.reduction)
+
+class BinaryCrossEntropy(ReducingLoss):
+    """`binary_cross_entropy` with a fixed reduction."""
+
+    def __call__(self, input: Tensor, target: Tensor, weight: Tensor | None = None) -> Tensor:
+        return binary_cross_entropy(input, target, weight, self.reduction)
+
+
+class BCEWithLogitsLoss(ReducingLoss):
+    """`binary_cross_entropy_with_logits` with a fixed reduction."""
+
+    def __call__(
+        self, input: Tensor, target: Tensor, weight: Tensor | None = None, posWeight: Tensor | None = None
+    ) -> Tensor:
+        return binary_cross_entropy_with_logits(input, target, weight, posWeight, self.reduction)
+
+
+class SoftMarginLoss(ReducingLoss):
+    """`soft_margin_loss` with a fixed reduction."""
+
+    def __call__(self, input: Tensor, target: Tensor) -> Tensor:
+        return soft_margin_loss(input, target, self.reduction)
+
+
+class KLDivLoss(Primitive):
+    """`kl_div` with a fixed reduction."""
+
+    def __init__(self, reduction: str = "mean") -> None:
+        super().__init__("KLDivLoss", reduction=checked_reduction("KLDivLoss", reduction, "batchmean"))
+
+    def __call__(self, logits: Tensor, labels: Tensor) -> Tensor:
+        return kl_div(logits, labels, self.reduction)

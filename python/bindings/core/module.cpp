@@ -1,7 +1,8 @@
 #include "api/initialize.h"
+#include "bind_alignment.h"
+#include "bind_coordinates.h"
 #include "bind_mathematics.h"
 #include "bind_memory.h"
-#include "bind_coordinates.h"
 #include "bind_plugins.h"
 #include "bindings.h"
 #include "common/errors.h"
@@ -43,6 +44,7 @@ void bind_module(nb::module_& module) {
   bind_sizes(module);
   bind_compiler(module);
   bind_plugins(module);
+  bind_alignment(module);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "backends/cpu/cpu_backend.h"
 
+#include "backends/cpu/alignment.h"
 #include "backends/cpu/composites.h"
 #include "backends/cpu/coordinates.h"
 #include "backends/cpu/kernels.h"
@@ -41,6 +42,7 @@ class CpuBackend final : public Backend {
         FlatPositions, SparseProduct, SampledProduct,
         RoutineCall,
         Recurrence, ArgSort, RunningExtreme, SearchSorted,
+        PathSums, EditDistance,
         Random, Iota, Check>(primitive, lowering);
     // clang-format on
   }

@@ -4,6 +4,7 @@
 from ascus import compat as _compat
 from ascus.mint.nn.functional._activations import *
 from ascus.mint.nn.functional._linalg import *
+from ascus.mint.nn.functional._losses import *
 from ascus.mint.nn.functional._shapes import *
 
 _compat.add_historical_names(__name__)

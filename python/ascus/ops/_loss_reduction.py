@@ -1,0 +1,48 @@
+"""What the losses share. `reduction` is "mean", "sum" or "none"; halves are worked in float32."""
+
+from __future__ import annotations
+
+from ascus import _arguments, _core
+from ascus._tensor import Tensor
+from ascus.ops._adapt import checked_tensor, widened
+
+
+def checked_reduction(op: str, reduction: str, *others: str) -> str:
+    """`reduction`, if it is one of the usual three or of `others`."""
+    _arguments.of_type(op, "reduction", reduction, str)
+    return _arguments.one_of(op, "reduction", reduction, "mean", "sum", "none", *others)
+
+
+def reduced(
+    op: str, losses: Tensor, reduction: str, *like: Tensor, total_weight: Tensor | None = None
+) -> Tensor:
+    """The losses combined, as halves if all of `like` are. A mean divides by `total_weight`, if given."""
+    if checked_reduction(op, reduction) == "sum":
+        losses = losses.sum()
+    elif reduction == "mean":
+        losses = losses.mean() if total_weight is None else losses.sum() / total_weight
+    floating = {x.dtype for x in like if x.is_floating_point()}
+    return _core.cast(losses, *floating) if len(floating) == 1 else losses
+
+
+def floating(op: str, x: Tensor) -> Tensor:
+    """`x`, which must be floating, in the dtype in which it is worked."""
+    if not checked_tensor(op, x).is_floating_point():
+        raise TypeError(f"{op}: expected a floating tensor, but got {x.dtype}")
+    return widened(x)
+
+
+def unwrapped(indices: Tensor, size: int) -> Tensor:
+    """Indices of which the negative ones are out of range, rather than counted from the end."""
+    return _core.where(indices < 0, size, indices)
+
+
+def require_same_shape(op: str, input: Tensor, target: Tensor) -> None:
+    """Raises unless both are tensors, of one shape."""
+    if checked_tensor(op, input).shape != checked_tensor(op, target).shape:
+        raise ValueError(f"{op}: the input has shape {input.shape}, but the target has {target.shape}")
+
+
+def fitted(op: str, weight: Tensor, losses: Tensor) -> Tensor:
+    """A weight, which may broadcast to the shape of `losses` but not enlarge it."""
+    return _core.broadcast_to(checked_tensor(op, weight), losses.shape)
