@@ -1,11 +1,11 @@
-"""Rows for the elementwise functions, the activations and the reductions."""
+"""Rows for the elementwise arithmetic and comparisons."""
 
 import numpy as np
 
 import ascus
-from ascus import _core, ops
+from ascus import _core, mint, ops
 from tests.ops import references as ref
-from tests.ops.row import EVERY, N, Op, flags, positive, real
+from tests.ops.row import EVERY, Input, N, Op, flags, positive, real
 
 X, Y = real(N, 7), real(7)
 POSITIVE, DIVISOR = positive(N, 7), positive(7)
@@ -61,7 +61,7 @@ ELEMENTWISE = [
     Op(ops.invert, np.invert, X, kinds="biu"),
     unary(ops.deepcopy, np.copy, kinds=EVERY),
     unary(ops.identity, np.copy, kinds=EVERY),
-    Op(ops.cast, lambda x: x != 0, X, ascus.bool_, kinds=EVERY),
+    Op(ops.cast, lambda x: x.real != 0, X, ascus.bool_, kinds=EVERY),
     Op(ops.cast, lambda x: x.astype(np.float64), X, ascus.float64, kinds="biu"),
     Op(ops.cast, lambda x: x.astype(np.int16), X, ascus.int16, kinds="biu"),
 
@@ -107,24 +107,59 @@ ELEMENTWISE = [
     Op(ops.assign_sub, np.subtract, X, X, writes=1, kinds="iufc"),
 ]
 
-WIDE = real(N, 7, low=-8, high=8)
-ACTIVATIONS = [
-    unary(ops.relu, lambda x: np.maximum(x, 0)),
-    unary(ops.relu6, lambda x: np.clip(x, 0, 6), WIDE),
-    unary(ops.leaky_relu, lambda x: np.where(x > 0, x, 0.2 * x)),
-    unary(ops.elu, lambda x: np.where(x > 0, x, np.expm1(x))),
-    Op(ops.gelu, ref.gelu, WIDE),
-    Op(ops.gelu, ref.tanh_gelu, WIDE, "tanh"),
-    Op(ops.GeLU(), ref.tanh_gelu, X),
-    unary(ops.silu, lambda x: x * ref.sigmoid(x)),
-    unary(ops.hardsigmoid, lambda x: np.clip(x / 6 + 0.5, 0, 1), WIDE),
-    unary(ops.hardswish, lambda x: x * np.clip(x / 6 + 0.5, 0, 1), WIDE),
-    unary(ops.logsigmoid, lambda x: -np.logaddexp(0, -x)),
-    unary(ops.softplus, lambda x: np.logaddexp(0, 2 * x) / 2, beta=2),
-    Op(ops.softmax, ref.softmax, real(N, 37)),
-    Op(ops.Softmax(1), lambda x: ref.softmax(x, 1), CUBE),
-    Op(ops.log_softmax, ref.log_softmax, real(N, 37)),
-    Op(ops.LogSoftmax(0), lambda x: ref.log_softmax(x, 0), real(5, N)),
+MORE_ARITHMETIC = [
+    unary(ops.positive, np.positive, kinds="ifc"),
+    unary(ops.inv, lambda x: (1 / x).astype(x.dtype), POSITIVE, "ifc"),
+    unary(ops.frac, lambda x: x - np.trunc(x).astype(x.dtype)),
+    unary(ops.nan_to_num, lambda x: np.nan_to_num(x, posinf=2, neginf=-3), kinds="ifc", posinf=2, neginf=-3),
+    unary(ops.NanToNum(1, 2, 3), lambda x: np.nan_to_num(x, nan=1, posinf=2, neginf=3)),
+    Op(ops.Round(), lambda x: np.round(x, 1), real(3, 7), 1),
+    binary(ops.subtract, lambda x, y: x - 3 * y, kinds="ifc", edges=False, alpha=3),
+    binary(ops.true_divide, np.divide, DIVISOR, "ifc"),
+    binary(ops.truncate_div, truncated_quotient, DIVISOR, edges=False),
+    binary(ops.truncate_mod, np.fmod, DIVISOR, edges=False),
+    binary(ops.fmod, np.fmod, DIVISOR),
+    binary(ops.copysign, lambda x, y: np.copysign(x, np.where(np.isnan(y), 1, y)), kinds="if"),
+    binary(ops.fmax, np.fmax),
+    binary(ops.fmin, np.fmin),
+    binary(ops.heaviside, lambda x, y: np.heaviside(x, y).astype(x.dtype)),
+    binary(ops.xdivy, lambda x, y: np.where(x == 0, 0, x / y), DIVISOR, "ifc"),
+    binary(ops.DivNoNan(), lambda x, y: np.where(y == 0, 0, x / y), DIVISOR, "ifc"),
+    binary(ops.MulNoNan(), lambda x, y: np.where(y == 0, 0, x * y), kinds="ifc"),
+    binary(ops.SquaredDifference(), lambda x, y: (x - y) ** 2, kinds="ifc"),
+    Op(ops.float_power, lambda x, y: np.float_power(x, y), real(N, 7, low=1), Y, kinds="ic"),
+    Op(ops.addcmul, lambda x, y, z: x + 2 * y * z, X, Y, X, 2, kinds="ifc", slack=2),
+    Op(ops.addcdiv, lambda x, y, z, v: x + v * y / z, X, Y, POSITIVE, real(1), slack=2),
+    Op(ops.lerp, lambda x, y: x + 0.75 * (y - x), X, Y, 0.75, slack=2),
+    Op(ops.clamp, lambda x, low, high: np.minimum(np.maximum(x, low), high), X, Y, real(N, 1), kinds="iuf", edges=True),
+    Op(ops.clamp, np.minimum, X, None, Y, kinds="iuf"),
+    Op(ops.clamp_, lambda x: np.maximum(x, 1), X, 1, kinds="if", writes=1),
+]
+
+TESTS = [
+    unary(ops.isposinf, np.isposinf, kinds="bif"),
+    unary(ops.isneginf, np.isneginf, kinds="bif"),
+    unary(ops.signbit, lambda x: x < 0, kinds="biuf"),
+    binary(ops.isclose, lambda x, y: np.isclose(x, y, 0.25, 0.5), kinds="iufc", rtol=0.25, atol=0.5),
+    binary(ops.IsClose(equal_nan=True), lambda x, y: np.isclose(x, y, equal_nan=True)),
+    Op(ops.approximate_equal, lambda x, y: abs(x - y) < 1, X, X, 1.0),
+    Op(ops.ApproximateEqual(0.5), lambda x, y: abs(x - y) < 0.5, X, X),
+    Op(ops.FloatStatus(), lambda x: np.array([1.0 - np.isfinite(x).all()]), Input((N, 7), -2, 2, ascus.float32)),
+    Op(ops.CheckNumerics(), np.copy, Input((N, 7), -2, 2, ascus.float32)),
+]
+
+MINT = [
+    binary(mint.add, lambda x, y: x + 2 * y, kinds="ifc", edges=False, alpha=2),
+    binary(mint.sub, lambda x, y: x - 0.5 * y, kinds="f", edges=False, alpha=0.5),
+    Op(mint.addcmul, lambda x, y, z: x - y * z, X, Y, X, value=-1, kinds="i"),
+    Op(mint.addcdiv, lambda x, y, z: x + 3 * y / z, X, Y, POSITIVE, value=3, slack=2),
+    Op(mint.pow, lambda x: x**3, X, 3, kinds="ifc", slack=2),
+    Op(mint.clamp, lambda x: np.clip(x, -0.5, 1), X, -0.5, 1, kinds="if"),
+    Op(mint.where, np.where, flags(N, 7), X, Y, kinds="if"),
+    unary(mint.sqrt, np.sqrt, POSITIVE),
+    unary(mint.frac, lambda x: x - np.trunc(x), kinds="f"),
+    unary(mint.isnan, np.isnan),
+    unary(mint.special.round, np.round),
 ]
 
 REDUCTIONS = [
