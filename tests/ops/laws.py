@@ -49,6 +49,8 @@ def assert_close(actual, expected, slack=1, relative=False, note=""):
 
 
 def usual_dtype(op):
+    if op.kinds == "c":
+        return ascus.complex64
     return ascus.float32 if "f" in op.kinds else ascus.int32
 
 

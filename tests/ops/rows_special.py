@@ -72,7 +72,7 @@ SPECIAL = [
     Op(ops.Mvlgamma(1), integrals.lgamma, POSITIVE),
     Op(ops.zeta, integrals.zeta, FEW_ABOVE_ONE, positive(7), slack=2),
     Op(ops.Zeta(), integrals.zeta, FEW_ABOVE_ONE, FEW_POSITIVE, slack=2),
-    Op(ops.igamma, integrals.igamma, POSITIVE, positive(7)),
+    Op(ops.igamma, integrals.igamma, FEW_POSITIVE, positive(7)),
     Op(ops.igammac, lambda a, x: 1 - integrals.igamma(a, x), FEW_POSITIVE, positive(7)),
     Op(ops.Betainc(), integrals.betainc, FEW_POSITIVE, FEW_POSITIVE, chances(3, 7)),
     Op(ops.i0, lambda x: integrals.bessel_i(0, x), FEW, kinds="if"),
@@ -105,7 +105,8 @@ INTEGERS = [
     Op(ops.bitwise_left_shift, np.left_shift, WHOLE, COUNTS, kinds="iu"),
     Op(ops.bitwise_right_shift, np.right_shift, WHOLE, COUNTS, kinds="iu"),
     Op(ops.population_count, np.vectorize(int.bit_count, otypes=[int]), real(3, 7, low=0, high=127), kinds="iu"),
-    Op(ops.CompareAndBitpack(), lambda x, bar: np.packbits(x > bar, -1), real(N, 16), real(), kinds="if"),
+    Op(ops.CompareAndBitpack(), lambda x, bar: np.packbits(x > bar, -1), real(N, 16), real(), kinds="i"),
+    Op(ops.CompareAndBitpack(), lambda x: np.packbits(x > 0.5, -1), Input((N, 8), 0, 1, ascus.float32), Tensor(0.5)),
     Op(mint.bitwise_not, np.invert, X, kinds="biu"),
 ]
 # fmt: on

@@ -41,7 +41,7 @@ DTYPES = [
 
 
 def samples(dtype, seed):
-    """Every magnitude, the moderate ones densely, and the neighbours of one and of the multiples of pi / 2."""
+    """Every magnitude, the moderate ones densely, and the neighbours of one and of multiples of pi / 2."""
     random, limits = np.random.default_rng(seed), np.finfo(dtype)
     magnitudes = [
         2 ** random.uniform(limits.minexp - limits.nmant, limits.maxexp - 0.01, COUNT),

@@ -261,7 +261,7 @@ def fmin(input: Operand, other: Operand) -> Tensor:
 def heaviside(input: Tensor, values: Tensor) -> Tensor:
     """0 where `input` is negative, `values` where it is zero, and 1 where it is positive."""
     same_dtype("heaviside", input, values)
-    return _core.where(input == 0, values, _core.relu(_core.sign(input)))
+    return _core.where(_core.logical_not(input), values, _core.relu(_core.sign(input)))
 
 
 def _bound_for(x: Tensor, bound: Operand | None) -> Operand | None:

@@ -108,8 +108,12 @@ HWY_INLINE Floats log(Floats x) {
       hn::ShiftRight<23>(hn::Sub(bits, hn::BitCast(IntTag(), splat(std::numbers::sqrt2_v<float> / 2))));
   const Floats m = hn::BitCast(FloatTag(), hn::Sub(bits, hn::ShiftLeft<23>(exponent)));
   const Floats n = hn::Sub(hn::ConvertTo(FloatTag(), exponent), hn::IfThenElseZero(is_subnormal, splat(24)));
-  const Floats s = hn::Div(hn::Sub(m, splat(1)), hn::Add(m, splat(1)));
-  const Floats of_m = hn::Mul(s, polynomial(hn::Mul(s, s), 2., 2. / 3, 2. / 5, 2. / 7, 2. / 9));
+  const Floats excess = hn::Sub(m, splat(1));
+  const Floats s = hn::Div(excess, hn::Add(m, splat(1)));
+  const Floats square = hn::Mul(s, s);
+  // The series starts with 2s = excess - s * excess, so the rounding of s touches only small terms.
+  const Floats of_m = hn::NegMulAdd(
+      s, hn::NegMulAdd(square, polynomial(square, 2. / 3, 2. / 5, 2. / 7, 2. / 9), excess), excess);
   Floats result = hn::MulAdd(n, splat(kLn2High), hn::MulAdd(n, splat(kLn2Low), of_m));
   result = hn::IfThenElse(hn::Lt(x, splat(kInfinity)), result, x);
   result = hn::IfThenElse(hn::Eq(x, splat(0)), splat(-kInfinity), result);
@@ -117,9 +121,10 @@ HWY_INLINE Floats log(Floats x) {
 }
 
 HWY_INLINE Floats log1p(Floats x) {
-  // The quotient makes up for what rounding 1 + x lost (Goldberg, 1991, theorem 4).
+  // What rounding 1 + x lost is added back, along the tangent.
   const Floats u = hn::Add(x, splat(1));
-  const Floats corrected = hn::Mul(log(u), hn::Div(x, hn::Sub(u, splat(1))));
+  const Floats corrected =
+      hn::Add(log(u), hn::IfThenElseZero(hn::Gt(u, splat(0)), hn::Div(hn::Sub(x, hn::Sub(u, splat(1))), u)));
   return hn::IfThenElse(hn::Or(hn::Eq(u, splat(1)), hn::Eq(u, splat(kInfinity))), x, corrected);
 }
 
@@ -141,19 +146,18 @@ HWY_INLINE Floats erf(Floats x) {
 template <int QuarterTurns>
 HWY_INLINE Floats shifted_sine(Floats x) {
   if (!hn::AllTrue(FloatTag(), hn::Lt(hn::Abs(x), splat(512)))) {
-    // Far from zero, reducing the argument takes more bits of pi than the three parts below hold.
+    // Far from zero, reducing the argument takes more bits of pi than the four parts below hold.
     std::array<float, 16> lanes{};
     hn::StoreU(x, FloatTag(), lanes.data());
     for (float& lane : lanes) lane = QuarterTurns == 0 ? std::sin(lane) : std::cos(lane);
     return hn::LoadU(FloatTag(), lanes.data());
   }
-  constexpr double kHigh = 1.5703125;
-  constexpr double kMiddle = 0x1.FB4p-12;
   const Integers quarters = hn::NearestInt(hn::Mul(x, splat(2 * std::numbers::inv_pi_v<float>)));
   const Floats n = hn::ConvertTo(FloatTag(), quarters);
   Floats r = x;
-  for (const double part : {kHigh, kMiddle, std::numbers::pi / 2 - kHigh - kMiddle}) {
-    r = hn::NegMulAdd(n, splat(static_cast<float>(part)), r);
+  // pi / 2, in parts of which all but the last are short enough for their multiples to be exact.
+  for (const float part : {0x1.92p0F, 0x1.FB4p-12F, 0x1.444p-24F, 0x2.D18469898p-40F}) {
+    r = hn::NegMulAdd(n, splat(part), r);
   }
   const Floats square = hn::Mul(r, r);
   const Floats sine = hn::Mul(r, polynomial(square, 1., -1. / 6, 1. / 120, -1. / 5040, 1. / 362880));

@@ -27,6 +27,8 @@ constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 /// The series for the incomplete functions take about the root of a shape parameter in steps. Past this, the
 /// distribution is taken for a normal one with a correction for skew, which is off by about its reciprocal.
 constexpr double kNearlyNormal = 1e10;
+/// Below this, the gamma function of a shape parameter overflows, and all the mass is at the end.
+constexpr double kNearlyZero = std::numeric_limits<double>::min();
 /// Past this, a modified Bessel function nears the end of the range, and its expansion at infinity is exact.
 constexpr double kAsymptotic = 500;
 
@@ -42,7 +44,7 @@ double nearly_normal(double z, double skewness) {
 
 double incomplete_gamma(double a, double x, bool upper) {
   if (!(a >= 0 && x >= 0) || (a == x && (a == 0 || a == kInfinity))) return kNan;
-  if (a == 0 || x == kInfinity) return upper ? 0 : 1;
+  if ((a < kNearlyZero && x > 0) || x == kInfinity) return upper ? 0 : 1;
   // The lower function is below (e x / a)^a, so this is an underflow, though Boost overflows on the way to
   // it.
   if (x == 0 || a == kInfinity || (a > 170 && x < a / 1000)) return upper ? 1 : 0;
@@ -123,6 +125,7 @@ double igammac(double a, double x) { return incomplete_gamma(a, x, true); }
 double betainc(double a, double b, double x) {
   if (!(a > 0 && b > 0 && x >= 0 && x <= 1) || (a == kInfinity && b == kInfinity)) return kNan;
   if (x == 0 || x == 1) return x;
+  if (std::min(a, b) < kNearlyZero || std::max(a, b) < 1e-30) return 1 / (1 + a / b);
   // Where one parameter dwarfs the other, the distribution is a gamma one.
   if (b > 1e18 * std::max(a, 1.0)) return igamma(a, -b * std::log1p(-x));
   if (a > 1e18 * std::max(b, 1.0)) return igammac(b, -a * std::log(x));
