@@ -13,13 +13,13 @@ from ascus.ops._pointwise import is_inexact, setting, unary
 
 # isort: off
 from ascus.ops import (
-    abs, acos, acosh, arccos, arccosh, arcsinh, arctan, arctan2, arctanh, asin, asinh, atan, atan2, atanh,
-    bitwise_and, bitwise_or, bitwise_xor, ceil, cos, cosh, div, divide, eq, erf, erfc, erfinv, exp, exp2,
-    expm1, float_power, floor, floor_divide, fmod, gcd, ge, greater, greater_equal, gt, isclose, isfinite,
-    isinf, isneginf, le, lerp, less, less_equal, log, log1p, log2, log10, logaddexp, logaddexp2, logical_and,
-    logical_not, logical_or, logical_xor, lt, maximum, minimum, mul, nan_to_num, ne, neg, negative, not_equal,
-    polar, real, reciprocal, remainder, round, rsqrt, sigmoid, sign, sin, sinc, sinh, square, tan, tanh,
-    trunc, xlogy,
+    abs, acos, acosh, arccos, arccosh, arcsin, arcsinh, arctan, arctan2, arctanh, asin, asinh, atan, atan2,
+    atanh, bitwise_and, bitwise_or, bitwise_xor, ceil, cos, cosh, div, divide, eq, erf, erfc, erfinv, exp,
+    exp2, expm1, float_power, floor, floor_divide, fmod, gcd, ge, greater, greater_equal, gt, isclose,
+    isfinite, isinf, isneginf, le, lerp, less, less_equal, log, log1p, log2, log10, logaddexp, logaddexp2,
+    logical_and, logical_not, logical_or, logical_xor, lt, maximum, minimum, mul, nan_to_num, ne, neg,
+    negative, not_equal, polar, real, reciprocal, remainder, round, rsqrt, sigmoid, sign, sin, sinc, sinh,
+    square, tan, tanh, trunc, xlogy,
 )  # fmt: skip
 # isort: on
 
@@ -126,7 +126,6 @@ __all__ = [
 bitwise_not = unary("bitwise_not", _core.bitwise_not, "Each element with its bits flipped.")
 sqrt = unary("sqrt", _core.sqrt, "The square root of each element.")
 frac = unary("frac", ops.frac, "What each element has beyond its whole part, with its own sign.")
-arcsin = asin
 fix = trunc
 
 

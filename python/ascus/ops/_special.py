@@ -7,6 +7,7 @@ import math
 from ascus import _arguments, _core
 from ascus._tensor import Tensor
 from ascus.ops._adapt import widened
+from ascus.ops._guards import verified
 from ascus.ops._pointwise import (
     OfX,
     binary,
@@ -90,9 +91,9 @@ def mvlgamma(input: Tensor, p: int) -> Tensor:
     """The logarithm of the gamma function of `p` dimensions. Elements must be above (p - 1) / 2."""
     _arguments.integer("mvlgamma", "p", p, at_least=1)
     x = widened(floating("mvlgamma", input))
-    x = _core.checked(
+    x = verified(
         x,
-        _core.all(~(x <= (p - 1) / 2), tuple(range(x.ndim))),
+        ~(x <= (p - 1) / 2),
         f"mvlgamma: with p={p}, every element must be above {(p - 1) / 2}",
     )
     halves = _core.iota(p, x.dtype) / 2
