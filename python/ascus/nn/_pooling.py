@@ -10,6 +10,7 @@ from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.nn._cell import Cell
 from ascus.ops._adapt import Ints, checked_tensor
+from ascus.ops._pooling import average_pool, located_maxima
 from ascus.ops._windows import Sliding, checked_padding, per_axis, sliding
 
 Pooled = Tensor | tuple[Tensor, ...]
@@ -78,26 +79,9 @@ class MaxPool2d(_Pool2d):
 
     def _pool(self, x: Tensor) -> Pooled:
         slide = self._sliding(x, self.dilation)
-        maxima = _core.max_pool(x, self._window, *slide)
-        return (maxima, self._indices(x, maxima, slide)) if self.return_indices else maxima
-
-    def _indices(self, x: Tensor, maxima: Tensor, slide: Sliding) -> Tensor:
-        plane = (1, 1, *x.shape[2:])
-        widths = (0, 0, *slide.pad_before), (0, 0, *slide.pad_after)
-        places = _core.pad(_core.reshape(_core.iota(math.prod(plane), dtypes.int64), plane), *widths, -1)
-        padded = _core.pad(x, *widths)
-        indices = _core.constant(maxima.shape, dtypes.int64, -1)
-        for offset in itertools.product(*map(range, self._window)):
-            # What each window has at this offset.
-            starts = (0, 0, *(at * gap for at, gap in zip(offset, slide.dilations, strict=True)))
-            value, place = (
-                _core.slice(t, starts, t.shape[:2] + maxima.shape[2:], (1, 1, *slide.strides))
-                for t in (padded, places)
-            )
-            # Padding has the place -1, so a match there leaves the search open.
-            wins = _core.logical_or(value == maxima, _core.isnan(value))
-            indices = _core.where(_core.logical_and(indices < 0, wins), place, indices)
-        return indices
+        if self.return_indices:
+            return located_maxima(self.cls_name, x, self._window, slide)
+        return _core.max_pool(x, self._window, *slide)
 
 
 class AvgPool2d(_Pool2d):
@@ -128,6 +112,6 @@ class AvgPool2d(_Pool2d):
         if self.pad_mode == "SAME":
             _, _, (top, left), (bottom, right) = self._sliding(x)
             padding, counts = (top, bottom, left, right), False
-        return ops.avg_pool2d(
-            x, self._window, self.stride, padding, self.ceil_mode, counts, self.divisor_override
+        return average_pool(
+            self.cls_name, x, self._window, self.stride, padding, self.ceil_mode, counts, self.divisor_override
         )

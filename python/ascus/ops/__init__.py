@@ -28,6 +28,17 @@ from ascus.ops._class_losses import *
 from ascus.ops._comparisons import *
 from ascus.ops._complex import *
 from ascus.ops._contractions import *
+from ascus.ops._adaptive_pooling import *
+from ascus.ops._blocks import *
+from ascus.ops._boxes import *
+from ascus.ops._colors import *
+from ascus.ops._cropping import *
+from ascus.ops._filtered_resizing import *
+from ascus.ops._fractional_pooling import *
+from ascus.ops._patches import *
+from ascus.ops._suppression import *
+from ascus.ops._unpooling import *
+from ascus.ops._warping import *
 from ascus.ops._control import *
 from ascus.ops._convolution import *
 from ascus.ops._creation import *

@@ -4,15 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, as_inexact, as_ints, checked_tensor, widened
-from ascus.ops._primitive import Primitive
+from ascus.ops._images import clipped, named, of_rank
+from ascus.ops._primitive import PlainPrimitive, Primitive
+from ascus.ops._spans import along, even_means
+from ascus.ops._windows import height_and_width
 
-__all__ = ["ResizeBilinear", "ResizeBilinearV2", "ResizeNearestNeighbor", "interpolate"]
+__all__ = [
+    "ResizeBicubic", "ResizeBilinear", "ResizeBilinearV2", "ResizeLinear1D", "ResizeNearestNeighbor",
+    "ResizeNearestNeighborV2", "UpsampleNearest3D", "UpsampleTrilinear3D", "interpolate", "upsample",
+]  # fmt: skip
 
 
 class _Grid(NamedTuple):
@@ -36,14 +42,19 @@ class _Grid(NamedTuple):
 
     def pick(self, x: Tensor, axis: int, whole: Tensor) -> Tensor:
         """The samples at whole positions; those beyond an end repeat it."""
-        return _core.gather(x, _core.minimum(_core.maximum(whole.long(), 0), self.old - 1), axis)
+        return _core.gather(x, clipped(whole.long(), 0, self.old - 1), axis)
 
 
 def _along(weights: Tensor, x: Tensor, axis: int) -> Tensor:
-    return _core.reshape(_core.cast(weights, x.dtype), (*weights.shape, *[1] * (x.ndim - axis - 1)))
+    return along(_core.cast(weights, x.dtype), x, axis)
 
 
 def _nearest(x: Tensor, axis: int, grid: _Grid) -> Tensor:
+    times = grid.new // grid.old
+    if grid.alignment != "corners" and grid.new % grid.old == 0 and times > 1 and grid.scale in (None, times):
+        before, after = x.shape[:axis], x.shape[axis + 1 :]
+        repeated = _core.broadcast_to(_core.expand_dims(x, axis + 1), (*before, grid.old, times, *after))
+        return _core.reshape(_core.copy(repeated), (*before, grid.new, *after))
     return grid.pick(x, axis, _core.floor(grid.positions(0 if grid.alignment == "start" else 0.5)))
 
 
@@ -54,40 +65,52 @@ def _linear(x: Tensor, axis: int, grid: _Grid) -> Tensor:
     return grid.pick(x, axis, before) * (1 - share) + grid.pick(x, axis, before + 1) * share
 
 
-def _cubic(x: Tensor, axis: int, grid: _Grid) -> Tensor:
-    """Keys's kernel, as MindSpore has it: unless corners align it is gentler, and stops at the ends."""
+def _line(x: Tensor, axis: int, grid: _Grid) -> Tensor:
+    """MindSpore's linear resizing of a lone axis, which takes the first sample where only one is wanted."""
+    return _linear(x, axis, grid._replace(alignment="start") if grid.new == 1 else grid)
+
+
+def keys_kernel(distance: Tensor, a: float) -> Tensor:
+    """The weights of Keys's cubic, for distances in [0, 2]. `a` is its slope at 1."""
+    d = distance
+    return _core.where(d <= 1, ((a + 2) * d - a - 3) * d * d + 1, (((d - 5) * d + 8) * d - 4) * a)
+
+
+def _sharp_cubic(x: Tensor, axis: int, grid: _Grid, is_gentle: bool = False) -> Tensor:
+    """Keys's kernel as PyTorch has it. The gentle one is less steep, and stops at the ends."""
     positions = grid.positions()[:, None]
     taps = _core.floor(positions) + (_core.iota(4, dtypes.float64) - 1)
-    a, d = -0.75 if grid.alignment == "corners" else -0.5, _core.abs(positions - taps)
-    weights = _core.where(d <= 1, ((a + 2) * d - a - 3) * d * d + 1, (((d - 5) * d + 8) * d - 4) * a)
-    if grid.alignment != "corners":
+    weights = keys_kernel(_core.abs(positions - taps), -0.5 if is_gentle else -0.75)
+    if is_gentle:
         weights = _core.where((taps >= 0) & (taps < grid.old), weights, 0)
         weights = weights / _core.sum(weights, (1,), True)
     terms = [grid.pick(x, axis, taps[:, tap]) * _along(weights[:, tap], x, axis) for tap in range(4)]
     return sum(terms[1:], terms[0])
 
 
+def _cubic(x: Tensor, axis: int, grid: _Grid) -> Tensor:
+    return _sharp_cubic(x, axis, grid, is_gentle=grid.alignment == "edges")
+
+
 def _area(x: Tensor, axis: int, grid: _Grid) -> Tensor:
-    """The mean of the old samples that each new one overlaps."""
-    numbers = _core.iota(grid.new)[:, None]
-    first, last = numbers * grid.old // grid.new, ((numbers + 1) * grid.old - 1) // grid.new
-    window = first + _core.iota((grid.old - 1) // grid.new + 2)
-    overlapped = _core.where(_along(window <= last, x, axis).bool(), grid.pick(x, axis, window), 0)
-    return _core.sum(overlapped, (axis + 1,)) / _along(last[:, 0] - first[:, 0] + 1, x, axis)
+    return even_means(x, axis, grid.new)
 
 
 Sampler = Callable[[Tensor, int, _Grid], Tensor]
+Scales = float | Sequence[float]
 
 #: Each mode's sampler, its alignment without `align_corners`, and the numbers of spatial axes that it takes.
 _MODES: dict[str, tuple[Sampler, str, tuple[int, ...]]] = {
     "nearest": (_nearest, "start", (1, 2, 3)),
     "nearest-exact": (_nearest, "edges", (1, 2, 3)),
     "area": (_area, "start", (1, 2, 3)),
-    "linear": (_linear, "edges", (1,)),
+    "linear": (_line, "edges", (1,)),
     "bilinear": (_linear, "edges", (2,)),
     "trilinear": (_linear, "edges", (3,)),
     "bicubic": (_cubic, "edges", (2,)),
 }
+#: Where PyTorch, and so `mint`, samples otherwise.
+_AS_IN_PYTORCH: dict[str, Sampler] = {"linear": _linear, "bicubic": _sharp_cubic}
 
 
 def _resample(
@@ -105,47 +128,58 @@ def _resample(
     return _core.cast(y, source.dtype)
 
 
-def interpolate(
-    input: Tensor,
-    size: Ints | None = None,
-    scale_factor: float | Sequence[float] | None = None,
-    mode: str = "nearest",
-    align_corners: bool | None = None,
-    recompute_scale_factor: bool | None = None,
-) -> Tensor:
-    """Resizes 1 to 3 spatial axes to `size`, or by `scale_factor`, rounded down.
-
-    `mode` is "nearest", "nearest-exact", "area", "linear", "bilinear", "trilinear" or "bicubic". The last
-    four take `align_corners`. With `recompute_scale_factor`, the rounded sizes set the samples' spacing.
-    """
-    op = "interpolate"
-    sampler, alignment, ranks = _MODES[_arguments.one_of(op, "mode", mode, *_MODES)]
-    rank = checked_tensor(op, input).ndim - 2
-    if rank not in ranks:
-        raise ValueError(f"{op}: mode {mode!r} takes {ranks} spatial axes, but the shape is {input.shape}")
-    if (size is None) == (scale_factor is None) or (size is not None and recompute_scale_factor):
+def _resize(op: str, sampler: Sampler, x: Tensor, size: Ints | None, scale_factor: Scales | None, alignment: str, recomputes: bool = False) -> Tensor:
+    rank = checked_tensor(op, x).ndim - 2
+    if (size is None) == (scale_factor is None) or (size is not None and recomputes):
         raise ValueError(f"{op}: give either size, or scale_factor and perhaps recompute_scale_factor")
-    if align_corners is not None and sampler in (_nearest, _area):
-        raise ValueError(f"{op}: mode {mode!r} does not take align_corners")
-    alignment = "corners" if align_corners else alignment
     if size is not None:
         sizes = as_ints(size)
-        return _resample(
-            op,
-            sampler,
-            input,
-            sizes if isinstance(size, Sequence) or len(sizes) > 1 else sizes * rank,
-            alignment,
-        )
+        is_listed = isinstance(size, Sequence) or len(sizes) > 1
+        return _resample(op, sampler, x, sizes if is_listed else sizes * rank, alignment)
     given = scale_factor if isinstance(scale_factor, Sequence) else [scale_factor or 0] * rank
     scales = [_arguments.number(op, "scale_factor", scale, "(0, inf)") for scale in given]
     if len(scales) != rank:
         raise ValueError(f"{op}: needs a scale factor for each of {rank} axes, but got {scale_factor}")
     scaled = [
-        n * int(k) if k.is_integer() else math.floor(n * k)
-        for n, k in zip(input.shape[2:], scales, strict=True)
+        n * int(k) if k.is_integer() else math.floor(n * k) for n, k in zip(x.shape[2:], scales, strict=True)
     ]
-    return _resample(op, sampler, input, scaled, alignment, () if recompute_scale_factor else scales)
+    return _resample(op, sampler, x, scaled, alignment, () if recomputes else scales)
+
+
+def interpolation(op: str, as_in_pytorch: bool) -> Callable[..., Tensor]:
+    """`interpolate` under one of its names."""
+
+    @named(
+        op,
+        """Resizes 1 to 3 spatial axes to `size`, or by `scale_factor`, rounded down.
+
+    `mode` is "nearest", "nearest-exact", "area", "linear", "bilinear", "trilinear" or "bicubic". The last
+    four take `align_corners`. With `recompute_scale_factor`, the rounded sizes set the samples' spacing.
+    """,
+    )
+    def resize(
+        input: Tensor,
+        size: Ints | None = None,
+        scale_factor: Scales | None = None,
+        mode: str = "nearest",
+        align_corners: bool | None = None,
+        recompute_scale_factor: bool | None = None,
+    ) -> Tensor:
+        sampler, alignment, ranks = _MODES[_arguments.one_of(op, "mode", mode, *_MODES)]
+        if checked_tensor(op, input).ndim - 2 not in ranks:
+            raise ValueError(f"{op}: mode {mode!r} takes {ranks} spatial axes, but the shape is {input.shape}")
+        if align_corners is not None and sampler in (_nearest, _area):
+            raise ValueError(f"{op}: mode {mode!r} does not take align_corners")
+        if _arguments.of_type(op, "align_corners", align_corners, bool, type(None)):
+            alignment = "corners"
+        if as_in_pytorch:
+            sampler = _AS_IN_PYTORCH.get(mode, sampler)
+        return _resize(op, sampler, input, size, scale_factor, alignment, bool(recompute_scale_factor))
+
+    return resize
+
+
+interpolate, upsample = interpolation("interpolate", False), interpolation("upsample", False)
 
 
 class _Resize(Primitive):
@@ -157,10 +191,8 @@ class _Resize(Primitive):
         super().__init__(name, align_corners=align_corners, half_pixel_centers=half_pixel_centers, **settings)
 
     def _resize(self, sampler: Sampler, x: Tensor, size: Ints) -> Tensor:
-        if len(sizes := as_ints(size)) != 2:
-            raise ValueError(f"{self.name}: size must be a height and a width, but got {size}")
         alignment = "corners" if self.align_corners else "edges" if self.half_pixel_centers else "start"
-        return _resample(self.name, sampler, x, sizes, alignment)
+        return _resample(self.name, sampler, x, height_and_width(self.name, "size", size), alignment)
 
 
 class ResizeNearestNeighbor(_Resize):
@@ -168,19 +200,38 @@ class ResizeNearestNeighbor(_Resize):
 
     def __init__(self, size: Ints, align_corners: bool = False, half_pixel_centers: bool = False) -> None:
         super().__init__(align_corners, half_pixel_centers, size=size)
+        height_and_width(self.name, "size", _arguments.of_type(self.name, "size", size, tuple, list))
 
     def __call__(self, input_x: Tensor) -> Tensor:
         return self._resize(_nearest, input_x, self.size)
 
 
-class ResizeBilinearV2(_Resize):
-    """Resizes images linearly along both axes. By default the first old and new pixels coincide."""
+class _ResizeToOperand(_Resize):
+    _SAMPLER: ClassVar[Sampler]
 
     def __init__(self, align_corners: bool = False, half_pixel_centers: bool = False) -> None:
         super().__init__(align_corners, half_pixel_centers)
 
-    def __call__(self, x: Tensor, size: Ints) -> Tensor:
-        return self._resize(_linear, x, size)
+    def __call__(self, image: Tensor, size: Ints) -> Tensor:
+        return self._resize(type(self)._SAMPLER, image, size)
+
+
+class ResizeNearestNeighborV2(_ResizeToOperand):
+    """`ResizeNearestNeighbor` to a size that is given with the images."""
+
+    _SAMPLER = _nearest
+
+
+class ResizeBilinearV2(_ResizeToOperand):
+    """Resizes images linearly along both axes. By default the first old and new pixels coincide."""
+
+    _SAMPLER = _linear
+
+
+class ResizeBicubic(_ResizeToOperand):
+    """`ResizeBilinearV2` with a cubic through four pixels on each axis."""
+
+    _SAMPLER = _cubic
 
 
 class ResizeBilinear(_Resize):
@@ -191,3 +242,41 @@ class ResizeBilinear(_Resize):
 
     def __call__(self, x: Tensor) -> Tensor:
         return self._resize(_linear, x, self.size)
+
+
+class ResizeLinear1D(Primitive):
+    """Resizes [batch, channels, width] linearly. The mode is "align_corners" or "half_pixel"."""
+
+    def __init__(self, coordinate_transformation_mode: str = "align_corners") -> None:
+        name, mode = "ResizeLinear1D", coordinate_transformation_mode
+        _arguments.of_type(name, "coordinate_transformation_mode", mode, str)
+        _arguments.one_of(name, "coordinate_transformation_mode", mode, "align_corners", "half_pixel")
+        super().__init__(name, coordinate_transformation_mode=mode)
+
+    def __call__(self, x: Tensor, size: Ints) -> Tensor:
+        alignment = "edges" if self.coordinate_transformation_mode == "half_pixel" else "corners"
+        return _resample(self.name, _line, of_rank(self.name, "x", x, 3), as_ints(size), alignment)
+
+
+def _upsample(op: str, sampler: Sampler, x: Tensor, size: Ints | None, scales: Scales | None, alignment: str) -> Tensor:
+    _arguments.of_type(op, "output_size", size, tuple, list, Tensor, type(None))
+    _arguments.of_type(op, "scales", scales, tuple, list, type(None))
+    return _resize(op, sampler, of_rank(op, "x", x, 5), size, scales, alignment)
+
+
+class UpsampleNearest3D(PlainPrimitive):
+    """Resizes volumes to `output_size`, or by `scales`, by repeating or dropping voxels."""
+
+    def __call__(self, x: Tensor, output_size: Ints | None = None, scales: Scales | None = None) -> Tensor:
+        return _upsample(self.name, _nearest, x, output_size, scales, "start")
+
+
+class UpsampleTrilinear3D(Primitive):
+    """Resizes volumes to `output_size`, or by `scales`, linearly along each axis."""
+
+    def __init__(self, align_corners: bool = False) -> None:
+        name = "UpsampleTrilinear3D"
+        super().__init__(name, align_corners=_arguments.flag(name, "align_corners", align_corners))
+
+    def __call__(self, x: Tensor, output_size: Ints | None = None, scales: Scales | None = None) -> Tensor:
+        return _upsample(self.name, _linear, x, output_size, scales, "corners" if self.align_corners else "edges")

@@ -18,15 +18,38 @@ class Sliding(NamedTuple):
     pad_before: Sequence[int]
     pad_after: Sequence[int]
 
+    def positions(self, op: str, spatial: Sequence[int], window: Sequence[int]) -> tuple[int, ...]:
+        """How many windows fit along each axis."""
+        axes = zip(spatial, window, *self, strict=True)
+        counts = tuple((n + a + b - (k - 1) * gap - 1) // step + 1 for n, k, step, gap, a, b in axes)
+        if min(counts) < 1:
+            raise ValueError(
+                f"{op}: a window {tuple(window)} with dilation {tuple(self.dilations)} does not fit in "
+                f"{tuple(spatial)}, padding included"
+            )
+        return counts
 
-def per_axis(op: str, name: str, value: Ints, rank: int) -> tuple[int, ...]:
-    """A positive setting for each of `rank` spatial axes, from one for all, one each, or (1, 1, one each)."""
+
+def per_axis(op: str, name: str, value: Ints, rank: int, at_least: int = 1) -> tuple[int, ...]:
+    """A setting for each of `rank` spatial axes, from one for all, one each, or (1, 1, one each)."""
+    if type(value) is int and value >= at_least:
+        return (value,) * rank
+    if isinstance(value, (bool, float, str, type(None))):
+        raise TypeError(f"{op}: {name} must be an int or a tuple of them, but got {type(value).__name__}")
     values = as_ints(value)
     if len(values) == rank + 2 and values[:2] == (1, 1):
         values = values[2:]
-    if len(values) not in (1, rank) or min(values) < 1:
-        raise ValueError(f"{op}: {name} must be a positive int, or {rank} of them, but got {value}")
+    if len(values) not in (1, rank) or min(values) < at_least:
+        wanted = "a positive int" if at_least else "an int that is not negative"
+        raise ValueError(f"{op}: {name} must be {wanted}, or {rank} of them, but got {value}")
     return values * (rank // len(values))
+
+
+def height_and_width(op: str, name: str, size: Ints) -> tuple[int, ...]:
+    """Two positive sizes, from a sequence or a vector."""
+    if getattr(size, "ndim", 1) != 1 or len(sizes := as_ints(size)) != 2 or min(sizes) < 1:
+        raise ValueError(f"{op}: {name} must be a height and a width, both positive, but got {size}")
+    return sizes
 
 
 def checked_padding(
@@ -45,6 +68,14 @@ def checked_padding(
     if len(widths) == 2 * rank:
         return widths[::2], widths[1::2]
     return (widths * (rank // len(widths)),) * 2
+
+
+def side_widths(op: str, pad_mode: str, padding: Ints, rank: int) -> tuple[int, ...]:
+    """A width for each side, (top, bottom, left, right) or the like, from just that or one for all."""
+    if isinstance(padding, Sequence) and not isinstance(padding, str) and len(padding) != 2 * rank:
+        raise ValueError(f"{op}: padding must be an int or {2 * rank} of them, but got {padding}")
+    sides = zip(*checked_padding(op, pad_mode, padding, rank), strict=True)
+    return tuple(width for pair in sides for width in pair)
 
 
 def sliding(

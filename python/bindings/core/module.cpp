@@ -4,6 +4,7 @@
 #include "bind_mathematics.h"
 #include "bind_memory.h"
 #include "bind_plugins.h"
+#include "bind_windows.h"
 #include "bindings.h"
 #include "common/errors.h"
 #include "core/allocator.h"
@@ -38,6 +39,7 @@ void bind_module(nb::module_& module) {
   bind_views(module, tensor_type);
   bind_coordinates(module);
   bind_ops(module);
+  bind_windows(module);
   bind_resources(module);
   bind_memory(module);
   bind_transforms(module);

@@ -6,5 +6,6 @@ from ascus.mint.nn.functional._activations import *
 from ascus.mint.nn.functional._linalg import *
 from ascus.mint.nn.functional._losses import *
 from ascus.mint.nn.functional._shapes import *
+from ascus.mint.nn.functional._windows import *
 
 _compat.add_historical_names(__name__)
