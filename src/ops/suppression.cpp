@@ -42,7 +42,8 @@ class Suppress final : public Composite {
     for (const Tensor& input : inputs) packed.push_back(input.packed());
     const Tensor kept = Tensor::empty(inputs[1].type());
     const std::int64_t count = kept.dim(kept.rank() - 1);
-    const auto select = inputs[0].dtype() == DType::Float32 ? &Suppress::select<float> : &Suppress::select<double>;
+    const auto select =
+        inputs[0].dtype() == DType::Float32 ? &Suppress::select<float> : &Suppress::select<double>;
     parallel_for(inputs[2].size(), grain_for(count * 16 + 1), [&](std::int64_t first, std::int64_t last) {
       for (std::int64_t list = first; list < last; ++list) {
         (this->*select)(packed, list, count, kept.data<bool>() + list * count);
@@ -85,9 +86,10 @@ Tensor suppress(const Tensor& rows, const Tensor& candidates, const Tensor& thre
   }
   const Shape lists = shape.slice(0, shape.size() - 1);
   const Tensor wide = widen(rows);
-  return apply<Suppress>({wide, cast(candidates, DType::Bool), broadcast_to(cast(threshold, wide.dtype()), lists),
-                          broadcast_to(cast(limit, DType::Int64), lists)},
-                         are_boxes);
+  return apply<Suppress>(
+      {wide, cast(candidates, DType::Bool), broadcast_to(cast(threshold, wide.dtype()), lists),
+       broadcast_to(cast(limit, DType::Int64), lists)},
+      are_boxes);
 }
 
 }  // namespace ascus

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ascus import ops
+from ascus.mint.nn import functional as F
 from tests.ops.row import EVERY, N, Op, real
 
 LINE, IMAGE, VOLUME = real(N, 2, 5), real(N, 2, 5, 4), real(2, 1, 3, 2, 4)
@@ -41,7 +42,7 @@ def cubic(place, a):
     def taps(i, old, new):
         at = place(i, old, new)
         near = range(math.floor(at) - 1, math.floor(at) + 3)
-        weights = {j: weight(abs(at - j)) for j in near if place is corners or 0 <= j < old}
+        weights = {j: weight(abs(at - j)) for j in near if a == -0.75 or 0 <= j < old}
         return {j: w / sum(weights.values()) for j, w in weights.items()}
 
     return taps
@@ -80,5 +81,13 @@ RESIZING = [
     Op(ops.ResizeNearestNeighbor((9, 3), True), resized(nearest(corners), 9, 3), IMAGE, kinds=EVERY),
     Op(ops.ResizeBilinear((7, 3)), resized(linear(start), 7, 3), IMAGE, slack=2),
     Op(ops.ResizeBilinearV2(False, True), resized(linear(edges), 2, 9), IMAGE, (2, 9), slack=2),
+    Op(ops.upsample, resized(nearest(start, 0), 7), LINE, 7),
+    Op(F.interpolate, resized(cubic(edges, -0.75), 7, 3), IMAGE, (7, 3), mode="bicubic", slack=4),
+    Op(F.upsample, resized(linear(edges), 1), real(2, 2, 4), 1, mode="linear"),
+    Op(ops.ResizeNearestNeighborV2(False, True), resized(nearest(edges), 10, 3), IMAGE, (10, 3)),
+    Op(ops.ResizeBicubic(), resized(cubic(start, -0.75), 3, 6), IMAGE, (3, 6), slack=4),
+    Op(ops.ResizeLinear1D(), resized(linear(corners), 7), LINE, (7,), slack=2),
+    Op(ops.UpsampleNearest3D(), resized(nearest(start, 0), 6, 3, 2), VOLUME, None, [2.0, 1.5, 0.5]),
+    Op(ops.UpsampleTrilinear3D(True), resized(linear(corners), 2, 4, 3), VOLUME, (2, 4, 3), slack=4),
 ]
 # fmt: on

@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
-import math
-
-from ascus import _arguments, _core, ops
-from ascus import dtype as dtypes
+from ascus import _arguments, _core
 from ascus._tensor import Tensor
 from ascus.nn._cell import Cell
 from ascus.ops._adapt import Ints, checked_tensor
@@ -113,5 +109,12 @@ class AvgPool2d(_Pool2d):
             _, _, (top, left), (bottom, right) = self._sliding(x)
             padding, counts = (top, bottom, left, right), False
         return average_pool(
-            self.cls_name, x, self._window, self.stride, padding, self.ceil_mode, counts, self.divisor_override
+            self.cls_name,
+            x,
+            self._window,
+            self.stride,
+            padding,
+            self.ceil_mode,
+            counts,
+            self.divisor_override,
         )

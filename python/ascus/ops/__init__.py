@@ -29,19 +29,18 @@ from ascus.ops._comparisons import *
 from ascus.ops._complex import *
 from ascus.ops._contractions import *
 from ascus.ops._adaptive_pooling import *
+from ascus.ops._assembly import *
+from ascus.ops._bands import *
 from ascus.ops._blocks import *
 from ascus.ops._boxes import *
 from ascus.ops._colors import *
-from ascus.ops._cropping import *
-from ascus.ops._filtered_resizing import *
-from ascus.ops._fractional_pooling import *
-from ascus.ops._patches import *
-from ascus.ops._suppression import *
-from ascus.ops._unpooling import *
-from ascus.ops._warping import *
+from ascus.ops._comparisons import *
+from ascus.ops._complex import *
+from ascus.ops._contractions import *
 from ascus.ops._control import *
 from ascus.ops._convolution import *
 from ascus.ops._creation import *
+from ascus.ops._cropping import *
 from ascus.ops._custom import *
 from ascus.ops._decoding import *
 from ascus.ops._diagonals import *
@@ -55,6 +54,11 @@ from ascus.ops._gathering import *
 from ascus.ops._gradient_hooks import *
 from ascus.ops._indexed_updates import *
 from ascus.ops._inference_attention import *
+from ascus.ops._filtered_resizing import *
+from ascus.ops._fractional_pooling import *
+from ascus.ops._gathering import *
+from ascus.ops._gradient_hooks import *
+from ascus.ops._indexed_updates import *
 from ascus.ops._integers import *
 from ascus.ops._losses import *
 from ascus.ops._mapping import *
@@ -62,6 +66,7 @@ from ascus.ops._margin_losses import *
 from ascus.ops._normalization import *
 from ascus.ops._optimizers import *
 from ascus.ops._padding import *
+from ascus.ops._patches import *
 from ascus.ops._pooling import *
 from ascus.ops._primitive import *
 from ascus.ops._products import *
@@ -81,7 +86,10 @@ from ascus.ops._sparse_optimizers import *
 from ascus.ops._special import *
 from ascus.ops._structure import *
 from ascus.ops._tokens import *
+from ascus.ops._suppression import *
+from ascus.ops._unpooling import *
 from ascus.ops._views import *
+from ascus.ops._warping import *
 
 if not _typing.TYPE_CHECKING:  # Type checkers follow the imports above, but not a computed list.
     __all__ = [name for name in dir() if not name.startswith("_")]

@@ -9,7 +9,8 @@ from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import as_ints, checked_tensor, widened
-from ascus.ops._images import Located, batch_optional, floating, of_rank
+from ascus.ops._guards import of_rank
+from ascus.ops._images import Located, batch_optional, floating
 from ascus.ops._pooling import located_maxima
 from ascus.ops._primitive import PlainPrimitive, Primitive
 from ascus.ops._spans import covering, even_means, span_maxima
@@ -30,14 +31,19 @@ def _listed(op: str, output_size: OutputSize, rank: int) -> Sequence[int | None]
     sizes = output_size if isinstance(output_size, (tuple, list)) else [output_size] * rank
     if len(sizes) != rank:
         raise ValueError(f"{op}: output_size must be an int or {rank} of them, but got {output_size}")
-    return [None if size is None else _arguments.integer(op, "output_size", size, at_least=1) for size in sizes]
+    return [
+        None if size is None else _arguments.integer(op, "output_size", size, at_least=1) for size in sizes
+    ]
 
 
 def _counts(op: str, rank: int, x: Tensor, output_size: OutputSize) -> list[int]:
     spatial = of_rank(op, "the input", x, rank + 1, rank + 2).shape[-rank:]
     if 0 in spatial:
         raise ValueError(f"{op}: the images of {x.shape} have no pixels to pool")
-    return [n if count is None else count for n, count in zip(spatial, _listed(op, output_size, rank), strict=True)]
+    return [
+        n if count is None else count
+        for n, count in zip(spatial, _listed(op, output_size, rank), strict=True)
+    ]
 
 
 def adaptive_means(op: str, rank: int, x: Tensor, output_size: OutputSize) -> Tensor:
@@ -64,7 +70,9 @@ def adaptive_maxima(op: str, rank: int, x: Tensor, output_size: OutputSize) -> t
 def adaptive_avg_pool1d(input: Tensor, output_size: int) -> Tensor:
     """The means of `output_size` windows that cover the last axis of [batch, channels, length]."""
     op = "adaptive_avg_pool1d"
-    return adaptive_means(op, 1, of_rank(op, "input", input, 3), _arguments.integer(op, "output_size", output_size))
+    return adaptive_means(
+        op, 1, of_rank(op, "input", input, 3), _arguments.integer(op, "output_size", output_size)
+    )
 
 
 def adaptive_avg_pool2d(input: Tensor, output_size: OutputSize) -> Tensor:
@@ -124,7 +132,12 @@ class AdaptiveAvgPool3D(_Adaptive):
 
 
 class AdaptiveMaxPool2D(_Adaptive):
-    """`adaptive_max_pool2d` with a fixed size, and the positions of the maxima."""
+    """`adaptive_max_pool2d` with a fixed size, in which -1 is None, and the positions of the maxima."""
+
+    def __init__(self, output_size: OutputSize) -> None:
+        if isinstance(output_size, Sequence):
+            output_size = tuple(None if size == -1 else size for size in output_size)
+        super().__init__(output_size)
 
     def __call__(self, input: Tensor) -> Located:
         return adaptive_max_pool2d(input, self.output_size, True)

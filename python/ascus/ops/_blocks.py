@@ -10,7 +10,8 @@ from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, as_ints, checked_tensor
-from ascus.ops._images import checked_format, of_rank
+from ascus.ops._guards import of_rank
+from ascus.ops._images import checked_format
 from ascus.ops._primitive import Primitive, class_of
 
 __all__ = [
@@ -75,14 +76,18 @@ class DepthToSpace(_Depth):
     """Spreads channels over squares of pixels. Unlike in `pixel_shuffle`, each pixel gets a run of them."""
 
     def __call__(self, x: Tensor) -> Tensor:
-        return _to_space(self.name, of_rank(self.name, "x", x, 4), self.block_size, channels_vary_fastest=True)
+        return _to_space(
+            self.name, of_rank(self.name, "x", x, 4), self.block_size, channels_vary_fastest=True
+        )
 
 
 class SpaceToDepth(_Depth):
     """Undoes `DepthToSpace`."""
 
     def __call__(self, x: Tensor) -> Tensor:
-        return _to_depth(self.name, of_rank(self.name, "x", x, 4), self.block_size, channels_vary_fastest=True)
+        return _to_depth(
+            self.name, of_rank(self.name, "x", x, 4), self.block_size, channels_vary_fastest=True
+        )
 
 
 def channel_shuffle(x: Tensor, groups: int) -> Tensor:
@@ -96,7 +101,9 @@ class ChannelShuffle(Primitive):
     """`channel_shuffle` with a fixed number of groups."""
 
     def __init__(self, group: int) -> None:
-        super().__init__("ChannelShuffle", group=_arguments.integer("ChannelShuffle", "group", group, at_least=1))
+        super().__init__(
+            "ChannelShuffle", group=_arguments.integer("ChannelShuffle", "group", group, at_least=1)
+        )
 
     def __call__(self, x: Tensor) -> Tensor:
         return channel_shuffle(x, self.group)
@@ -179,7 +186,9 @@ class SpaceToBatch(SpaceToBatchND):
     """`SpaceToBatchND` for square blocks of images."""
 
     def __init__(self, block_size: int, paddings: Margins) -> None:
-        super().__init__([_arguments.integer("SpaceToBatch", "block_size", block_size, at_least=2)] * 2, paddings)
+        super().__init__(
+            [_arguments.integer("SpaceToBatch", "block_size", block_size, at_least=2)] * 2, paddings
+        )
         self.add_prim_attr("block_size", block_size)
 
 
@@ -187,7 +196,9 @@ class BatchToSpace(BatchToSpaceND):
     """`BatchToSpaceND` for square blocks of images."""
 
     def __init__(self, block_size: int, crops: Margins) -> None:
-        super().__init__([_arguments.integer("BatchToSpace", "block_size", block_size, at_least=2)] * 2, crops)
+        super().__init__(
+            [_arguments.integer("BatchToSpace", "block_size", block_size, at_least=2)] * 2, crops
+        )
         self.add_prim_attr("block_size", block_size)
 
 
@@ -197,6 +208,9 @@ class _Formats(Primitive):
         source, target = (checked_format(name, layout, "NHWC", "NCHW") for layout in (src_format, dst_format))
         super().__init__(name, src_format=source, dst_format=target)
 
+    def _sources(self) -> Tensor:
+        return Tensor([self.src_format.index(axis) for axis in self.dst_format])
+
     def _integers(self, x: Tensor) -> Tensor:
         if checked_tensor(self.name, x).dtype not in (dtypes.int32, dtypes.int64):
             raise TypeError(f"{self.name}: the input must be Int32 or Int64, but is {x.dtype}")
@@ -204,11 +218,11 @@ class _Formats(Primitive):
 
 
 class DataFormatDimMap(_Formats):
-    """Each number of an axis in `src_format`, as that axis's number in `dst_format`."""
+    """For each number of an axis in `dst_format`, the axis of `src_format` that it comes from."""
 
     def __call__(self, input_x: Tensor) -> Tensor:
         axes = self._integers(input_x) % 4
-        return _core.gather(Tensor([self.dst_format.index(axis) for axis in self.src_format], axes.dtype), axes, 0)
+        return _core.gather(_core.cast(self._sources(), axes.dtype), axes, 0)
 
 
 class DataFormatVecPermute(_Formats):
@@ -217,4 +231,4 @@ class DataFormatVecPermute(_Formats):
     def __call__(self, input_x: Tensor) -> Tensor:
         if self._integers(input_x).shape not in ((4,), (4, 2)):
             raise ValueError(f"{self.name}: the shape must be (4,) or (4, 2), but is {input_x.shape}")
-        return _core.gather(input_x, Tensor([self.src_format.index(axis) for axis in self.dst_format]), 0)
+        return _core.gather(input_x, self._sources(), 0)

@@ -12,8 +12,8 @@ from ascus.ops._images import clipped, floating, of_shape
 from ascus.ops._primitive import Primitive, class_of
 
 __all__ = [
-    "IOU", "BoundingBoxDecode", "BoundingBoxEncode", "CheckValid", "bounding_box_decode", "bounding_box_encode",
-    "check_valid", "iou", "rotated_iou",
+    "IOU", "BoundingBoxDecode", "BoundingBoxEncode", "CheckValid", "bounding_box_decode",
+    "bounding_box_encode", "check_valid", "iou", "rotated_iou",
 ]  # fmt: skip
 
 _ZEROS, _ONES = (0.0, 0.0, 0.0, 0.0), (1.0, 1.0, 1.0, 1.0)
@@ -38,10 +38,14 @@ def iou(anchor_boxes: Tensor, gt_boxes: Tensor, mode: str = "iou") -> Tensor:
     _checked_mode("iou", mode)
     a = _columns("iou", "anchor_boxes", anchor_boxes)
     b = [column[:, None] for column in _columns("iou", "gt_boxes", gt_boxes)]
-    width, height = (_core.relu(_core.minimum(a[i + 2], b[i + 2]) - _core.maximum(a[i], b[i]) + 1) for i in (0, 1))
+    width, height = (
+        _core.relu(_core.minimum(a[i + 2], b[i + 2]) - _core.maximum(a[i], b[i]) + 1) for i in (0, 1)
+    )
     anchor_area, truth_area = ((x1 - x0 + 1) * (y1 - y0 + 1) for x0, y0, x1, y1 in (a, b))
     shared = width * height
-    return _core.cast(_ratio(shared, truth_area if mode == "iof" else anchor_area + truth_area - shared), anchor_boxes.dtype)
+    return _core.cast(
+        _ratio(shared, truth_area if mode == "iof" else anchor_area + truth_area - shared), anchor_boxes.dtype
+    )
 
 
 class IOU(Primitive):
@@ -68,7 +72,9 @@ def _area_within(corners: Sequence[Tensor], reaches: Sequence[Tensor]) -> Tensor
         for start, edge, limit in zip(starts, edges, limits, strict=True)
         for side in (-limit, limit)
     ]
-    bends = _core.pad(_core.concatenate(crossings, -1), (*[0] * (starts[0].ndim - 1), 1), [0] * starts[0].ndim)
+    bends = _core.pad(
+        _core.concatenate(crossings, -1), (*[0] * (starts[0].ndim - 1), 1), [0] * starts[0].ndim
+    )
     bends = _core.take_along_axis(bends, _core.argsort(bends, -1, False, 5), -1)
     shape = (*bends.shape[:-2], bends.shape[-2] * 5)
     x, y = (
@@ -88,9 +94,14 @@ def _rotated(boxes: Tensor, by_corners: bool) -> tuple[Tensor, ...]:
 
 
 def rotated_iou(
-    boxes: Tensor, query_boxes: Tensor, trans: bool = False, mode: int = 0, is_cross: bool = True,
-    v_threshold: float = 0.0, e_threshold: float = 0.0,
-) -> Tensor:  # fmt: skip
+    boxes: Tensor,
+    query_boxes: Tensor,
+    trans: bool = False,
+    mode: int = 0,
+    is_cross: bool = True,
+    v_threshold: float = 0.0,
+    e_threshold: float = 0.0,
+) -> Tensor:
     """[batch, boxes, queries]: intersection over union, or with `mode` 1 over the area of the box.
 
     A box is (x, y, width, height, degrees) about its centre, or with `trans` (x0, y0, x1, y1, degrees).
@@ -138,14 +149,21 @@ class BoundingBoxEncode(Primitive):
 
     def __call__(self, anchor_box: Tensor, groundtruth_box: Tensor) -> Tensor:
         x, y, w, h = _centres_and_sides(self.name, "anchor_box", anchor_box)
-        true_x, true_y, true_w, true_h = _centres_and_sides(self.name, "groundtruth_box", groundtruth_box, x.size)
+        true_x, true_y, true_w, true_h = _centres_and_sides(
+            self.name, "groundtruth_box", groundtruth_box, x.size
+        )
         deltas = (true_x - x) / w, (true_y - y) / h, _core.log(true_w / w), _core.log(true_h / h)
-        scaled = [(delta - mean) / std for delta, mean, std in zip(deltas, self.means, self.stds, strict=True)]
+        scaled = [
+            (delta - mean) / std for delta, mean, std in zip(deltas, self.means, self.stds, strict=True)
+        ]
         return _core.cast(_core.stack(scaled, 1), anchor_box.dtype)
 
 
 def bounding_box_encode(
-    anchor_box: Tensor, groundtruth_box: Tensor, means: Sequence[float] = _ZEROS, stds: Sequence[float] = _ONES
+    anchor_box: Tensor,
+    groundtruth_box: Tensor,
+    means: Sequence[float] = _ZEROS,
+    stds: Sequence[float] = _ONES,
 ) -> Tensor:
     """How far each truth's centre is from its anchor's, in sides, and the logs of the ratios of their sides.
 
@@ -158,9 +176,12 @@ class BoundingBoxDecode(Primitive):
     """`bounding_box_decode` with fixed settings."""
 
     def __init__(
-        self, max_shape: Sequence[int], means: Sequence[float] = _ZEROS, stds: Sequence[float] = _ONES,
+        self,
+        max_shape: Sequence[int],
+        means: Sequence[float] = _ZEROS,
+        stds: Sequence[float] = _ONES,
         wh_ratio_clip: float = 0.016,
-    ) -> None:  # fmt: skip
+    ) -> None:
         name = "BoundingBoxDecode"
         _numbers(name, "max_shape", max_shape, 2)
         super().__init__(
@@ -179,15 +200,21 @@ class BoundingBoxDecode(Primitive):
         centres = [anchors[i] + anchors[i + 2] * moves[i] for i in (0, 1)]
         reaches = [(anchors[i] * _core.exp(clipped(moves[i], -most, most)) - 1) / 2 for i in (2, 3)]
         corners = [
-            clipped(centres[i] + reaches[i] * sign, 0, self.max_shape[1 - i]) for sign in (-1, 1) for i in (0, 1)
+            clipped(centres[i] + reaches[i] * sign, 0, self.max_shape[1 - i])
+            for sign in (-1, 1)
+            for i in (0, 1)
         ]
         return _core.cast(_core.stack(corners, 1), anchor_box.dtype)
 
 
 def bounding_box_decode(
-    anchor_box: Tensor, deltas: Tensor, max_shape: Sequence[int], means: Sequence[float] = _ZEROS,
-    stds: Sequence[float] = _ONES, wh_ratio_clip: float = 0.016,
-) -> Tensor:  # fmt: skip
+    anchor_box: Tensor,
+    deltas: Tensor,
+    max_shape: Sequence[int],
+    means: Sequence[float] = _ZEROS,
+    stds: Sequence[float] = _ONES,
+    wh_ratio_clip: float = 0.016,
+) -> Tensor:
     """Undoes `bounding_box_encode`, within an image of `max_shape` (height, width).
 
     A side changes by no more than the factor `wh_ratio_clip` or its inverse.
@@ -199,7 +226,9 @@ def check_valid(bboxes: Tensor, img_metas: Tensor) -> Tensor:
     """Whether each box lies in an image whose `img_metas` are a height, a width and a factor for both."""
     op = "check_valid"
     x0, y0, x1, y1 = _columns(op, "bboxes", bboxes)
-    height, width, ratio = _core.unstack(widened(floating(op, "img_metas", of_shape(op, "img_metas", img_metas, 3))), 0)
+    height, width, ratio = _core.unstack(
+        widened(floating(op, "img_metas", of_shape(op, "img_metas", img_metas, 3))), 0
+    )
     return (x0 >= 0) & (y0 >= 0) & (x1 <= width * ratio - 1) & (y1 <= height * ratio - 1)
 
 

@@ -13,7 +13,9 @@ __all__ = ["AdjustContrastv2", "AdjustHue", "AdjustSaturation", "HSVToRGB", "RGB
 
 def _checked(op: str, images: Tensor, least_rank: int) -> Tensor:
     if floating(op, "the images", images).ndim < least_rank or images.shape[-1] != 3:
-        raise ValueError(f"{op}: needs {least_rank} or more axes, the last of size 3, but the shape is {images.shape}")
+        raise ValueError(
+            f"{op}: needs {least_rank} or more axes, the last of size 3, but the shape is {images.shape}"
+        )
     return widened(images)
 
 

@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from ascus import _arguments, _core
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, along_channels, as_ints, checked_tensor
-from ascus.ops._images import batch_optional, channels_first, checked_format, in_format, named, of_rank
+from ascus.ops._guards import of_rank
+from ascus.ops._images import batch_optional, channels_first, checked_format, in_format, named
 from ascus.ops._primitive import Primitive
 from ascus.ops._windows import Sliding, checked_padding, per_axis, side_widths, sliding
 
@@ -77,7 +78,9 @@ def _spread(x: Tensor, weight: Tensor, slide: Sliding, extras: Sequence[int], gr
     return _core.conv_transpose(padded, weight, spatial, *slide, groups)
 
 
-def _output_padding(op: str, value: Ints, strides: Sequence[int], dilations: Sequence[int]) -> tuple[int, ...]:
+def _output_padding(
+    op: str, value: Ints, strides: Sequence[int], dilations: Sequence[int]
+) -> tuple[int, ...]:
     extras = per_axis(op, "output_padding", value, len(strides), at_least=0)
     if any(extra >= max(limits) for extra, *limits in zip(extras, strides, dilations, strict=True)):
         raise ValueError(f"{op}: output_padding {value} must be less than the stride or the dilation")
@@ -103,7 +106,9 @@ def conv_transpose2d(
     cuts = per_axis(op, "padding", padding, 2, at_least=0)
     slide = Sliding(per_axis(op, "stride", stride, 2), per_axis(op, "dilation", dilation, 2), cuts, cuts)
     extras = _output_padding(op, output_padding, slide.strides, slide.dilations)
-    return batch_optional(op, 2, input, lambda x: _biased(op, _spread(x, weight, slide, extras, groups), bias))
+    return batch_optional(
+        op, 2, input, lambda x: _biased(op, _spread(x, weight, slide, extras, groups), bias)
+    )
 
 
 class _Convolution(Primitive):
@@ -135,20 +140,38 @@ class _Convolution(Primitive):
     def _apply(self, x: Tensor, filters: Tensor, bias: Tensor | None, groups: int) -> Tensor:
         images = channels_first(self.name, self.data_format, x)
         how = self.stride, self.pad_mode, self.pad, self.dilation, groups
-        return in_format(self.data_format, _convolve(self.name, filters.ndim - 2, images, filters, bias, *how))
+        return in_format(
+            self.data_format, _convolve(self.name, filters.ndim - 2, images, filters, bias, *how)
+        )
 
 
 class Conv2D(_Convolution):
     """`conv2d` with fixed settings and no bias. In the format "NHWC" the weight has its channels last too."""
 
     def __init__(
-        self, out_channel: int, kernel_size: Ints, mode: int = 1, pad_mode: str = "valid", pad: Ints = 0,
-        stride: Ints = 1, dilation: Ints = 1, group: int = 1, data_format: str = "NCHW",
-    ) -> None:  # fmt: skip
+        self,
+        out_channel: int,
+        kernel_size: Ints,
+        mode: int = 1,
+        pad_mode: str = "valid",
+        pad: Ints = 0,
+        stride: Ints = 1,
+        dilation: Ints = 1,
+        group: int = 1,
+        data_format: str = "NCHW",
+    ) -> None:
         super().__init__(
-            2, kernel_size, pad_mode, pad, out_channel=out_channel, mode=mode, stride=stride,
-            dilation=dilation, group=group, data_format=data_format,
-        )  # fmt: skip
+            2,
+            kernel_size,
+            pad_mode,
+            pad,
+            out_channel=out_channel,
+            mode=mode,
+            stride=stride,
+            dilation=dilation,
+            group=group,
+            data_format=data_format,
+        )
 
     def __call__(self, x: Tensor, weight: Tensor) -> Tensor:
         return self._apply(x, self._filters(weight, self.out_channel), None, self.group)
@@ -158,9 +181,17 @@ class Conv3D(_Convolution):
     """`conv3d` with fixed settings."""
 
     def __init__(
-        self, out_channel: int, kernel_size: Ints, mode: int = 1, pad_mode: str = "valid", pad: Ints = 0,
-        stride: Ints = 1, dilation: Ints = 1, group: int = 1, data_format: str = "NCDHW",
-    ) -> None:  # fmt: skip
+        self,
+        out_channel: int,
+        kernel_size: Ints,
+        mode: int = 1,
+        pad_mode: str = "valid",
+        pad: Ints = 0,
+        stride: Ints = 1,
+        dilation: Ints = 1,
+        group: int = 1,
+        data_format: str = "NCDHW",
+    ) -> None:
         slide = {"stride": stride, "dilation": dilation, "group": group, "data_format": data_format}
         super().__init__(3, kernel_size, pad_mode, pad, out_channel=out_channel, mode=mode, **slide)
 
@@ -172,13 +203,28 @@ class DepthwiseConv2dNative(_Convolution):
     """Convolves each channel with filters of its own, from a weight [multiplier, channels, height, width]."""
 
     def __init__(
-        self, channel_multiplier: int, kernel_size: Ints, mode: int = 3, pad_mode: str = "valid",
-        pad: Ints = 0, stride: Ints = 1, dilation: Ints = 1, group: int = 1,
-    ) -> None:  # fmt: skip
+        self,
+        channel_multiplier: int,
+        kernel_size: Ints,
+        mode: int = 3,
+        pad_mode: str = "valid",
+        pad: Ints = 0,
+        stride: Ints = 1,
+        dilation: Ints = 1,
+        group: int = 1,
+    ) -> None:
         super().__init__(
-            2, kernel_size, pad_mode, pad, channel_multiplier=channel_multiplier, mode=mode, stride=stride,
-            dilation=dilation, group=group, data_format="NCHW",
-        )  # fmt: skip
+            2,
+            kernel_size,
+            pad_mode,
+            pad,
+            channel_multiplier=channel_multiplier,
+            mode=mode,
+            stride=stride,
+            dilation=dilation,
+            group=group,
+            data_format="NCHW",
+        )
 
     def __call__(self, x: Tensor, weight: Tensor) -> Tensor:
         multiplier, channels = self._filters(weight, self.channel_multiplier).shape[:2]
@@ -191,18 +237,38 @@ class Conv2DBackpropInput(_Convolution):
     """The transpose of `Conv2D` with these settings: from its result's gradient, that of its input."""
 
     def __init__(
-        self, out_channel: int, kernel_size: Ints, pad_mode: str = "valid", pad: Ints = 0,
-        pad_list: Ints | None = None, mode: int = 1, stride: Ints = 1, dilation: Ints = 1, group: int = 1,
+        self,
+        out_channel: int,
+        kernel_size: Ints,
+        pad_mode: str = "valid",
+        pad: Ints = 0,
+        pad_list: Ints | None = None,
+        mode: int = 1,
+        stride: Ints = 1,
+        dilation: Ints = 1,
+        group: int = 1,
         data_format: str = "NCHW",
-    ) -> None:  # fmt: skip
+    ) -> None:
         super().__init__(
-            2, kernel_size, pad_mode, pad, pad_list=pad_list, mode=mode, out_channel=out_channel,
-            stride=stride, dilation=dilation, group=group, data_format=data_format,
-        )  # fmt: skip
+            2,
+            kernel_size,
+            pad_mode,
+            pad,
+            pad_list=pad_list,
+            mode=mode,
+            out_channel=out_channel,
+            stride=stride,
+            dilation=dilation,
+            group=group,
+            data_format=data_format,
+        )
 
     def __call__(self, dout: Tensor, weight: Tensor, input_size: Ints) -> Tensor:
         name, layout = self.name, self.data_format
-        gradient, filters = channels_first(name, layout, checked_tensor(name, dout)), self._filters(weight, None)
+        gradient, filters = (
+            channels_first(name, layout, checked_tensor(name, dout)),
+            self._filters(weight, None),
+        )
         like = channels_first(name, layout, _core.constant(as_ints(input_size), dout.dtype, 0))
         mode, pad = (self.pad_mode, self.pad) if self.pad_list is None else ("pad", self.pad_list)
         slide = sliding(name, like, self.kernel_size, self.stride, mode, pad, self.dilation)
@@ -226,17 +292,37 @@ class Conv3DTranspose(_Convolution):
     """
 
     def __init__(
-        self, in_channel: int, out_channel: int, kernel_size: Ints, mode: int = 1, pad_mode: str = "valid",
-        pad: Ints = 0, stride: Ints = 1, dilation: Ints = 1, group: int = 1, output_padding: Ints = 0,
+        self,
+        in_channel: int,
+        out_channel: int,
+        kernel_size: Ints,
+        mode: int = 1,
+        pad_mode: str = "valid",
+        pad: Ints = 0,
+        stride: Ints = 1,
+        dilation: Ints = 1,
+        group: int = 1,
+        output_padding: Ints = 0,
         data_format: str = "NCDHW",
-    ) -> None:  # fmt: skip
+    ) -> None:
         super().__init__(
-            3, kernel_size, pad_mode, pad, in_channel=in_channel, out_channel=out_channel, mode=mode,
-            stride=stride, dilation=dilation, group=group, data_format=data_format,
-        )  # fmt: skip
+            3,
+            kernel_size,
+            pad_mode,
+            pad,
+            in_channel=in_channel,
+            out_channel=out_channel,
+            mode=mode,
+            stride=stride,
+            dilation=dilation,
+            group=group,
+            data_format=data_format,
+        )
         extras = _output_padding(self.name, output_padding, self.stride[2:], self.dilation[2:])
         if any(extras) and pad_mode.lower() != "pad":
-            raise ValueError(f"{self.name}: output_padding needs pad_mode='pad', but the mode is {pad_mode!r}")
+            raise ValueError(
+                f"{self.name}: output_padding needs pad_mode='pad', but the mode is {pad_mode!r}"
+            )
         self.add_prim_attr("output_padding", extras)
 
     def __call__(self, dout: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

@@ -9,9 +9,10 @@ from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._seed import next_key
 from ascus._tensor import Tensor
-from ascus.ops._adapt import Ints, as_int, as_ints, widened
-from ascus.ops._images import clipped, floating, of_rank, of_shape, provided, seed_of
-from ascus.ops._pixel_reading import Pixels, image_numbers
+from ascus.ops._adapt import Ints, as_int, widened
+from ascus.ops._guards import of_rank, verified
+from ascus.ops._images import clipped, floating, of_shape, seed_of
+from ascus.ops._pixel_reading import Pixels, image_numbers, nearest
 from ascus.ops._primitive import Primitive
 from ascus.ops._windows import height_and_width
 
@@ -19,7 +20,9 @@ __all__ = ["CropAndResize", "ExtractGlimpse", "ROIAlign", "SampleDistortedBoundi
 
 
 def _checked_images(op: str, numbers: Tensor, batch: int) -> Tensor:
-    return provided(numbers, (numbers >= 0) & (numbers < batch), f"{op}: a box names an image that the batch lacks")
+    return verified(
+        numbers, (numbers >= 0) & (numbers < batch), f"{op}: a box names an image that the batch lacks"
+    )
 
 
 def _crossed(rows: Tensor, columns: Tensor) -> tuple[Tensor, Tensor]:
@@ -35,7 +38,12 @@ class ROIAlign(Primitive):
     """
 
     def __init__(
-        self, pooled_height: int, pooled_width: int, spatial_scale: float, sample_num: int = 2, roi_end_mode: int = 1
+        self,
+        pooled_height: int,
+        pooled_width: int,
+        spatial_scale: float,
+        sample_num: int = 2,
+        roi_end_mode: int = 1,
     ) -> None:
         name = "ROIAlign"
         super().__init__(
@@ -44,7 +52,9 @@ class ROIAlign(Primitive):
             pooled_width=_arguments.integer(name, "pooled_width", pooled_width, at_least=1),
             spatial_scale=_arguments.number(name, "spatial_scale", spatial_scale),
             sample_num=_arguments.integer(name, "sample_num", sample_num),
-            roi_end_mode=_arguments.one_of(name, "roi_end_mode", _arguments.integer(name, "roi_end_mode", roi_end_mode), 0, 1),
+            roi_end_mode=_arguments.one_of(
+                name, "roi_end_mode", _arguments.integer(name, "roi_end_mode", roi_end_mode), 0, 1
+            ),
         )
 
     def _samples(self, start: Tensor, end: Tensor, cells: int, size: int) -> tuple[Tensor, Tensor, int]:
@@ -54,15 +64,15 @@ class ROIAlign(Primitive):
         most = self.sample_num
         counts = _core.constant(side.shape, side.dtype, most)
         if most < 1:
-            counts = _core.where(side > 0, _core.ceil(side), 0)
-            counts = provided(counts, counts < 2**24, f"{self.name}: a region is too large to sample")
+            counts = _core.where(side < 1, 1, _core.floor(side))
+            counts = verified(counts, counts < 2**24, f"{self.name}: a region is too large to sample")
             most = as_int(_core.amax(_core.pad(counts.long(), (1, 0, 0), (0, 0, 0), 1), (0, 1, 2)))
-        numbers, divisors = _core.iota(most, side.dtype), _core.maximum(counts, 1)
-        places = start + (_core.iota(cells, side.dtype)[:, None] + (numbers + 0.5) / divisors) * side
+        numbers = _core.iota(most, side.dtype)
+        places = start + (_core.iota(cells, side.dtype)[:, None] + (numbers + 0.5) / counts) * side
         # A sample within a pixel of the image reads its border; any other is sent to the zeros beyond.
         is_void = (numbers >= counts) | (places < -1) | (places > size)
         places = _core.where(is_void, -2, clipped(places, 0, size - 1))
-        return _core.reshape(places, (side.shape[0], cells * most)), divisors, most
+        return _core.reshape(places, (side.shape[0], cells * most)), counts, most
 
     def __call__(self, features: Tensor, rois: Tensor) -> Tensor:
         op = self.name
@@ -73,7 +83,9 @@ class ROIAlign(Primitive):
         xs, column_counts, columns = self._samples(x0, x1, self.pooled_width, width)
         pixels = Pixels(_core.moveaxis(widened(features), 1, -1))
         samples = pixels.between(_checked_images(op, image, batch).long(), _crossed(ys, xs))
-        cells = _core.reshape(samples, (count, self.pooled_height, rows, self.pooled_width, columns, channels))
+        cells = _core.reshape(
+            samples, (count, self.pooled_height, rows, self.pooled_width, columns, channels)
+        )
         means = _core.sum(cells, (2, 4)) / (row_counts * column_counts)[..., None]
         return _core.cast(_core.moveaxis(means, -1, 1), features.dtype)
 
@@ -87,7 +99,9 @@ class CropAndResize(Primitive):
         super().__init__(
             name,
             method=_arguments.one_of(name, "method", method, "bilinear", "nearest", "bilinear_v2"),
-            extrapolation_value=_arguments.of_type(name, "extrapolation_value", extrapolation_value, float, int),
+            extrapolation_value=_arguments.of_type(
+                name, "extrapolation_value", extrapolation_value, float, int
+            ),
         )
 
     def _samples(self, start: Tensor, end: Tensor, count: int, size: int) -> Tensor:
@@ -95,10 +109,14 @@ class CropAndResize(Primitive):
         if self.method == "bilinear_v2":
             first = _core.trunc(start * size)
             length = _core.maximum(_core.trunc(end * size) - first + 1, 1)
-            return clipped(first + clipped((numbers + 0.5) * length / count - 0.5, 0, length - 1), 0, size - 1)
-        # In this form the last sample is exactly the end, which rounding must not push off the image.
-        share = numbers / (count - 1) if count > 1 else numbers + 0.5
-        return _core.where(share < 0.5, start + (end - start) * share, end - (end - start) * (1 - share)) * (size - 1)
+            return clipped(
+                first + clipped((numbers + 0.5) * length / count - 0.5, 0, length - 1), 0, size - 1
+            )
+        if count == 1:
+            return (start + end) / 2 * (size - 1)
+        places = start * (size - 1) + numbers * ((end - start) * (size - 1) / (count - 1))
+        # Rounding must not push the last sample off the image.
+        return _core.where(numbers == count - 1, end * (size - 1), places)
 
     def __call__(self, x: Tensor, boxes: Tensor, box_index: Tensor, crop_size: Ints) -> Tensor:
         op = self.name
@@ -113,7 +131,7 @@ class CropAndResize(Primitive):
         pixels = Pixels(_core.cast(x, dtypes.float32))
         images = _checked_images(op, box_index, batch).long()[:, None, None]
         if self.method == "nearest":
-            crops = pixels.at(images, [_core.floor(ys + 0.5), _core.floor(xs + 0.5)])
+            crops = pixels.at(images, [nearest(ys), nearest(xs)])
         else:
             crops = pixels.between(images, [ys, xs])
         is_outside = (ys < 0) | (ys > height - 1) | (xs < 0) | (xs > width - 1)
@@ -121,9 +139,13 @@ class CropAndResize(Primitive):
 
 
 def crop_and_resize(
-    image: Tensor, boxes: Tensor, box_indices: Tensor, crop_size: Ints, method: str = "bilinear",
+    image: Tensor,
+    boxes: Tensor,
+    box_indices: Tensor,
+    crop_size: Ints,
+    method: str = "bilinear",
     extrapolation_value: float = 0.0,
-) -> Tensor:  # fmt: skip
+) -> Tensor:
     """Float32 crops of images [batch, height, width, channels], one for each box (y0, x0, y1, x1).
 
     0 and 1 are the first and last pixels, and beyond them lies `extrapolation_value`. `method` is "bilinear",
@@ -140,11 +162,20 @@ class ExtractGlimpse(Primitive):
     """
 
     def __init__(
-        self, centered: bool = True, normalized: bool = True, uniform_noise: bool = True, noise: str = "uniform"
+        self,
+        centered: bool = True,
+        normalized: bool = True,
+        uniform_noise: bool = True,
+        noise: str = "uniform",
     ) -> None:
-        name, flags = "ExtractGlimpse", {"centered": centered, "normalized": normalized, "uniform_noise": uniform_noise}
+        name, flags = (
+            "ExtractGlimpse",
+            {"centered": centered, "normalized": normalized, "uniform_noise": uniform_noise},
+        )
         _arguments.one_of(name, "noise", noise, "uniform", *(() if uniform_noise else ("gaussian", "zero")))
-        super().__init__(name, **{key: _arguments.flag(name, key, value) for key, value in flags.items()}, noise=noise)
+        super().__init__(
+            name, **{key: _arguments.flag(name, key, value) for key, value in flags.items()}, noise=noise
+        )
 
     def _places(self, offset: Tensor, count: int, size: int) -> Tensor:
         centre = offset * size if self.normalized else offset
@@ -155,7 +186,9 @@ class ExtractGlimpse(Primitive):
         op = self.name
         batch, height, width, _ = of_rank(op, "x", floating(op, "x", x), 4).shape
         rows, columns = height_and_width(op, "size", size)
-        down, across = _core.unstack(widened(floating(op, "offsets", of_shape(op, "offsets", offsets, batch, 2))), 1)
+        down, across = _core.unstack(
+            widened(floating(op, "offsets", of_shape(op, "offsets", offsets, batch, 2))), 1
+        )
         ys, xs = _crossed(self._places(down, rows, height), self._places(across, columns, width))
         glimpses = Pixels(x).at(image_numbers(batch, 3), [ys, xs])
         if self.noise == "zero":
@@ -169,7 +202,10 @@ class ExtractGlimpse(Primitive):
 
 
 def _range(op: str, name: str, bounds: Sequence[float], interval: str) -> tuple[float, ...]:
-    ends = tuple(_arguments.number(op, name, end, interval) for end in _arguments.of_type(op, name, bounds, tuple, list))
+    ends = tuple(
+        _arguments.number(op, name, end, interval)
+        for end in _arguments.of_type(op, name, bounds, tuple, list)
+    )
     if len(ends) != 2 or ends[0] >= ends[1]:
         raise ValueError(f"{op}: {name} must be a low and a high bound, but got {bounds}")
     return ends
@@ -182,10 +218,14 @@ class SampleDistortedBoundingBoxV2(Primitive):
     """
 
     def __init__(
-        self, seed: int = 0, seed2: int = 0, aspect_ratio_range: Sequence[float] = (0.75, 1.33),
-        area_range: Sequence[float] = (0.05, 1.0), max_attempts: int = 100,
+        self,
+        seed: int = 0,
+        seed2: int = 0,
+        aspect_ratio_range: Sequence[float] = (0.75, 1.33),
+        area_range: Sequence[float] = (0.05, 1.0),
+        max_attempts: int = 100,
         use_image_if_no_bounding_boxes: bool = False,
-    ) -> None:  # fmt: skip
+    ) -> None:
         name, fallback = "SampleDistortedBoundingBoxV2", "use_image_if_no_bounding_boxes"
         super().__init__(
             name,
@@ -204,7 +244,9 @@ class SampleDistortedBoundingBoxV2(Primitive):
         (narrowest, widest), (least, most) = self.aspect_ratio_range, self.area_range
         aspect, area = narrowest + (widest - narrowest) * draws[:, 0], extent[0] * extent[1]
         shortest = _core.ceil(_core.sqrt(least * area / aspect))
-        tallest = _core.minimum(_core.sqrt(most * area / aspect), _core.minimum(extent[0], extent[1] / aspect))
+        tallest = _core.minimum(
+            _core.sqrt(most * area / aspect), _core.minimum(extent[0], extent[1] / aspect)
+        )
         height = _core.floor(shortest + (_core.floor(tallest) + 1 - shortest) * draws[:, 1])
         sides = _core.stack([height, _core.round(height * aspect)], 1)
         share = _core.prod(sides, (1,)) / area
@@ -218,18 +260,26 @@ class SampleDistortedBoundingBoxV2(Primitive):
             raise ValueError(f"{op}: there are no boxes, and use_image_if_no_bounding_boxes is not set")
         boxes = _core.reshape(bounding_boxes, (count, 4)) if count else Tensor([[0, 0, 1, 1]])
         is_valid = (boxes[:, :2] >= 0) & (boxes[:, :2] <= boxes[:, 2:]) & (boxes[:, 2:] <= 1)
-        return _core.checked(boxes, _core.all(is_valid, (0, 1)), f"{op}: a box is reversed, or outside [0, 1]")
+        return _core.checked(
+            boxes, _core.all(is_valid, (0, 1)), f"{op}: a box is reversed, or outside [0, 1]"
+        )
 
-    def __call__(self, image_size: Tensor, bounding_boxes: Tensor, min_object_covered: Tensor) -> tuple[Tensor, ...]:
+    def __call__(
+        self, image_size: Tensor, bounding_boxes: Tensor, min_object_covered: Tensor
+    ) -> tuple[Tensor, ...]:
         op = self.name
         extent = _core.cast(of_shape(op, "image_size", image_size, 3)[:2], dtypes.float64)
         wanted = _core.reshape(floating(op, "min_object_covered", min_object_covered), ())
         is_valid = _core.all(extent > 0, (0,)) & (wanted >= 0) & (wanted <= 1)
-        extent = _core.checked(extent, is_valid, f"{op}: image_size must be positive, and min_object_covered in [0, 1]")
+        extent = _core.checked(
+            extent, is_valid, f"{op}: image_size must be positive, and min_object_covered in [0, 1]"
+        )
         objects = self._objects(bounding_boxes)
         low, high = objects[:, :2] * extent, objects[:, 2:] * extent
         corners, sides, fits = self._attempts(extent)
-        shared = _core.relu(_core.minimum((corners + sides)[:, None], high) - _core.maximum(corners[:, None], low))
+        shared = _core.relu(
+            _core.minimum((corners + sides)[:, None], high) - _core.maximum(corners[:, None], low)
+        )
         covers = _core.any(_core.prod(shared, (2,)) / _core.prod(high - low, (1,)) >= wanted, (1,))
         first = _core.argmax(_core.pad(fits & covers, (0,), (1,), True), 0)
         corner = _core.gather(_core.pad(corners, (0, 0), (1, 0)), first, 0)

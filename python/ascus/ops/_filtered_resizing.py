@@ -10,7 +10,8 @@ from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints
-from ascus.ops._images import floating, of_rank, of_shape, provided
+from ascus.ops._guards import of_rank, verified
+from ascus.ops._images import floating, of_shape
 from ascus.ops._primitive import Primitive
 from ascus.ops._resizing import keys_kernel
 from ascus.ops._windows import height_and_width
@@ -37,7 +38,9 @@ class ResizeArea(Primitive):
     """Resizes images to Float32 ones in which each pixel is the mean of the area that it covers."""
 
     def __init__(self, align_corners: bool = False) -> None:
-        super().__init__("ResizeArea", align_corners=_arguments.flag("ResizeArea", "align_corners", align_corners))
+        super().__init__(
+            "ResizeArea", align_corners=_arguments.flag("ResizeArea", "align_corners", align_corners)
+        )
 
     def _weights(self, old: int, new: int) -> Tensor:
         side = (old - 1) / (new - 1) if self.align_corners and min(old, new) > 1 else old / new
@@ -53,7 +56,9 @@ class ResizeArea(Primitive):
 def _lanczos(lobes: int, d: Tensor) -> Tensor:
     is_central = d < 1e-9
     angle = _core.where(is_central, 1, d * math.pi)
-    return _core.where(is_central, 1, lobes * _core.sin(angle) * _core.sin(angle / lobes) / _core.square(angle))
+    return _core.where(
+        is_central, 1, lobes * _core.sin(angle) * _core.sin(angle / lobes) / _core.square(angle)
+    )
 
 
 def _mitchell(d: Tensor) -> Tensor:
@@ -79,8 +84,12 @@ class ScaleAndTranslate(Primitive):
 
     def __init__(self, kernel_type: str = "lanczos3", antialias: bool = True) -> None:
         name = "ScaleAndTranslate"
-        _arguments.one_of(name, "kernel_type", _arguments.of_type(name, "kernel_type", kernel_type, str), *_KERNELS)
-        super().__init__(name, kernel_type=kernel_type, antialias=_arguments.flag(name, "antialias", antialias))
+        _arguments.one_of(
+            name, "kernel_type", _arguments.of_type(name, "kernel_type", kernel_type, str), *_KERNELS
+        )
+        super().__init__(
+            name, kernel_type=kernel_type, antialias=_arguments.flag(name, "antialias", antialias)
+        )
 
     def _weights(self, old: int, new: int, scale: Tensor, shift: Tensor) -> Tensor:
         centres = (_core.iota(new, dtypes.float64)[:, None] + 0.5 - shift) / scale
@@ -98,6 +107,6 @@ class ScaleAndTranslate(Primitive):
             _core.cast(_core.stop_gradient(floating(op, name, of_shape(op, name, pair, 2))), dtypes.float64)
             for name, pair in (("scale", scale), ("translation", translation))
         )
-        scales = provided(scales, scales > 0, f"{op}: each scale must be positive")
+        scales = verified(scales, scales > 0, f"{op}: each scale must be positive")
         axes = enumerate(_axes(op, images, size))
         return _filtered(images, [self._weights(*axis, scales[i], shifts[i]) for i, axis in axes])

@@ -9,8 +9,19 @@ from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._seed import key_from, next_key
 from ascus._tensor import Tensor
-from ascus.ops._adapt import Ints, checked_tensor, widened
-from ascus.ops._images import Located, batch_optional, channels_first, checked_format, clipped, floating, in_format, named, of_rank, of_shape, seed_of
+from ascus.ops._adapt import Ints, widened
+from ascus.ops._images import (
+    Located,
+    batch_optional,
+    channels_first,
+    checked_format,
+    clipped,
+    floating,
+    in_format,
+    named,
+    of_shape,
+    seed_of,
+)
 from ascus.ops._primitive import Primitive
 from ascus.ops._spans import Spans, span_maxima, span_means
 from ascus.ops._windows import per_axis
@@ -33,7 +44,9 @@ def _fixed_windows(
     for size, taps, count, shift in zip(x.shape[2:], window, counts, shifts, strict=True):
         room = size - taps
         if count > room + 1:
-            raise ValueError(f"{op}: {tuple(counts)} windows of size {tuple(window)} do not fit in {x.shape[2:]}")
+            raise ValueError(
+                f"{op}: {tuple(counts)} windows of size {tuple(window)} do not fit in {x.shape[2:]}"
+            )
         numbers, spacing = _core.iota(count), room / max(count - 1, 1)
         starts = _core.floor((numbers + shift[..., None]) * spacing) - _core.floor(shift[..., None] * spacing)
         first = _core.where(numbers == count - 1, room, clipped(starts.long(), 0, room))
@@ -41,12 +54,16 @@ def _fixed_windows(
     return span_maxima(x, spans)
 
 
-def _counts(op: str, spatial: Sequence[int], size: Ints | None, ratio: float | Sequence[float] | None) -> Ints:
+def _counts(
+    op: str, spatial: Sequence[int], size: Ints | None, ratio: float | Sequence[float] | None
+) -> Ints:
     if size is not None:
         return size
     ratios = ratio if isinstance(ratio, Sequence) else [ratio] * len(spatial)
     if ratio is None or len(ratios) != len(spatial):
-        raise ValueError(f"{op}: needs output_size, or one or {len(spatial)} of output_ratio, but got {ratio}")
+        raise ValueError(
+            f"{op}: needs output_size, or one or {len(spatial)} of output_ratio, but got {ratio}"
+        )
     shares = [_arguments.number(op, "output_ratio", share or 0, "(0, 1]") for share in ratios]
     return [math.floor(n * share) for n, share in zip(spatial, shares, strict=True)]
 
@@ -54,12 +71,17 @@ def _counts(op: str, spatial: Sequence[int], size: Ints | None, ratio: float | S
 def _fractional_pool(rank: int) -> Callable[..., Located]:
     op = f"fractional_max_pool{rank}d"
 
-    @named(op, f"The maxima of {rank}-D windows at random places: `output_size`, or `output_ratio` of the size.")
+    @named(
+        op, f"The maxima of {rank}-D windows at random places: `output_size`, or `output_ratio` of the size."
+    )
     def pool(
-        input: Tensor, kernel_size: Ints, output_size: Ints | None = None,
-        output_ratio: float | Sequence[float] | None = None, return_indices: bool = False,
+        input: Tensor,
+        kernel_size: Ints,
+        output_size: Ints | None = None,
+        output_ratio: float | Sequence[float] | None = None,
+        return_indices: bool = False,
         _random_samples: Tensor | None = None,
-    ) -> Located:  # fmt: skip
+    ) -> Located:
         window = per_axis(op, "kernel_size", kernel_size, rank)
 
         def of_batch(x: Tensor) -> tuple[Tensor, Tensor]:
@@ -85,7 +107,10 @@ class _FixedKsize(Primitive):
         # The size of the window is documented as a float.
         listed = ksize if isinstance(ksize, Sequence) else [ksize]
         whole = [int(size) if isinstance(size, float) and size.is_integer() else size for size in listed]
-        window, counts = per_axis(name, "ksize", whole, rank), per_axis(name, "output_shape", output_shape, rank)  # type: ignore[arg-type]
+        window, counts = (
+            per_axis(name, "ksize", whole, rank),
+            per_axis(name, "output_shape", output_shape, rank),
+        )  # type: ignore[arg-type]
         super().__init__(name, ksize=window, output_shape=counts, data_format=data_format)
 
     def __call__(self, x: Tensor, random_samples: Tensor) -> tuple[Tensor, Tensor]:
@@ -115,14 +140,21 @@ class _Partition(Primitive):
     """Cuts images [batch, height, width, channels] into cells whose sides differ by at most one."""
 
     def __init__(
-        self, pooling_ratio: Sequence[float], pseudo_random: bool = False, overlapping: bool = False,
-        deterministic: bool = False, seed: int = 0, seed2: int = 0,
-    ) -> None:  # fmt: skip
+        self,
+        pooling_ratio: Sequence[float],
+        pseudo_random: bool = False,
+        overlapping: bool = False,
+        deterministic: bool = False,
+        seed: int = 0,
+        seed2: int = 0,
+    ) -> None:
         name = type(self).__name__
         _arguments.of_type(name, "pooling_ratio", pooling_ratio, list, tuple)
         ratios = [_arguments.number(name, "pooling_ratio", ratio, "[1, inf)") for ratio in pooling_ratio]
         if len(ratios) != 4 or ratios[::3] != [1, 1]:
-            raise ValueError(f"{name}: pooling_ratio must be [1.0, rows, columns, 1.0], but got {pooling_ratio}")
+            raise ValueError(
+                f"{name}: pooling_ratio must be [1.0, rows, columns, 1.0], but got {pooling_ratio}"
+            )
         flags = {"pseudo_random": pseudo_random, "overlapping": overlapping, "deterministic": deterministic}
         super().__init__(
             name,
@@ -134,7 +166,9 @@ class _Partition(Primitive):
 
     def _bounds(self, axis: int, size: int) -> Tensor:
         if (count := math.floor(size / self.pooling_ratio[axis])) < 1:
-            raise ValueError(f"{self.name}: pooling_ratio {self.pooling_ratio} leaves nothing of {size} pixels")
+            raise ValueError(
+                f"{self.name}: pooling_ratio {self.pooling_ratio} leaves nothing of {size} pixels"
+            )
         seed = seed_of(self.seed, self.seed2)
         key = key_from(seed * 4 + axis) if self.deterministic else next_key(self.name, seed or None)
         draws = _core.random_uniform(key, (count,), dtypes.float64)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 from ascus import _arguments, _core
 from ascus._tensor import Tensor
 from ascus.ops._adapt import checked_tensor
+from ascus.ops._guards import of_rank
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 #: A result, alone or with the positions at which it was found.
@@ -26,13 +27,6 @@ def named(name: str, summary: str) -> Callable[[_F], _F]:
     return rename
 
 
-def of_rank(op: str, name: str, x: Tensor, *ranks: int) -> Tensor:
-    """`x`, if it has one of these numbers of axes."""
-    if checked_tensor(op, x).ndim not in ranks:
-        raise ValueError(f"{op}: {name} must have {' or '.join(map(str, ranks))} axes, but has shape {x.shape}")
-    return x
-
-
 def of_shape(op: str, name: str, x: Tensor, *shape: int | None) -> Tensor:
     """`x`, if it has this shape, in which None stands for any size."""
     given = checked_tensor(op, x).shape
@@ -47,16 +41,6 @@ def floating(op: str, name: str, x: Tensor) -> Tensor:
     if not checked_tensor(op, x).is_floating_point():
         raise TypeError(f"{op}: {name} must have a floating dtype, but is {x.dtype}")
     return x
-
-
-def provided(value: Tensor, condition: Tensor, message: str) -> Tensor:
-    """`value`, if `condition` holds everywhere. Where that is not known yet, it is checked at run time."""
-    holds = _core.all(condition, range(condition.ndim))
-    if not holds._is_concrete():
-        return _core.checked(value, holds, message)
-    if not holds:
-        raise ValueError(message)
-    return value
 
 
 def clipped(x: Tensor, low: Tensor | float, high: Tensor | float) -> Tensor:
@@ -77,7 +61,9 @@ def batch_optional(op: str, rank: int, x: Tensor, function: Callable[[Tensor], _
 
 def checked_format(op: str, data_format: str, *formats: str) -> str:
     """`data_format`, if it is among `formats`."""
-    return _arguments.one_of(op, "data_format", _arguments.of_type(op, "data_format", data_format, str), *formats)
+    return _arguments.one_of(
+        op, "data_format", _arguments.of_type(op, "data_format", data_format, str), *formats
+    )
 
 
 def channels_first(op: str, data_format: str, x: Tensor) -> Tensor:

@@ -8,23 +8,26 @@ from collections.abc import Sequence
 from ascus import _arguments, _core
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, as_ints, checked_tensor, positive_axis, widened
-from ascus.ops._images import channels_first, checked_format, floating, in_format, of_rank, of_shape
+from ascus.ops._guards import of_rank
+from ascus.ops._images import channels_first, checked_format, floating, in_format, of_shape
 from ascus.ops._primitive import Primitive
 
 __all__ = [
-    "LRN", "BatchNorm", "InstanceNorm", "LayerNorm", "RmsNorm", "add_layer_norm", "add_rms_norm", "batch_norm",
-    "group_norm", "layer_norm", "lrn", "rms_norm",
+    "LRN", "BatchNorm", "InstanceNorm", "LayerNorm", "RmsNorm", "add_layer_norm", "add_rms_norm",
+    "batch_norm", "group_norm", "layer_norm", "lrn", "rms_norm",
 ]  # fmt: skip
 
 
-def or_filled(op: str, name: str, given: Tensor | None, shape: Sequence[int], x: Tensor, value: int) -> Tensor:
+def or_filled(
+    op: str, name: str, given: Tensor | None, shape: Sequence[int], x: Tensor, value: int
+) -> Tensor:
     """A weight or a bias of this shape. One that is missing holds `value`, in the dtype of `x`."""
     return _core.constant(shape, x.dtype, value) if given is None else of_shape(op, name, given, *shape)
 
 
 def _moments(x: Tensor, begin: int) -> tuple[Tensor, Tensor]:
     """The mean and the biased variance over the axes from `begin` on, which are kept."""
-    wide, axes = widened(x), range(begin, x.ndim)
+    wide, axes = widened(x), tuple(range(begin, x.ndim))
     mean = _core.mean(wide, axes, True)
     return mean, _core.mean(_core.square(wide - mean), axes, True)
 
@@ -46,7 +49,12 @@ def layer_norm(
 
 
 def add_layer_norm(
-    x1: Tensor, x2: Tensor, gamma: Tensor, beta: Tensor, epsilon: float = 1e-5, additional_output: bool = False
+    x1: Tensor,
+    x2: Tensor,
+    gamma: Tensor,
+    beta: Tensor,
+    epsilon: float = 1e-5,
+    additional_output: bool = False,
 ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """`layer_norm` of `x1 + x2` over its last axis; then the mean, one over the deviation, and that sum.
 
@@ -89,7 +97,7 @@ def rms_norm(x: Tensor, gamma: Tensor, epsilon: float = 1e-6) -> tuple[Tensor, T
     if begin < 0 or x.shape[begin:] != gamma.shape:
         raise ValueError(f"{op}: the shape {x.shape} does not end in that of gamma, {gamma.shape}")
     wide = widened(x)
-    squares = _core.mean(_core.square(wide), range(begin, x.ndim), True)
+    squares = _core.mean(_core.square(wide), tuple(range(begin, x.ndim)), True)
     scale = _core.rsqrt(squares + _arguments.number(op, "epsilon", epsilon, "(0, 1]"))
     return _core.cast(wide * scale * gamma, x.dtype), scale
 
@@ -111,7 +119,11 @@ class RmsNorm(Primitive):
 
 
 def group_norm(
-    input: Tensor, num_groups: int, weight: Tensor | None = None, bias: Tensor | None = None, eps: float = 1e-5
+    input: Tensor,
+    num_groups: int,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    eps: float = 1e-5,
 ) -> Tensor:
     """Zero mean and unit variance in each sample's groups of channels; then `* weight + bias` by channel."""
     op = "group_norm"
@@ -137,9 +149,14 @@ def _unbiased(variance: Tensor, count: int) -> Tensor:
 
 
 def _batch_norm(
-    x: Tensor, gamma: Tensor, beta: Tensor, running: tuple[Tensor, Tensor], training: bool, momentum: float,
+    x: Tensor,
+    gamma: Tensor,
+    beta: Tensor,
+    running: tuple[Tensor, Tensor],
+    training: bool,
+    momentum: float,
     epsilon: float,
-) -> tuple[Tensor, ...]:  # fmt: skip
+) -> tuple[Tensor, ...]:
     """The result, and the mean and the variance that it used."""
     if not _arguments.flag("batch_norm", "training", training):
         return _core.batch_norm_inference(x, gamma, beta, *running, epsilon), *running
@@ -150,7 +167,9 @@ def _batch_norm(
                 f"batch_norm: the input has {mean.size} channels, "
                 f"but a running statistic has shape {statistic.shape}"
             )
-    for statistic, current in zip(running, (mean, _unbiased(variance, x.size // max(mean.size, 1))), strict=True):
+    for statistic, current in zip(
+        running, (mean, _unbiased(variance, x.size // max(mean.size, 1))), strict=True
+    ):
         statistic._write(_moved(statistic, current, momentum))
     return result, mean, variance
 
@@ -173,10 +192,14 @@ def batch_norm(
 
 
 class BatchNorm(Primitive):
-    """`batch_norm` with fixed settings. After the result come the mean and the variance that it used, twice."""
+    """`batch_norm` with fixed settings. The result is followed by the mean and variance used, twice."""
 
     def __init__(
-        self, is_training: bool = False, epsilon: float = 1e-5, momentum: float = 0.1, data_format: str = "NCHW"
+        self,
+        is_training: bool = False,
+        epsilon: float = 1e-5,
+        momentum: float = 0.1,
+        data_format: str = "NCHW",
     ) -> None:
         super().__init__(
             "BatchNorm",
@@ -191,7 +214,9 @@ class BatchNorm(Primitive):
     ) -> tuple[Tensor, ...]:
         layout = self.data_format if checked_tensor(self.name, input_x).ndim != 2 else "NCHW"
         x = channels_first(self.name, layout, input_x)
-        y, *used = _batch_norm(x, scale, bias, (mean, variance), self.is_training, self.momentum, self.epsilon)
+        y, *used = _batch_norm(
+            x, scale, bias, (mean, variance), self.is_training, self.momentum, self.epsilon
+        )
         return in_format(layout, y), *(_core.copy(statistic) for statistic in used * 2)
 
 
@@ -215,7 +240,9 @@ class InstanceNorm(Primitive):
         running = [of_shape(self.name, "a running statistic", t, channels) for t in (mean, variance)]
         results = [group_norm(input_x, channels, gamma, beta, self.epsilon)]
         means, variances = _moments(input_x, 2)
-        for statistic, current in zip(running, (means, _unbiased(variances, math.prod(spatial))), strict=True):
+        for statistic, current in zip(
+            running, (means, _unbiased(variances, math.prod(spatial))), strict=True
+        ):
             each = _moved(statistic, _core.reshape(current, (batch, channels)), self.momentum)
             if batch:
                 statistic._write(_core.mean(each, (0,)))
@@ -227,9 +254,13 @@ class LRN(Primitive):
     """`lrn` with fixed settings."""
 
     def __init__(
-        self, depth_radius: int = 5, bias: float = 1.0, alpha: float = 1.0, beta: float = 0.5,
+        self,
+        depth_radius: int = 5,
+        bias: float = 1.0,
+        alpha: float = 1.0,
+        beta: float = 0.5,
         norm_region: str = "ACROSS_CHANNELS",
-    ) -> None:  # fmt: skip
+    ) -> None:
         _arguments.of_type("LRN", "norm_region", norm_region, str)
         numbers = {"bias": bias, "alpha": alpha, "beta": beta}
         super().__init__(
@@ -249,8 +280,12 @@ class LRN(Primitive):
 
 
 def lrn(
-    x: Tensor, depth_radius: int = 5, bias: float = 1.0, alpha: float = 1.0, beta: float = 0.5,
+    x: Tensor,
+    depth_radius: int = 5,
+    bias: float = 1.0,
+    alpha: float = 1.0,
+    beta: float = 0.5,
     norm_region: str = "ACROSS_CHANNELS",
-) -> Tensor:  # fmt: skip
+) -> Tensor:
     """`x / (bias + alpha * s) ** beta`, where `s` sums the squares of the channels within `depth_radius`."""
     return LRN(depth_radius, bias, alpha, beta, norm_region)(x)

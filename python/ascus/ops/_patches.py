@@ -8,13 +8,15 @@ from collections.abc import Sequence
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
-from ascus.ops._adapt import Ints, checked_tensor, widened
-from ascus.ops._images import batch_optional, checked_format, of_rank, of_shape
+from ascus.ops._adapt import Ints, widened
+from ascus.ops._guards import of_rank
+from ascus.ops._images import batch_optional, checked_format, of_shape
 from ascus.ops._primitive import Primitive
 from ascus.ops._windows import Sliding, per_axis, sliding
 
 __all__ = [
-    "Col2Im", "Dilation2D", "ExtractImagePatches", "ExtractVolumePatches", "Im2Col", "col2im", "fold", "unfold",
+    "Col2Im", "Dilation2D", "ExtractImagePatches", "ExtractVolumePatches", "Im2Col", "col2im", "fold",
+    "unfold",
 ]  # fmt: skip
 
 
@@ -37,7 +39,9 @@ def patches(op: str, x: Tensor, window: Sequence[int], slide: Sliding) -> Tensor
     return _core.gather(_core.reshape(x, (*x.shape[:2], math.prod(padded))), places, 2)
 
 
-def _geometry(op: str, kernel_size: Ints, dilation: Ints, padding: Ints, stride: Ints) -> tuple[Sequence[int], Sliding]:
+def _geometry(
+    op: str, kernel_size: Ints, dilation: Ints, padding: Ints, stride: Ints
+) -> tuple[Sequence[int], Sliding]:
     widths = per_axis(op, "padding", padding, 2, at_least=0)
     slide = Sliding(per_axis(op, "stride", stride, 2), per_axis(op, "dilation", dilation, 2), widths, widths)
     return per_axis(op, "kernel_size", kernel_size, 2), slide
@@ -56,10 +60,14 @@ def _images(op: str, columns: Tensor, output_size: Ints, window: Sequence[int], 
     wide = widened(columns)
     zeros = _core.constant((*planes, math.prod(padded)), wide.dtype, 0)
     sums = _core.reshape(_core.scatter(zeros, places, wide, _core.ScatterMode.Add, 2), (*planes, *padded))
-    return _core.cast(_core.slice(sums, (0, 0, *slide.pad_before), (*planes, *spatial), (1,) * 4), columns.dtype)
+    return _core.cast(
+        _core.slice(sums, (0, 0, *slide.pad_before), (*planes, *spatial), (1,) * 4), columns.dtype
+    )
 
 
-def unfold(input: Tensor, kernel_size: Ints, dilation: Ints = 1, padding: Ints = 0, stride: Ints = 1) -> Tensor:
+def unfold(
+    input: Tensor, kernel_size: Ints, dilation: Ints = 1, padding: Ints = 0, stride: Ints = 1
+) -> Tensor:
     """A column for each window of the images: [batch, channels * taps, windows]."""
     window, slide = _geometry("unfold", kernel_size, dilation, padding, stride)
 
@@ -72,7 +80,12 @@ def unfold(input: Tensor, kernel_size: Ints, dilation: Ints = 1, padding: Ints =
 
 
 def fold(
-    input: Tensor, output_size: Ints, kernel_size: Ints, dilation: Ints = 1, padding: Ints = 0, stride: Ints = 1
+    input: Tensor,
+    output_size: Ints,
+    kernel_size: Ints,
+    dilation: Ints = 1,
+    padding: Ints = 0,
+    stride: Ints = 1,
 ) -> Tensor:
     """The transpose of `unfold`: images of `output_size`, in which overlapping windows add up."""
     window, slide = _geometry("fold", kernel_size, dilation, padding, stride)
@@ -81,7 +94,9 @@ def fold(
         (batch, rows, count), taps = x.shape, math.prod(window)
         if rows % taps:
             raise ValueError(f"fold: columns of {rows} elements do not hold whole windows of {tuple(window)}")
-        return _images("fold", _core.reshape(x, (batch, rows // taps, taps, count)), output_size, window, slide)
+        return _images(
+            "fold", _core.reshape(x, (batch, rows // taps, taps, count)), output_size, window, slide
+        )
 
     return batch_optional("fold", 1, input, of_batch)
 
@@ -90,7 +105,9 @@ def col2im(
     input_x: Tensor, output_size: Ints, kernel_size: Ints, dilation: Ints, padding_value: Ints, stride: Ints
 ) -> Tensor:
     """`fold` of columns [batch, channels, taps, windows]."""
-    return _images("col2im", input_x, output_size, *_geometry("col2im", kernel_size, dilation, padding_value, stride))
+    return _images(
+        "col2im", input_x, output_size, *_geometry("col2im", kernel_size, dilation, padding_value, stride)
+    )
 
 
 class Col2Im(Primitive):
@@ -112,14 +129,20 @@ class Im2Col(Primitive):
         super().__init__("Im2Col", ksizes=window, strides=steps, dilations=gaps, pads=widths)
 
     def __call__(self, x: Tensor) -> Tensor:
-        return _columns(self.name, x, self.ksizes, Sliding(self.strides, self.dilations, self.pads, self.pads))
+        return _columns(
+            self.name, x, self.ksizes, Sliding(self.strides, self.dilations, self.pads, self.pads)
+        )
 
 
 def _same_or_valid(op: str, mode: str) -> str:
-    return _arguments.one_of(op, "the padding", _arguments.of_type(op, "the padding", mode, str).upper(), "VALID", "SAME")
+    return _arguments.one_of(
+        op, "the padding", _arguments.of_type(op, "the padding", mode, str).upper(), "VALID", "SAME"
+    )
 
 
-def _as_channels(op: str, x: Tensor, window: Sequence[int], strides: Ints, mode: str, dilations: Ints) -> Tensor:
+def _as_channels(
+    op: str, x: Tensor, window: Sequence[int], strides: Ints, mode: str, dilations: Ints
+) -> Tensor:
     grid = _core.swapaxes(patches(op, x, window, sliding(op, x, window, strides, mode, 0, dilations)), 1, 2)
     return _core.reshape(grid, (grid.shape[0], grid.shape[1] * grid.shape[2], *grid.shape[3:]))
 
@@ -151,7 +174,9 @@ class ExtractVolumePatches(Primitive):
 class Dilation2D(Primitive):
     """Greyscale dilation: the maximum of each window plus its channel's filter [channels, height, width]."""
 
-    def __init__(self, stride: Ints, dilation: Ints, pad_mode: str = "SAME", data_format: str = "NCHW") -> None:
+    def __init__(
+        self, stride: Ints, dilation: Ints, pad_mode: str = "SAME", data_format: str = "NCHW"
+    ) -> None:
         name = "Dilation2D"
         super().__init__(
             name,
@@ -163,7 +188,9 @@ class Dilation2D(Primitive):
 
     def __call__(self, x: Tensor, filter: Tensor) -> Tensor:
         name = self.name
-        channels, *window = of_shape(name, "filter", filter, of_rank(name, "x", x, 4).shape[1], None, None).shape
+        channels, *window = of_shape(
+            name, "filter", filter, of_rank(name, "x", x, 4).shape[1], None, None
+        ).shape
         slide = sliding(name, x, window, self.stride, self.pad_mode, 0, self.dilation)
         sums = patches(name, x, window, slide) + _core.reshape(filter, (channels, math.prod(window), 1, 1))
         is_inside = patches(name, _core.constant((1, 1, *x.shape[2:]), dtypes.bool_, True), window, slide)

@@ -45,13 +45,20 @@ class Pixels:
             near = clipped(coordinate, -2, self._spatial[axis] + 1)
             before = _core.floor(near)
             share = _core.cast(near - before, self._rows.dtype)
-            neighbours.append([(self._offsets(axis, before), 1 - share), (self._offsets(axis, before + 1), share)])
+            neighbours.append(
+                [(self._offsets(axis, before), 1 - share), (self._offsets(axis, before + 1), share)]
+            )
         terms = []
         for corner in itertools.product(*neighbours):
             offsets, weights = zip(*corner, strict=True)
             terms.append(self._read(image, offsets) * math.prod(weights[1:], start=weights[0])[..., None])
         total: Tensor = sum(terms[1:], terms[0])
         return total
+
+
+def nearest(coordinate: Tensor) -> Tensor:
+    """The nearest whole number. As in MindSpore, halves go away from zero."""
+    return _core.trunc(coordinate + _core.sign(coordinate) / 2)
 
 
 def image_numbers(count: int, rank: int) -> Tensor:

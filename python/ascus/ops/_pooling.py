@@ -10,7 +10,14 @@ from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, widened
 from ascus.ops._images import (
-    Located, batch_optional, channels_first, checked_format, clipped, floating, in_format, named, of_rank,
+    Located,
+    batch_optional,
+    channels_first,
+    checked_format,
+    clipped,
+    floating,
+    in_format,
+    named,
 )
 from ascus.ops._primitive import Primitive
 from ascus.ops._spans import Spans, span_maxima
@@ -55,9 +62,16 @@ def narrow_padding(op: str, padding: Ints, window: Sequence[int]) -> tuple[int, 
 
 
 def max_pool(
-    op: str, rank: int, x: Tensor, kernel_size: Ints, stride: Ints | None, padding: Ints, dilation: Ints,
-    ceil_mode: bool, return_indices: bool,
-) -> Located:  # fmt: skip
+    op: str,
+    rank: int,
+    x: Tensor,
+    kernel_size: Ints,
+    stride: Ints | None,
+    padding: Ints,
+    dilation: Ints,
+    ceil_mode: bool,
+    return_indices: bool,
+) -> Located:
     """The maximum of each window, and perhaps its position."""
     window = per_axis(op, "kernel_size", kernel_size, rank)
     widths = narrow_padding(op, padding, window)
@@ -69,9 +83,14 @@ def max_pool(
 
 
 def max_pool2d(
-    x: Tensor, kernel_size: Ints, stride: Ints | None = None, padding: Ints = 0, dilation: Ints = 1,
-    return_indices: bool = False, ceil_mode: bool = False,
-) -> Located:  # fmt: skip
+    x: Tensor,
+    kernel_size: Ints,
+    stride: Ints | None = None,
+    padding: Ints = 0,
+    dilation: Ints = 1,
+    return_indices: bool = False,
+    ceil_mode: bool = False,
+) -> Located:
     """The maximum of each window. By default the windows touch without overlapping.
 
     `return_indices` adds where each maximum is, as `row * width + column`.
@@ -80,17 +99,28 @@ def max_pool2d(
 
 
 def max_pool3d(
-    x: Tensor, kernel_size: Ints, stride: Ints | None = None, padding: Ints = 0, dilation: Ints = 1,
-    ceil_mode: bool = False, return_indices: bool = False,
-) -> Located:  # fmt: skip
+    x: Tensor,
+    kernel_size: Ints,
+    stride: Ints | None = None,
+    padding: Ints = 0,
+    dilation: Ints = 1,
+    ceil_mode: bool = False,
+    return_indices: bool = False,
+) -> Located:
     """`max_pool2d` for volumes."""
     return max_pool("max_pool3d", 3, x, kernel_size, stride, padding, dilation, ceil_mode, return_indices)
 
 
 def average_pool(
-    op: str, x: Tensor, window: Sequence[int], stride: Ints, padding: Ints, ceil_mode: bool,
-    count_include_pad: bool, divisor: int | None,
-) -> Tensor:  # fmt: skip
+    op: str,
+    x: Tensor,
+    window: Sequence[int],
+    stride: Ints,
+    padding: Ints,
+    ceil_mode: bool,
+    count_include_pad: bool,
+    divisor: int | None,
+) -> Tensor:
     """The mean of each window, or its sum over `divisor`. What `ceil_mode` adds never counts."""
     _arguments.flag(op, "count_include_pad", count_include_pad)
     slide = sliding(op, x, window, stride, "pad", padding, 1, _arguments.flag(op, "ceil_mode", ceil_mode))
@@ -105,9 +135,13 @@ def average_pool(
 
 
 def avg_pool1d(
-    input_x: Tensor, kernel_size: Ints = 1, stride: Ints = 1, padding: Ints = 0, ceil_mode: bool = False,
+    input_x: Tensor,
+    kernel_size: Ints = 1,
+    stride: Ints = 1,
+    padding: Ints = 0,
+    ceil_mode: bool = False,
     count_include_pad: bool = True,
-) -> Tensor:  # fmt: skip
+) -> Tensor:
     """The mean of each window of [batch, channels, length]. What `ceil_mode` adds never counts."""
     window = per_axis("avg_pool1d", "kernel_size", kernel_size, 1)
     return average_pool("avg_pool1d", input_x, window, stride, padding, ceil_mode, count_include_pad, None)
@@ -118,11 +152,18 @@ def _average_pool(rank: int) -> Callable[..., Tensor]:
 
     @named(op, f"The mean of each {rank}-D window, or its sum over `divisor_override` if that is not zero.")
     def pool(
-        input_x: Tensor, kernel_size: Ints = 1, stride: Ints = 1, padding: Ints = 0, ceil_mode: bool = False,
-        count_include_pad: bool = True, divisor_override: int | None = 0,
-    ) -> Tensor:  # fmt: skip
+        input_x: Tensor,
+        kernel_size: Ints = 1,
+        stride: Ints = 1,
+        padding: Ints = 0,
+        ceil_mode: bool = False,
+        count_include_pad: bool = True,
+        divisor_override: int | None = 0,
+    ) -> Tensor:
         window, widths = per_axis(op, "kernel_size", kernel_size, rank), side_widths(op, "pad", padding, rank)
-        return average_pool(op, input_x, window, stride, widths, ceil_mode, count_include_pad, divisor_override)
+        return average_pool(
+            op, input_x, window, stride, widths, ceil_mode, count_include_pad, divisor_override
+        )
 
     return pool
 
@@ -177,10 +218,16 @@ class _Pool(Primitive):
             **settings,
         )
 
-    def _over(self, x: Tensor, pad: Ints = 0, ceil_mode: bool = False) -> tuple[Tensor, Sequence[int], Sliding]:
+    def _over(
+        self, x: Tensor, pad: Ints = 0, ceil_mode: bool = False
+    ) -> tuple[Tensor, Sequence[int], Sliding]:
         """`x` with its channels first, the window, and how that slides over it."""
         images, window = channels_first(self.name, self.data_format, x), self.kernel_size
-        return images, window, sliding(self.name, images, window, self.strides, self.pad_mode, pad, 1, ceil_mode)
+        return (
+            images,
+            window,
+            sliding(self.name, images, window, self.strides, self.pad_mode, pad, 1, ceil_mode),
+        )
 
 
 class MaxPool(_Pool):
@@ -203,7 +250,9 @@ class MaxPoolWithArgmax(MaxPool):
         maxima, places = located_maxima(self.name, images, window, slide)
         _, channels, height, width = images.shape
         channel = _core.iota(channels)[:, None, None]
-        flat = places + channel * (height * width) if self.data_format == "NCHW" else places * channels + channel
+        flat = (
+            places + channel * (height * width) if self.data_format == "NCHW" else places * channels + channel
+        )
         return in_format(self.data_format, (maxima, _core.cast(flat, dtypes.int32)))
 
 
@@ -224,9 +273,14 @@ class MaxPool3D(_Pool):
     """The maximum of each window of a volume. `pad_list` and `ceil_mode` are for the mode "pad"."""
 
     def __init__(
-        self, kernel_size: Ints = 1, strides: Ints = 1, pad_mode: str = "VALID", pad_list: Ints = 0,
-        ceil_mode: bool | None = None, data_format: str = "NCDHW",
-    ) -> None:  # fmt: skip
+        self,
+        kernel_size: Ints = 1,
+        strides: Ints = 1,
+        pad_mode: str = "VALID",
+        pad_list: Ints = 0,
+        ceil_mode: bool | None = None,
+        data_format: str = "NCDHW",
+    ) -> None:
         pad = pad_list * 2 if isinstance(pad_list, tuple) and pad_list == (0, 0, 0) else pad_list
         widths = side_widths("MaxPool3D", pad_mode, pad, 3)
         super().__init__(3, kernel_size, strides, pad_mode, data_format, pad_list=widths, ceil_mode=ceil_mode)
@@ -242,33 +296,55 @@ class AvgPool3D(_Pool):
     """`avg_pool3d` with fixed settings. What the mode "same" adds is padding like any other."""
 
     def __init__(
-        self, kernel_size: Ints = 1, strides: Ints = 1, pad_mode: str = "valid", pad: Ints = 0,
-        ceil_mode: bool = False, count_include_pad: bool = True, divisor_override: int = 0,
+        self,
+        kernel_size: Ints = 1,
+        strides: Ints = 1,
+        pad_mode: str = "valid",
+        pad: Ints = 0,
+        ceil_mode: bool = False,
+        count_include_pad: bool = True,
+        divisor_override: int = 0,
         data_format: str = "NCDHW",
-    ) -> None:  # fmt: skip
+    ) -> None:
         name = "AvgPool3D"
         super().__init__(
-            3, kernel_size, strides, pad_mode, data_format,
+            3,
+            kernel_size,
+            strides,
+            pad_mode,
+            data_format,
             pad=side_widths(name, pad_mode, pad, 3),
             ceil_mode=_arguments.flag(name, "ceil_mode", ceil_mode),
             count_include_pad=_arguments.flag(name, "count_include_pad", count_include_pad),
             divisor_override=_arguments.integer(name, "divisor_override", divisor_override, at_least=0),
-        )  # fmt: skip
+        )
 
     def __call__(self, x: Tensor) -> Tensor:
         _, window, slide = self._over(x, self.pad)
         widths = [width for pair in zip(slide.pad_before, slide.pad_after, strict=True) for width in pair]
         ceil_mode = self.ceil_mode and self.pad_mode != "SAME"
         return average_pool(
-            self.name, x, window, self.strides, widths, ceil_mode, self.count_include_pad, self.divisor_override
+            self.name,
+            x,
+            window,
+            self.strides,
+            widths,
+            ceil_mode,
+            self.count_include_pad,
+            self.divisor_override,
         )
 
 
 class _PoolWithArgmax(Primitive):
     def __init__(
-        self, window: tuple[int, ...], strides: Ints | None, pads: Ints, dilation: Ints, ceil_mode: bool,
+        self,
+        window: tuple[int, ...],
+        strides: Ints | None,
+        pads: Ints,
+        dilation: Ints,
+        ceil_mode: bool,
         argmax_type: dtypes.Type,
-    ) -> None:  # fmt: skip
+    ) -> None:
         name, rank = type(self).__name__, len(window)
         super().__init__(
             name,
@@ -291,9 +367,14 @@ class MaxPoolWithArgmaxV2(_PoolWithArgmax):
     """`max_pool2d` with fixed settings, and the positions of the maxima."""
 
     def __init__(
-        self, kernel_size: Ints, strides: Ints | None = None, pads: Ints = 0, dilation: Ints = (1, 1),
-        ceil_mode: bool = False, argmax_type: dtypes.Type = dtypes.int64,
-    ) -> None:  # fmt: skip
+        self,
+        kernel_size: Ints,
+        strides: Ints | None = None,
+        pads: Ints = 0,
+        dilation: Ints = (1, 1),
+        ceil_mode: bool = False,
+        argmax_type: dtypes.Type = dtypes.int64,
+    ) -> None:
         window = per_axis("MaxPoolWithArgmaxV2", "kernel_size", kernel_size, 2)
         super().__init__(window, strides, pads, dilation, ceil_mode, argmax_type)
 
@@ -302,9 +383,15 @@ class MaxPool3DWithArgmax(_PoolWithArgmax):
     """`max_pool3d` with fixed settings, and the positions of the maxima."""
 
     def __init__(
-        self, ksize: Ints, strides: Ints, pads: Ints, dilation: Ints = (1, 1, 1), ceil_mode: bool = False,
-        data_format: str = "NCDHW", argmax_type: dtypes.Type = dtypes.int64,
-    ) -> None:  # fmt: skip
+        self,
+        ksize: Ints,
+        strides: Ints,
+        pads: Ints,
+        dilation: Ints = (1, 1, 1),
+        ceil_mode: bool = False,
+        data_format: str = "NCDHW",
+        argmax_type: dtypes.Type = dtypes.int64,
+    ) -> None:
         window = per_axis("MaxPool3DWithArgmax", "ksize", ksize, 3)
         super().__init__(window, strides, pads, dilation, ceil_mode, argmax_type)
         self.add_prim_attr("ksize", window)

@@ -10,7 +10,8 @@ from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, as_inexact, as_ints, checked_tensor, widened
-from ascus.ops._images import clipped, named, of_rank
+from ascus.ops._guards import of_rank
+from ascus.ops._images import clipped, named
 from ascus.ops._primitive import PlainPrimitive, Primitive
 from ascus.ops._spans import along, even_means
 from ascus.ops._windows import height_and_width
@@ -128,7 +129,15 @@ def _resample(
     return _core.cast(y, source.dtype)
 
 
-def _resize(op: str, sampler: Sampler, x: Tensor, size: Ints | None, scale_factor: Scales | None, alignment: str, recomputes: bool = False) -> Tensor:
+def _resize(
+    op: str,
+    sampler: Sampler,
+    x: Tensor,
+    size: Ints | None,
+    scale_factor: Scales | None,
+    alignment: str,
+    recomputes: bool = False,
+) -> Tensor:
     rank = checked_tensor(op, x).ndim - 2
     if (size is None) == (scale_factor is None) or (size is not None and recomputes):
         raise ValueError(f"{op}: give either size, or scale_factor and perhaps recompute_scale_factor")
@@ -167,7 +176,9 @@ def interpolation(op: str, as_in_pytorch: bool) -> Callable[..., Tensor]:
     ) -> Tensor:
         sampler, alignment, ranks = _MODES[_arguments.one_of(op, "mode", mode, *_MODES)]
         if checked_tensor(op, input).ndim - 2 not in ranks:
-            raise ValueError(f"{op}: mode {mode!r} takes {ranks} spatial axes, but the shape is {input.shape}")
+            raise ValueError(
+                f"{op}: mode {mode!r} takes {ranks} spatial axes, but the shape is {input.shape}"
+            )
         if align_corners is not None and sampler in (_nearest, _area):
             raise ValueError(f"{op}: mode {mode!r} does not take align_corners")
         if _arguments.of_type(op, "align_corners", align_corners, bool, type(None)):
@@ -258,7 +269,9 @@ class ResizeLinear1D(Primitive):
         return _resample(self.name, _line, of_rank(self.name, "x", x, 3), as_ints(size), alignment)
 
 
-def _upsample(op: str, sampler: Sampler, x: Tensor, size: Ints | None, scales: Scales | None, alignment: str) -> Tensor:
+def _upsample(
+    op: str, sampler: Sampler, x: Tensor, size: Ints | None, scales: Scales | None, alignment: str
+) -> Tensor:
     _arguments.of_type(op, "output_size", size, tuple, list, Tensor, type(None))
     _arguments.of_type(op, "scales", scales, tuple, list, type(None))
     return _resize(op, sampler, of_rank(op, "x", x, 5), size, scales, alignment)
@@ -279,4 +292,6 @@ class UpsampleTrilinear3D(Primitive):
         super().__init__(name, align_corners=_arguments.flag(name, "align_corners", align_corners))
 
     def __call__(self, x: Tensor, output_size: Ints | None = None, scales: Scales | None = None) -> Tensor:
-        return _upsample(self.name, _linear, x, output_size, scales, "corners" if self.align_corners else "edges")
+        return _upsample(
+            self.name, _linear, x, output_size, scales, "corners" if self.align_corners else "edges"
+        )

@@ -21,7 +21,9 @@ class Spans(NamedTuple):
 
     def taps(self) -> Tensor:
         """The positions in each window, on a new last axis. A short window repeats its last."""
-        return _core.minimum(self.first[..., None] + _core.iota(self.longest) * self.step, self.last[..., None])
+        return _core.minimum(
+            self.first[..., None] + _core.iota(self.longest) * self.step, self.last[..., None]
+        )
 
 
 def covering(size: int, count: int) -> Spans:
@@ -48,7 +50,9 @@ def even_means(x: Tensor, axis: int, count: int) -> Tensor:
     size = x.shape[axis]
     if size % count:
         return span_means(x, axis, covering(size, count))
-    return _core.mean(_core.reshape(x, (*x.shape[:axis], count, size // count, *x.shape[axis + 1 :])), [axis + 1])
+    return _core.mean(
+        _core.reshape(x, (*x.shape[:axis], count, size // count, *x.shape[axis + 1 :])), [axis + 1]
+    )
 
 
 def span_maxima(x: Tensor, spans: Sequence[Spans]) -> tuple[Tensor, Tensor]:

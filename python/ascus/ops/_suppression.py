@@ -8,7 +8,8 @@ from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Operand, as_int, as_tensor
-from ascus.ops._images import clipped, floating, of_shape, provided
+from ascus.ops._guards import verified
+from ascus.ops._images import clipped, floating, of_shape
 from ascus.ops._primitive import PlainPrimitive, Primitive
 
 __all__ = ["CombinedNonMaxSuppression", "NMSWithMask", "NonMaxSuppressionV3", "NonMaxSuppressionWithOverlaps"]
@@ -26,12 +27,12 @@ def _scalar(op: str, name: str, value: Operand, dtype: dtypes.Type) -> Tensor:
 
 def _share(op: str, value: Operand) -> Tensor:
     threshold = _scalar(op, "iou_threshold", value, dtypes.float64)
-    return provided(threshold, (threshold >= 0) & (threshold <= 1), f"{op}: iou_threshold must be in [0, 1]")
+    return verified(threshold, (threshold >= 0) & (threshold <= 1), f"{op}: iou_threshold must be in [0, 1]")
 
 
 def _count(op: str, name: str, value: Operand) -> Tensor:
     count = _scalar(op, name, value, dtypes.int64)
-    return provided(count, count >= 0, f"{op}: {name} must not be negative")
+    return verified(count, count >= 0, f"{op}: {name} must not be negative")
 
 
 def _ranked(op: str, scores: Tensor, score_threshold: Operand) -> tuple[Tensor, Tensor, Tensor]:
@@ -49,13 +50,17 @@ class NMSWithMask(Primitive):
     """Rows (x0, y0, x1, y1, score) sorted by score, their new Int32 numbers, and whether each is kept."""
 
     def __init__(self, iou_threshold: float = 0.5) -> None:
-        super().__init__("NMSWithMask", iou_threshold=_arguments.number("NMSWithMask", "iou_threshold", iou_threshold))
+        super().__init__(
+            "NMSWithMask", iou_threshold=_arguments.number("NMSWithMask", "iou_threshold", iou_threshold)
+        )
 
     def __call__(self, bboxes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         count = of_shape(self.name, "bboxes", floating(self.name, "bboxes", bboxes), None, 5).shape[0]
         rows = _core.gather(bboxes, _core.argsort(bboxes[:, 4], 0, True, count), 0)
         threshold, limit = as_tensor(self.iou_threshold, dtypes.float64), as_tensor(2**62, dtypes.int64)
-        is_kept = _core.suppress(rows[:, :4], _core.constant((count,), dtypes.bool_, True), threshold, limit, True)
+        is_kept = _core.suppress(
+            rows[:, :4], _core.constant((count,), dtypes.bool_, True), threshold, limit, True
+        )
         return rows, _core.iota(count, dtypes.int32), is_kept
 
 
@@ -63,22 +68,34 @@ class NonMaxSuppressionV3(PlainPrimitive):
     """The Int32 positions of the boxes that are kept, best first. A box is any two opposite corners."""
 
     def __call__(
-        self, boxes: Tensor, scores: Tensor, max_output_size: Operand, iou_threshold: Operand, score_threshold: Operand
+        self,
+        boxes: Tensor,
+        scores: Tensor,
+        max_output_size: Operand,
+        iou_threshold: Operand,
+        score_threshold: Operand,
     ) -> Tensor:
         op = self.name
         count = of_shape(op, "boxes", floating(op, "boxes", boxes), None, 4).shape[0]
         order, _, passes = _ranked(op, of_shape(op, "scores", scores, count), score_threshold)
         limit = _scalar(op, "max_output_size", max_output_size, dtypes.int64)
-        return _chosen(order, _core.suppress(_core.gather(boxes, order, 0), passes, _share(op, iou_threshold), limit, True))
+        return _chosen(
+            order,
+            _core.suppress(_core.gather(boxes, order, 0), passes, _share(op, iou_threshold), limit, True),
+        )
 
 
 class NonMaxSuppressionWithOverlaps(PlainPrimitive):
-    """`NonMaxSuppressionV3` for any measure: `overlaps[box, kept]` is too much if it reaches the threshold."""
+    """`NonMaxSuppressionV3` for any measure: `overlaps[box, kept]` is too much from the threshold on."""
 
     def __call__(
-        self, overlaps: Tensor, scores: Tensor, max_output_size: Operand, overlap_threshold: Operand,
+        self,
+        overlaps: Tensor,
+        scores: Tensor,
+        max_output_size: Operand,
+        overlap_threshold: Operand,
         score_threshold: Operand,
-    ) -> Tensor:  # fmt: skip
+    ) -> Tensor:
         op = self.name
         order, _, passes = _ranked(op, of_shape(op, "scores", scores, None), score_threshold)
         of_shape(op, "overlaps", floating(op, "overlaps", overlaps), scores.size, scores.size)
@@ -101,17 +118,32 @@ class CombinedNonMaxSuppression(Primitive):
         super().__init__(name, **{key: _arguments.flag(name, key, value) for key, value in flags.items()})
 
     def __call__(
-        self, boxes: Tensor, scores: Tensor, max_output_size_per_class: Operand, max_total_size: Operand,
-        iou_threshold: Operand, score_threshold: Operand,
-    ) -> tuple[Tensor, ...]:  # fmt: skip
+        self,
+        boxes: Tensor,
+        scores: Tensor,
+        max_output_size_per_class: Operand,
+        max_total_size: Operand,
+        iou_threshold: Operand,
+        score_threshold: Operand,
+    ) -> tuple[Tensor, ...]:
         op = self.name
         batch, count, classes = of_shape(op, "scores", scores, None, None, None).shape
-        if of_shape(op, "boxes", floating(op, "boxes", boxes), batch, count, None, 4).shape[2] not in (1, classes):
-            raise ValueError(f"{op}: the boxes {boxes.shape} are neither shared by {classes} classes, nor one each")
-        limit, total = _count(op, "max_output_size_per_class", max_output_size_per_class), _count(op, "max_total_size", max_total_size)
+        if of_shape(op, "boxes", floating(op, "boxes", boxes), batch, count, None, 4).shape[2] not in (
+            1,
+            classes,
+        ):
+            raise ValueError(
+                f"{op}: the boxes {boxes.shape} are neither shared by {classes} classes, nor one each"
+            )
+        limit, total = (
+            _count(op, "max_output_size_per_class", max_output_size_per_class),
+            _count(op, "max_total_size", max_total_size),
+        )
         size = as_int(_core.minimum(total, limit * classes) if self.pad_per_class else total)
         order, ranked, passes = _ranked(op, _core.swapaxes(scores, 1, 2), score_threshold)
-        rows = _core.gather(_core.broadcast_to(_core.swapaxes(boxes, 1, 2), (batch, classes, count, 4)), order, 2, 2)
+        rows = _core.gather(
+            _core.broadcast_to(_core.swapaxes(boxes, 1, 2), (batch, classes, count, 4)), order, 2, 2
+        )
         is_kept = _core.suppress(rows, passes, _share(op, iou_threshold), limit, True)
 
         def listed(values: Tensor, filler: float) -> Tensor:
@@ -120,7 +152,9 @@ class CombinedNonMaxSuppression(Primitive):
             return _core.pad(flat, [0] * flat.ndim, [0, size, 0][: flat.ndim], filler)
 
         best = _core.argsort(listed(_core.where(is_kept, ranked, -math.inf), -math.inf), 1, True, size)
-        is_real, best_scores, best_boxes = (_core.gather(listed(t, 0), best, 1, 1) for t in (is_kept, ranked, rows))
+        is_real, best_scores, best_boxes = (
+            _core.gather(listed(t, 0), best, 1, 1) for t in (is_kept, ranked, rows)
+        )
         return (
             _core.where(is_real[..., None], clipped(best_boxes, 0, 1) if self.clip_boxes else best_boxes, 0),
             _core.where(is_real, best_scores, 0),

@@ -9,7 +9,8 @@ from ascus import _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, as_ints, checked_tensor
-from ascus.ops._images import batch_optional, channels_first, checked_format, in_format, named, of_rank, of_shape, provided
+from ascus.ops._guards import of_rank, verified
+from ascus.ops._images import batch_optional, channels_first, checked_format, in_format, named, of_shape
 from ascus.ops._primitive import Primitive
 from ascus.ops._windows import per_axis
 
@@ -34,18 +35,31 @@ def _unpool(op: str, x: Tensor, places: Tensor, geometry: _Geometry, shape: Sequ
     spatial = shape[-len(least) :] or least
     is_near = all(abs(m - n) < step for m, n, step in zip(spatial, least, geometry[1], strict=False))
     result = (*x.shape[:2], *spatial)
-    if not is_near or min(spatial) < 1 or len(result) != x.ndim or result[x.ndim - len(shape) :] != tuple(shape):
-        raise ValueError(f"{op}: a pool with these settings does not take {tuple(shape or result)} to {x.shape}")
+    if (
+        not is_near
+        or min(spatial) < 1
+        or len(result) != x.ndim
+        or result[x.ndim - len(shape) :] != tuple(shape)
+    ):
+        raise ValueError(
+            f"{op}: a pool with these settings does not take {tuple(shape or result)} to {x.shape}"
+        )
     size = math.prod(spatial)
-    places = provided(places, (places >= 0) & (places < size), f"{op}: an index lies outside the image")
+    places = verified(places, (places >= 0) & (places < size), f"{op}: an index lies outside the image")
     zeros = _core.constant((*x.shape[:2], size), x.dtype, 0)
     return _core.reshape(_core.scatter(zeros, places, x, _core.ScatterMode.Replace, 2, 2), result)
 
 
 def max_unpool(
-    op: str, rank: int, x: Tensor, indices: Tensor, kernel_size: Ints, stride: Ints | None, padding: Ints,
+    op: str,
+    rank: int,
+    x: Tensor,
+    indices: Tensor,
+    kernel_size: Ints,
+    stride: Ints | None,
+    padding: Ints,
     output_size: Sequence[int] | None,
-) -> Tensor:  # fmt: skip
+) -> Tensor:
     """The inverse of a pool, so far as it has one."""
     geometry = _geometry(op, rank, kernel_size, stride, padding)
     if not isinstance(output_size, (tuple, list, type(None))):
@@ -62,9 +76,13 @@ def _unpooling(rank: int) -> Callable[..., Tensor]:
 
     @named(op, f"Zeros like a {rank}-D pool's input, or of `output_size`, with `x` at the flat `indices`.")
     def unpool(
-        x: Tensor, indices: Tensor, kernel_size: Ints, stride: Ints | None = None, padding: Ints = 0,
+        x: Tensor,
+        indices: Tensor,
+        kernel_size: Ints,
+        stride: Ints | None = None,
+        padding: Ints = 0,
         output_size: Sequence[int] | None = None,
-    ) -> Tensor:  # fmt: skip
+    ) -> Tensor:
         return max_unpool(op, rank, x, indices, kernel_size, stride, padding, output_size)
 
     return unpool
@@ -74,12 +92,18 @@ max_unpool1d, max_unpool2d, max_unpool3d = _unpooling(1), _unpooling(2), _unpool
 
 
 class _MaxUnpool(Primitive):
-    def __init__(self, geometry: _Geometry, output_shape: Sequence[int], data_format: str, *formats: str) -> None:
+    def __init__(
+        self, geometry: _Geometry, output_shape: Sequence[int], data_format: str, *formats: str
+    ) -> None:
         name, shape = type(self).__name__, as_ints(output_shape)
         if len(shape) not in (0, len(checked_format(name, data_format, *formats))):
-            raise ValueError(f"{name}: output_shape must be empty or in the format {data_format}, but is {shape}")
+            raise ValueError(
+                f"{name}: output_shape must be empty or in the format {data_format}, but is {shape}"
+            )
         ksize, strides, pads = geometry
-        super().__init__(name, ksize=ksize, strides=strides, pads=pads, output_shape=shape, data_format=data_format)
+        super().__init__(
+            name, ksize=ksize, strides=strides, pads=pads, output_shape=shape, data_format=data_format
+        )
 
     def __call__(self, x: Tensor, argmax: Tensor) -> Tensor:
         name, layout, shape = self.name, self.data_format, self.output_shape
@@ -94,9 +118,13 @@ class MaxUnpool2D(_MaxUnpool):
     """`max_unpool2d` with fixed settings. Strides of 0 mean `ksize`."""
 
     def __init__(
-        self, ksize: Ints, strides: Ints = 0, pads: Ints = 0, output_shape: Sequence[int] = (),
+        self,
+        ksize: Ints,
+        strides: Ints = 0,
+        pads: Ints = 0,
+        output_shape: Sequence[int] = (),
         data_format: str = "NCHW",
-    ) -> None:  # fmt: skip
+    ) -> None:
         geometry = _geometry("MaxUnpool2D", 2, ksize, strides, pads)
         super().__init__(geometry, output_shape, data_format, "NCHW", "NHWC")
 
@@ -105,8 +133,12 @@ class MaxUnpool3D(_MaxUnpool):
     """`max_unpool3d` with fixed settings. Strides of 0 mean `ksize`."""
 
     def __init__(
-        self, ksize: Ints, strides: Ints = 0, pads: Ints = 0, output_shape: Sequence[int] = (),
+        self,
+        ksize: Ints,
+        strides: Ints = 0,
+        pads: Ints = 0,
+        output_shape: Sequence[int] = (),
         data_format: str = "NCDHW",
-    ) -> None:  # fmt: skip
+    ) -> None:
         geometry = _geometry("MaxUnpool3D", 3, ksize, strides, pads)
         super().__init__(geometry, output_shape, data_format, "NCDHW", "NDHWC")

@@ -7,10 +7,11 @@ from typing import ClassVar
 
 from ascus import _arguments, _core
 from ascus._tensor import Tensor
-from ascus.ops._adapt import Ints, as_ints, checked_tensor, widened
+from ascus.ops._adapt import Ints, as_ints, widened
 from ascus.ops._convolution import conv2d
-from ascus.ops._images import channels_first, checked_format, floating, in_format, of_rank, of_shape
-from ascus.ops._pixel_reading import Pixels, image_numbers
+from ascus.ops._guards import of_rank
+from ascus.ops._images import channels_first, checked_format, floating, in_format, of_shape
+from ascus.ops._pixel_reading import Pixels, image_numbers, nearest
 from ascus.ops._primitive import Primitive
 from ascus.ops._windows import per_axis, sliding
 
@@ -36,7 +37,9 @@ def affine_grid(theta: Tensor, size: Ints, align_corners: bool = False) -> Tenso
     grid = columns[-1]
     # Coordinates are listed from the last axis to the first.
     for place, count in enumerate(reversed(shape[2:])):
-        steps = (_core.iota(count, wide.dtype) * 2 - (count - 1)) / (max(count - 1, 1) if align_corners else count)
+        steps = (_core.iota(count, wide.dtype) * 2 - (count - 1)) / (
+            max(count - 1, 1) if align_corners else count
+        )
         grid = grid + columns[place] * _core.reshape(steps, (count, *[1] * (place + 1)))
     return _core.cast(grid, theta.dtype)
 
@@ -45,7 +48,9 @@ class AffineGrid(Primitive):
     """`affine_grid` with a fixed alignment."""
 
     def __init__(self, align_corners: bool = False) -> None:
-        super().__init__("AffineGrid", align_corners=_arguments.flag("AffineGrid", "align_corners", align_corners))
+        super().__init__(
+            "AffineGrid", align_corners=_arguments.flag("AffineGrid", "align_corners", align_corners)
+        )
 
     def __call__(self, theta: Tensor, output_size: Ints) -> Tensor:
         return affine_grid(theta, output_size, self.align_corners)
@@ -70,9 +75,12 @@ def _checked_modes(op: str, mode: str, padding_mode: str, align_corners: bool) -
 
 
 def grid_sample(
-    input: Tensor, grid: Tensor, mode: str = "bilinear", padding_mode: str = "zeros",
+    input: Tensor,
+    grid: Tensor,
+    mode: str = "bilinear",
+    padding_mode: str = "zeros",
     align_corners: bool | None = None,
-) -> Tensor:  # fmt: skip
+) -> Tensor:
     """Images or volumes, read at the points (x, y) or (x, y, z) on the last axis of `grid`.
 
     -1 and 1 are the edges of the input, or with `align_corners` the centres of its outermost pixels. Beyond
@@ -87,7 +95,7 @@ def grid_sample(
     places = [_in_pixels(coordinate, size, padding_mode, bool(align_corners)) for coordinate, size in axes]
     pixels, images = Pixels(_core.moveaxis(widened(input), 1, -1)), image_numbers(batch, grid.ndim - 1)
     if mode == "nearest":
-        samples = pixels.at(images, [_core.round(place) for place in places])
+        samples = pixels.at(images, [nearest(place) for place in places])
     else:
         samples = pixels.between(images, places)
     return _core.cast(_core.moveaxis(samples, -1, 1), input.dtype)
@@ -101,7 +109,12 @@ class _GridSampler(Primitive):
     ) -> None:
         name = type(self).__name__
         _checked_modes(name, interpolation_mode, padding_mode, align_corners)
-        super().__init__(name, interpolation_mode=interpolation_mode, padding_mode=padding_mode, align_corners=align_corners)
+        super().__init__(
+            name,
+            interpolation_mode=interpolation_mode,
+            padding_mode=padding_mode,
+            align_corners=align_corners,
+        )
 
     def __call__(self, input_x: Tensor, grid: Tensor) -> Tensor:
         x = of_rank(self.name, "input_x", input_x, self._RANK + 2)
@@ -130,10 +143,15 @@ class DeformableOffsets(Primitive):
     """The windows that `deformable_conv2d` reads, side by side in images `ksize` times its result's size."""
 
     def __init__(
-        self, strides: Sequence[int], pads: Sequence[int], ksize: Sequence[int],
-        dilations: Sequence[int] = (1, 1, 1, 1), data_format: str = "NCHW", deformable_groups: int = 1,
+        self,
+        strides: Sequence[int],
+        pads: Sequence[int],
+        ksize: Sequence[int],
+        dilations: Sequence[int] = (1, 1, 1, 1),
+        data_format: str = "NCHW",
+        deformable_groups: int = 1,
         modulated: bool = True,
-    ) -> None:  # fmt: skip
+    ) -> None:
         name = "DeformableOffsets"
         checked_format(name, data_format, "NCHW", "NHWC")
 
@@ -149,7 +167,9 @@ class DeformableOffsets(Primitive):
             dilations=spatial("dilations", dilations),
             data_format=data_format,
             deformable_groups=_arguments.integer(name, "deformable_groups", deformable_groups, at_least=1),
-            modulated=_arguments.one_of(name, "modulated", _arguments.flag(name, "modulated", modulated), True),
+            modulated=_arguments.one_of(
+                name, "modulated", _arguments.flag(name, "modulated", modulated), True
+            ),
         )
 
     def __call__(self, x: Tensor, offsets: Tensor) -> Tensor:
@@ -169,16 +189,26 @@ class DeformableOffsets(Primitive):
         y0, x0 = (_core.iota(n)[:, None] * step + _core.iota(k) * gap - pad for n, k, step, gap, pad in axes)
         grouped = _core.reshape(widened(images), (batch * groups, channels // groups, *spatial))
         numbers = _core.reshape(_core.iota(batch * groups), (batch, groups, 1, 1, 1, 1))
-        samples = Pixels(_core.moveaxis(grouped, 1, -1)).between(numbers, [down + y0[..., None, None], across + x0])
+        samples = Pixels(_core.moveaxis(grouped, 1, -1)).between(
+            numbers, [down + y0[..., None, None], across + x0]
+        )
         windows = _core.moveaxis(_core.cast(samples * mask[..., None], x.dtype), -1, 2)
         return in_format(layout, _core.reshape(windows, (batch, channels, rows * height, columns * width)))
 
 
 def deformable_conv2d(
-    x: Tensor, weight: Tensor, offsets: Tensor, kernel_size: Sequence[int], strides: Sequence[int],
-    padding: Sequence[int], bias: Tensor | None = None, dilations: Sequence[int] = (1, 1, 1, 1),
-    groups: int = 1, deformable_groups: int = 1, modulated: bool = True,
-) -> Tensor:  # fmt: skip
+    x: Tensor,
+    weight: Tensor,
+    offsets: Tensor,
+    kernel_size: Sequence[int],
+    strides: Sequence[int],
+    padding: Sequence[int],
+    bias: Tensor | None = None,
+    dilations: Sequence[int] = (1, 1, 1, 1),
+    groups: int = 1,
+    deformable_groups: int = 1,
+    modulated: bool = True,
+) -> Tensor:
     """A convolution in which each tap of each window is moved and scaled.
 
     The channels of `offsets` are [3, deformable_groups, height, width]: the moves in x and y, then the scale.

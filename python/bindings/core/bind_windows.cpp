@@ -13,7 +13,9 @@ void bind_windows(nb::module_& module) {
   module.def(
       "max_pool_with_positions",
       [](const Tensor& x, const Shape& window, const Ints& strides, const Ints& dilations, const Ints& before,
-         const Ints& after) { return max_pool_with_positions(x, window, {strides, dilations, before, after}); },
+         const Ints& after) {
+        return max_pool_with_positions(x, window, {strides, dilations, before, after});
+      },
       "x"_a, "window"_a, "strides"_a, "dilations"_a, "pad_before"_a, "pad_after"_a);
   module.def("suppress", &suppress, "rows"_a, "candidates"_a, "threshold"_a, "limit"_a, "are_boxes"_a);
 }
