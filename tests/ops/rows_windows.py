@@ -143,7 +143,6 @@ NORMALIZATIONS = [
     Op(ops.group_norm, group_norm, real(N, 4, 5), 2, FOUR, FOUR, slack=2),
     Op(ops.rms_norm, rms_norm, real(N, 3, 4), real(3, 4)),
     Op(ops.RmsNorm(), rms_norm, real(N, 4), FOUR),
-    # The sum is rounded before it is normalised.
     Op(ops.add_rms_norm, lambda a, b, g: (*rms_norm(a + b, g), a + b), real(N, 4), real(N, 4), FOUR, slack=2),
     Op(ops.add_layer_norm, add_layer_norm, real(3, 7), real(3, 7), real(7), real(7), slack=2),
     Op(ops.LayerNorm(1, 2), lambda x, g, b: (ref.standardized(x, (1, 2), 1e-7) * g + b, ref.mean(x, (1, 2), True), ref.variance(x, (1, 2), True)), real(N, 3, 4), FOUR, FOUR),

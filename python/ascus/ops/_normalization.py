@@ -15,6 +15,7 @@ from ascus.ops._primitive import Primitive
 __all__ = [
     "LRN", "BatchNorm", "InstanceNorm", "LayerNorm", "RmsNorm", "add_layer_norm", "add_rms_norm",
     "batch_norm", "group_norm", "layer_norm", "lrn", "rms_norm",
+    "L2Normalize",
 ]  # fmt: skip
 
 
@@ -48,6 +49,10 @@ def layer_norm(
     return _core.layer_norm(input, gamma, or_filled("layer_norm", "bias", bias, shape, input, 0), begin, eps)
 
 
+def _wide_sum(op: str, x1: Tensor, x2: Tensor) -> Tensor:
+    return widened(floating(op, "x1", x1)) + of_shape(op, "x2", floating(op, "x2", x2), *x1.shape)
+
+
 def add_layer_norm(
     x1: Tensor,
     x2: Tensor,
@@ -62,10 +67,10 @@ def add_layer_norm(
     """
     op = "add_layer_norm"
     _arguments.flag(op, "additional_output", additional_output)
-    x = x1 + of_shape(op, "x2", x2, *checked_tensor(op, x1).shape)
+    x = _wide_sum(op, x1, x2)
     y = layer_norm(x, x.shape[-1:], checked_tensor(op, gamma), checked_tensor(op, beta), epsilon)
     mean, variance = _moments(x, x.ndim - 1)
-    return y, mean, _core.rsqrt(variance + epsilon), x
+    return _core.cast(y, x1.dtype), mean, _core.rsqrt(variance + epsilon), _core.cast(x, x1.dtype)
 
 
 class LayerNorm(Primitive):
@@ -104,8 +109,9 @@ def rms_norm(x: Tensor, gamma: Tensor, epsilon: float = 1e-6) -> tuple[Tensor, T
 
 def add_rms_norm(x1: Tensor, x2: Tensor, gamma: Tensor, epsilon: float = 1e-6) -> tuple[Tensor, ...]:
     """The results of `rms_norm` for `x1 + x2`, and then that sum."""
-    x = x1 + of_shape("add_rms_norm", "x2", x2, *checked_tensor("add_rms_norm", x1).shape)
-    return *rms_norm(x, gamma, epsilon), x
+    x = _wide_sum("add_rms_norm", x1, x2)
+    y, scale = rms_norm(x, gamma, epsilon)
+    return _core.cast(y, x1.dtype), scale, _core.cast(x, x1.dtype)
 
 
 class RmsNorm(Primitive):
@@ -289,3 +295,16 @@ def lrn(
 ) -> Tensor:
     """`x / (bias + alpha * s) ** beta`, where `s` sums the squares of the channels within `depth_radius`."""
     return LRN(depth_radius, bias, alpha, beta, norm_region)(x)
+
+
+class L2Normalize(Primitive):
+    """Divides by the Euclidean norm along `axis`, whose square counts as at least `epsilon`."""
+
+    def __init__(self, axis: Ints = 0, epsilon: float = 1e-4) -> None:
+        super().__init__("L2Normalize", axis=axis, epsilon=epsilon)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        wide = widened(checked_tensor("L2Normalize", x))
+        squares = _core.sum(_core.square(wide), as_ints(self.axis), True)
+        result = wide * _core.rsqrt(_core.maximum(squares, self.epsilon))
+        return _core.cast(result, x.dtype) if x.is_floating_point() else result
