@@ -63,8 +63,16 @@ def cropped(method, x0, x1):
         (moved("mitchellcubic", 0.5, False), [0.0588, 4.1111, 16.1111, 36.1111]),
         (moved("lanczos3", 0.5), [0, 3.7497, 15.3751, 37.906]),
         (cropped("nearest", 0.1, 1.2), [1, 9, 36, -1]),
-        (lambda x: ops.grid_sample(x.reshape(1, 1, 1, 8), Tensor([[[[-0.75, 0], [-0.25, 0]]]]), "nearest"), [1, 9]),
-        (lambda x: ops.ROIAlign(1, 1, 1.0, 0, 0)(ops.arange(16.0).reshape(1, 1, 4, 4) ** 2, Tensor([[0, 0, 0, 3, 2.5]])), [52.1667]),
+        (
+            lambda x: ops.grid_sample(x.reshape(1, 1, 1, 8), Tensor([[[[-0.75, 0], [-0.25, 0]]]]), "nearest"),
+            [1, 9],
+        ),
+        (
+            lambda x: ops.ROIAlign(1, 1, 1.0, 0, 0)(
+                ops.arange(16.0).reshape(1, 1, 4, 4) ** 2, Tensor([[0, 0, 0, 3, 2.5]])
+            ),
+            [52.1667],
+        ),
         (cropped("bilinear_v2", 0.15, 0.72), [1.375, 5.875, 13.375, 23.875]),
         (lambda x: ops.ResizeLinear1D("half_pixel")(x[..., 0], (1,)), [0]),
     ],

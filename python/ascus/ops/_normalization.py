@@ -13,9 +13,19 @@ from ascus.ops._images import channels_first, checked_format, floating, in_forma
 from ascus.ops._primitive import Primitive
 
 __all__ = [
-    "LRN", "BatchNorm", "InstanceNorm", "LayerNorm", "RmsNorm", "add_layer_norm", "add_rms_norm",
-    "batch_norm", "group_norm", "layer_norm", "lrn", "rms_norm",
+    "LRN",
+    "BatchNorm",
+    "InstanceNorm",
     "L2Normalize",
+    "LayerNorm",
+    "RmsNorm",
+    "add_layer_norm",
+    "add_rms_norm",
+    "batch_norm",
+    "group_norm",
+    "layer_norm",
+    "lrn",
+    "rms_norm",
 ]  # fmt: skip
 
 
