@@ -7,6 +7,7 @@ from tests.ops.table import body_of, covered_bodies
 NAMESPACES = [
     "ops",
     "mint",
+    "numpy",
     "mint.nn.functional",
 ]
 
