@@ -12,20 +12,15 @@ from __future__ import annotations
 import argparse
 import json
 import math
-import os
-import select
-import signal
-import subprocess
 import sys
-import tempfile
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from statistics import geometric_mean, median
-from typing import Any
+
+from worker import PEERS, Worker
 
 HERE = Path(__file__).resolve().parent
-PEERS = Path(os.environ.get("ASCUS_PEERS", Path.home() / ".cache/ascus-peers"))
 WORKLOADS = ["mlp", "lenet", "resnet", "gpt", "lstm", "pinn", "stencil", "infer", "decode", "chain"]
 WORKLOADS += ["mobilenet", "resnet50"]
 RUNNERS = {  # name: (environment, API, mode)
@@ -37,7 +32,6 @@ RUNNERS = {  # name: (environment, API, mode)
     "ascus-eager": ("ascus", "mindspore", "eager"),
     "ascus": ("ascus", "mindspore", "compiled"),
 }
-PATIENCE_S = 180
 
 
 @dataclass
@@ -50,62 +44,32 @@ class Figures:
     bursts_ms: list[float] = field(default_factory=list)
 
 
-class Worker:
-    """A measure.py process, suspended between its turns so that its spinning threads slow no one."""
+class Runner:
+    """A measure.py process, and the figures that it has given."""
 
     def __init__(self, runner: str, workload: str, args: argparse.Namespace, cleanup: ExitStack) -> None:
         environment, api, mode = RUNNERS[runner]
         python = args.python.absolute() if environment == "ascus" else PEERS / environment / "bin/python"
-        self.figures = Figures()
         if not python.exists():
-            self.figures.error = f"not installed: {python}"
+            self.figures = Figures(error=f"not installed: {python}")
             return
-        scratch = cleanup.enter_context(tempfile.TemporaryDirectory())
-        self._log = cleanup.enter_context(tempfile.TemporaryFile("w+", errors="replace"))  # noqa: SIM115
-        env = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
-        env |= {"TORCHINDUCTOR_CACHE_DIR": scratch, "XDG_CACHE_HOME": scratch}
         size = json.dumps(args.sizes.get(workload, {}))
-        self._process = subprocess.Popen(
-            [python, "-B", HERE / "measure.py", api, mode, workload, size],
-            cwd=scratch,
-            env=env,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._log,
-            start_new_session=True,
-        )
-        assert self._process.stdin and self._process.stdout
-        self._requests, self._replies = self._process.stdin, self._process.stdout
-        cleanup.callback(self._process.wait)
-        cleanup.callback(self._signal, signal.SIGKILL)
-        vars(self.figures).update(self._reply())
+        self._worker = Worker(python, [HERE / "measure.py", api, mode, workload, size], cleanup)
+        self.figures = Figures(**self._worker.reply())
 
     def burst(self) -> None:
         if self.figures.error:
             return
-        self._signal(signal.SIGCONT)
-        os.write(self._requests.fileno(), b"\n")
-        if reply := self._reply():
+        reply = self._worker.ask()
+        self.figures.error = reply.get("error", "")
+        if not self.figures.error:
             self.figures.bursts_ms.append(reply["step_ms"])
             self.figures.peak_mb = reply["peak_mb"]
-
-    def _signal(self, number: int) -> None:
-        os.killpg(self._process.pid, number)
-
-    def _reply(self) -> dict[str, Any]:
-        line = select.select([self._replies], [], [], PATIENCE_S)[0] and self._replies.readline()
-        self._signal(signal.SIGSTOP)
-        if line:
-            return dict(json.loads(line))
-        self._log.seek(0)
-        lines = self._log.read().strip().splitlines() or ["no answer"]
-        self.figures.error = next((text for text in reversed(lines) if "Error" in text), lines[-1])
-        return {}
 
 
 def run_workload(workload: str, args: argparse.Namespace) -> dict[str, Figures]:
     with ExitStack() as cleanup:
-        workers = {runner: Worker(runner, workload, args, cleanup) for runner in args.runners}
+        workers = {runner: Runner(runner, workload, args, cleanup) for runner in args.runners}
         for _ in range(args.rounds):
             for worker in workers.values():
                 worker.burst()

@@ -5,13 +5,13 @@ Prints its start-up figures, then times a burst of steps for each line on standa
 
 import importlib
 import json
-import os
 import resource
 import statistics
 import sys
 import time
 
 import workloads
+from worker import replier
 
 BURST_SECONDS = 0.25
 BURST_STEPS = 25  # far more would memorise the batch, and denormal gradients time the CPU, not the framework
@@ -19,8 +19,7 @@ BURST_STEPS = 25  # far more would memorise the batch, and denormal gradients ti
 
 def main() -> None:
     api, mode, workload, size = sys.argv[1:]
-    replies = os.fdopen(os.dup(1), "w", buffering=1)
-    os.dup2(2, 1)  # frameworks log to standard output
+    reply = replier()
 
     start = time.perf_counter()
     module = importlib.import_module(f"in_{api}")
@@ -30,7 +29,7 @@ def main() -> None:
     results = [step()]
     first_s = time.perf_counter() - start
     results += [step(), step()]
-    print(json.dumps({"import_s": import_s, "first_s": first_s, "results": results}), file=replies)
+    reply(import_s=import_s, first_s=first_s, results=results)
 
     for _ in sys.stdin:
         times: list[float] = []
@@ -39,7 +38,7 @@ def main() -> None:
             step()
             times.append(time.perf_counter() - start)
         peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        print(json.dumps({"step_ms": 1e3 * statistics.median(times), "peak_mb": peak_mb}), file=replies)
+        reply(step_ms=1e3 * statistics.median(times), peak_mb=peak_mb)
 
 
 if __name__ == "__main__":

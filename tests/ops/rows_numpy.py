@@ -7,7 +7,11 @@ from ascus import Tensor
 from ascus import numpy as mnp
 from tests.ops.row import DRAWN_SHAPE, Input, N, Op, chances, flags, indices, positive, real, substitute
 
-NUMPY = {"trapz": getattr(np, "trapezoid", None) or np.trapz, "sometrue": np.any, "in1d": lambda a, b, invert=False: np.isin(a, b, invert=invert).ravel()}  # noqa: NPY201
+NUMPY = {
+    "trapz": getattr(np, "trapezoid", None) or np.trapz,
+    "sometrue": np.any,
+    "in1d": lambda a, b, invert=False: np.isin(a, b, invert=invert).ravel(),
+}
 NUMPY |= {name: getattr(np.linalg, name) for name in ("matrix_power", "multi_dot", "norm")}
 
 
@@ -38,14 +42,22 @@ KNOTS = [-1.5, -0.25, 0.5, 1.75]
 # The engine's own functions have rows for large, empty and extreme inputs, which these spellings need not repeat.
 ELEMENTWISE = [
     *each("absolute sign square negative positive isnan isinf isfinite logical_not signbit", ROW, kinds="if"),
-    *each("exp exp2 expm1 sin cos sinh cosh tanh arctan arcsinh deg2rad rad2deg floor ceil trunc fix rint isposinf isneginf", ROW),
+    *each(
+        "exp exp2 expm1 sin cos sinh cosh tanh arctan arcsinh deg2rad rad2deg floor ceil trunc fix rint isposinf isneginf",
+        ROW,
+    ),
     *each("sqrt log log2 log10 log1p", positive(4), kinds="if"),
     *each("tan arcsin arccos arctanh", chances(4)),
     same("arccosh", real(4, low=1.5, high=3)),
     same("cbrt", real(N), edges=True),
     same("reciprocal", positive(4), kinds="if"),
     same("around", real(4, low=-90, high=90), -1),
-    *each("add subtract multiply maximum minimum equal not_equal less less_equal greater greater_equal", MATRIX, ROW, kinds="if"),
+    *each(
+        "add subtract multiply maximum minimum equal not_equal less less_equal greater greater_equal",
+        MATRIX,
+        ROW,
+        kinds="if",
+    ),
     *each("logical_and logical_or logical_xor", MATRIX, ROW, kinds="bi"),
     *each("divide floor_divide remainder fmod divmod", MATRIX, positive(4), kinds="if"),
     *each("power float_power", positive(4), real(4, low=0, high=3)),
@@ -61,7 +73,14 @@ ELEMENTWISE = [
 ]
 
 REDUCTIONS = [
-    *each("sum mean amax amin ptp var std nansum nanmean nanmax nanmin nanvar nanstd count_nonzero sometrue", real(N, 3, 4), axis=(1, -1), keepdims=True, kinds="if", slack=2),
+    *each(
+        "sum mean amax amin ptp var std nansum nanmean nanmax nanmin nanvar nanstd count_nonzero sometrue",
+        real(N, 3, 4),
+        axis=(1, -1),
+        keepdims=True,
+        kinds="if",
+        slack=2,
+    ),
     *each("argmax argmin", MATRIX, kinds="if"),
     *each("cumsum nancumsum", real(N, 4), 1, kinds="bif"),
     same("cumprod", real(2, 2), kinds="if"),
@@ -128,9 +147,18 @@ SHAPES = [
 PADDING = [
     same("pad", MATRIX, ((1, 2), (3, 0)), constant_values=((1, 2), (3, 4)), kinds="if"),
     same("pad", real(N, 2), 1),
-    *[same("pad", MATRIX, ((7, 2), (1, 9)), mode, kinds="if") for mode in ("edge", "wrap", "reflect", "symmetric")],
-    *[same("pad", MATRIX, ((7, 2), (1, 9)), mode, reflect_type="odd", slack=4) for mode in ("reflect", "symmetric")],
-    *[same("pad", MATRIX, (1, 2), mode, stat_length=(2, 3), kinds="if", slack=2) for mode in ("maximum", "minimum", "mean", "median")],
+    *[
+        same("pad", MATRIX, ((7, 2), (1, 9)), mode, kinds="if")
+        for mode in ("edge", "wrap", "reflect", "symmetric")
+    ],
+    *[
+        same("pad", MATRIX, ((7, 2), (1, 9)), mode, reflect_type="odd", slack=4)
+        for mode in ("reflect", "symmetric")
+    ],
+    *[
+        same("pad", MATRIX, (1, 2), mode, stat_length=(2, 3), kinds="if", slack=2)
+        for mode in ("maximum", "minimum", "mean", "median")
+    ],
     same("pad", MATRIX, (4, 2), "linear_ramp", end_values=(1, 3), kinds="if"),
 ]
 
@@ -163,7 +191,15 @@ PRODUCTS = [
     same("convolve", ROW, real(7), "same", kinds="ifc"),
     same("correlate", ROW, real(7), "same", kinds="fc"),
     same("correlate", real(7), real(3), kinds="fc"),
-    same("cov", real(5, 2), real(5), rowvar=False, fweights=[1, 2, 0, 3, 1], aweights=[1, 0.5, 2, 1, 0.25], slack=4),
+    same(
+        "cov",
+        real(5, 2),
+        real(5),
+        rowvar=False,
+        fweights=[1, 2, 0, 3, 1],
+        aweights=[1, 0.5, 2, 1, 0.25],
+        slack=4,
+    ),
     same("corrcoef", real(2, 5), real(5), kinds="if", slack=4),
 ]
 

@@ -99,7 +99,11 @@ def test_sliced_grids(keys):
         ("isin", (np.array([np.nan, 0.0, 2]), np.array([np.nan, -0.0])), {}),
         ("isin", (np.ones(2), np.ones(0)), {}),
         ("intersect1d", (np.ones(2), np.ones(0)), {"return_indices": True}),
-        ("interp", (np.array([-np.inf, 0, 1, 1.5, np.inf, np.nan]), [0, 1, 1, 2], [1, 2, 4, 8]), {"right": 9}),
+        (
+            "interp",
+            (np.array([-np.inf, 0, 1, 1.5, np.inf, np.nan]), [0, 1, 1, 2], [1, 2, 4, 8]),
+            {"right": 9},
+        ),
         ("interp", (0.5, [1], [3]), {}),
         ("unwrap", (np.array([0, np.pi, 0, 4, 4 - 3 * np.pi, 1]),), {}),
         ("unwrap", (np.array([0, 4.0, 10]), 5), {}),

@@ -14,7 +14,9 @@ from ascus.ops._adapt import Ints, positive_axis
 __all__ = ["apply_along_axis", "apply_over_axes"]
 
 
-def apply_along_axis(func1d: Callable[..., ArrayLike], axis: int, arr: ArrayLike, *args: Any, **kwargs: Any) -> Tensor:
+def apply_along_axis(
+    func1d: Callable[..., ArrayLike], axis: int, arr: ArrayLike, *args: Any, **kwargs: Any
+) -> Tensor:
     """`func1d` called on each line along an axis. The axes of its results take that axis's place."""
     x = as_array(arr)
     axis = positive_axis("apply_along_axis", x, axis)

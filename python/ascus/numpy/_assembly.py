@@ -81,7 +81,9 @@ def array_split(x: Tensor, indices_or_sections: int | Sequence[int], axis: int =
         cuts = as_ints(indices_or_sections)
         spans = zip((0, *cuts), (*cuts, None), strict=True)
         return [x[(slice(None),) * axis + (slice(*span),)] for span in spans]
-    return tuple(ops.tensor_split(x, _arguments.integer("array_split", "sections", indices_or_sections, 1), axis))
+    return tuple(
+        ops.tensor_split(x, _arguments.integer("array_split", "sections", indices_or_sections, 1), axis)
+    )
 
 
 def split(x: Tensor, indices_or_sections: int | Sequence[int], axis: int = 0) -> Sequence[Tensor]:

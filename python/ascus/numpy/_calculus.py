@@ -57,7 +57,9 @@ def _slope(f: Tensor, axis: int, spacing: Operand) -> Tensor:
     return _core.concatenate([first, _rises(f, axis, 2) / 2, last], axis) / spacing
 
 
-def gradient(f: ArrayLike, *varargs: Operand, axis: Axes = None, edge_order: int = 1) -> Tensor | list[Tensor]:
+def gradient(
+    f: ArrayLike, *varargs: Operand, axis: Axes = None, edge_order: int = 1
+) -> Tensor | list[Tensor]:
     """The slope along each axis, by central differences and one-sided ones at the ends.
 
     `varargs` is the distance between samples: one for all axes, or one for each. One axis gives a bare tensor.
@@ -67,7 +69,9 @@ def gradient(f: ArrayLike, *varargs: Operand, axis: Axes = None, edge_order: int
     if edge_order != 1 or any(as_array(spacing).ndim for spacing in varargs):
         raise NotImplementedError("gradient: only evenly spaced samples, with edge_order=1, are offered")
     if len(varargs) not in (0, 1, len(axes)):
-        raise TypeError(f"gradient: needs one spacing, or one for each of {len(axes)} axes, but got {len(varargs)}")
+        raise TypeError(
+            f"gradient: needs one spacing, or one for each of {len(axes)} axes, but got {len(varargs)}"
+        )
     spacings = varargs if len(varargs) == len(axes) else (varargs or (1,)) * len(axes)
     slopes = [_slope(x, *pair) for pair in zip(axes, spacings, strict=True)]
     return slopes[0] if len(slopes) == 1 else slopes
@@ -98,7 +102,9 @@ def interp(
     given = [as_floating(item) for item in promoted(x, xp, fp)]
     places, knots, heights = map(widened, given)
     if knots.ndim != 1 or knots.shape != heights.shape or knots.size == 0:
-        raise ValueError(f"interp: xp and fp must be vectors of one length, but are {knots.shape} and {heights.shape}")
+        raise ValueError(
+            f"interp: xp and fp must be vectors of one length, but are {knots.shape} and {heights.shape}"
+        )
     reached = searchsorted(knots, places, "right")
     lower, upper = _core.maximum(reached - 1, 0), _core.minimum(reached, knots.size - 1)
     start, base = _core.gather(knots, lower, 0), _core.gather(heights, lower, 0)

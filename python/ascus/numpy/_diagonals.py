@@ -23,7 +23,9 @@ def _pattern(
 ) -> Tensor:
     """Ones where `holds(column, the column of diagonal k in that row)`."""
     on_diagonal = _core.expand_dims(_core.iota(as_int(rows)) + as_int(k), 1)
-    return _core.cast(holds(_core.iota(as_int(rows if columns is None else columns)), on_diagonal), as_dtype(dtype))
+    return _core.cast(
+        holds(_core.iota(as_int(rows if columns is None else columns)), on_diagonal), as_dtype(dtype)
+    )
 
 
 def eye(N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = dtypes.float32) -> Tensor:
@@ -66,7 +68,9 @@ def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> T
     return ops.diagonal(x, offset, axis1, axis2)
 
 
-def trace(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike | None = None) -> Tensor:
+def trace(
+    a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike | None = None
+) -> Tensor:
     """The sums of what `diagonal` gives."""
     return sum(diagonal(a, offset, axis1, axis2), -1, dtype)
 
@@ -85,7 +89,9 @@ def diagflat(v: Tensor, k: int = 0) -> Tensor:
 
 def diag_indices(n: int, ndim: int = 2) -> tuple[Tensor, ...]:
     """The indices of the main diagonal of a tensor with `ndim` axes of size `n`."""
-    return (_core.iota(as_int(n), dtypes.int32),) * _arguments.integer("diag_indices", "ndim", ndim, at_least=0)
+    return (_core.iota(as_int(n), dtypes.int32),) * _arguments.integer(
+        "diag_indices", "ndim", ndim, at_least=0
+    )
 
 
 def tril_indices(n: int, k: int = 0, m: int | None = None) -> tuple[Tensor, ...]:

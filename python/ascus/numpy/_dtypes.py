@@ -11,7 +11,20 @@ import numpy as np
 from ascus import _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
-from ascus.dtype import bool_, float16, float32, float64, int8, int16, int32, int64, uint8, uint16, uint32, uint64
+from ascus.dtype import (
+    bool_,
+    float16,
+    float32,
+    float64,
+    int8,
+    int16,
+    int32,
+    int64,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
 
 __all__ = [
     "bool_", "float16", "float32", "float64", "float_", "int8", "int16", "int32", "int64", "int_",

@@ -128,11 +128,15 @@ maximum = binary("maximum", _core.maximum, "The larger of each pair; NaN if eith
 minimum = binary("minimum", _core.minimum, "The smaller of each pair; NaN if either is.")
 gcd = binary("gcd", ops.gcd, "The greatest common divisor of each pair of integers.", promoted)
 lcm = binary("lcm", ops.lcm, "The least common multiple of each pair of integers.", promoted)
-heaviside = binary("heaviside", ops.heaviside, "0 where x1 is negative, x2 where it is zero, else 1.", promoted)
+heaviside = binary(
+    "heaviside", ops.heaviside, "0 where x1 is negative, x2 where it is zero, else 1.", promoted
+)
 hypot = binary("hypot", ops.hypot, "The root of x1 ** 2 + x2 ** 2, without overflow.", _both_floating)
 arctan2 = binary("arctan2", ops.atan2, "The angle of the point (x2, x1).", _both_floating)
 logaddexp = binary("logaddexp", ops.logaddexp, "log(exp(x1) + exp(x2)), without overflow.", _both_floating)
-logaddexp2 = binary("logaddexp2", ops.logaddexp2, "log2(2 ** x1 + 2 ** x2), without overflow.", _both_floating)
+logaddexp2 = binary(
+    "logaddexp2", ops.logaddexp2, "log2(2 ** x1 + 2 ** x2), without overflow.", _both_floating
+)
 
 
 def arccos(input: Tensor, dtype: DTypeLike | None = None) -> Tensor:
@@ -175,7 +179,9 @@ def divmod(x1: ArrayLike, x2: ArrayLike, dtype: DTypeLike | None = None) -> tupl
     return floor_divide(x1, x2, dtype), remainder(x1, x2, dtype)
 
 
-def clip(x: ArrayLike, xmin: ArrayLike | None, xmax: ArrayLike | None, dtype: DTypeLike | None = None) -> Tensor:
+def clip(
+    x: ArrayLike, xmin: ArrayLike | None, xmax: ArrayLike | None, dtype: DTypeLike | None = None
+) -> Tensor:
     """Each element raised to `xmin`, then lowered to `xmax`. Either bound may be None."""
     if xmin is None and xmax is None:
         raise ValueError("clip: at least one of xmin and xmax must be given")

@@ -25,7 +25,9 @@ def _in_range(op: str, indices: Tensor, length: int, mode: str) -> Tensor:
     if _arguments.one_of(op, "mode", mode, "clip", "wrap", "raise") == "raise":
         is_inside = _core.all((indices >= 0) & (indices < length), range(indices.ndim))
         return _core.checked(indices, is_inside, f"{op}: an index is not in [0, {length})")
-    return indices % max(length, 1) if mode == "wrap" else _core.maximum(_core.minimum(indices, length - 1), 0)
+    return (
+        indices % max(length, 1) if mode == "wrap" else _core.maximum(_core.minimum(indices, length - 1), 0)
+    )
 
 
 def take(a: Tensor, indices: ArrayLike, axis: int | None = None, mode: str = "clip") -> Tensor:
@@ -52,10 +54,14 @@ def take_along_axis(arr: Tensor, indices: Tensor, axis: int | None) -> Tensor:
 
 def choose(a: ArrayLike, choices: ArrayLike, mode: str = "clip") -> Tensor:
     """In each place, the element of the choice that `a` names there. All of them broadcast."""
-    options = promoted(*choices) if isinstance(choices, (list, tuple)) else _core.unstack(as_array(choices), 0)
+    options = (
+        promoted(*choices) if isinstance(choices, (list, tuple)) else _core.unstack(as_array(choices), 0)
+    )
     if as_array(a).dtype not in INTEGERS:
         raise ValueError(f"choose: the indices must be integers, but are {as_array(a).dtype}")
-    places, *spread = broadcast_arrays(_in_range("choose", as_indices("choose", a), len(options), mode), *options)
+    places, *spread = broadcast_arrays(
+        _in_range("choose", as_indices("choose", a), len(options), mode), *options
+    )
     return _core.squeeze(_core.take_along_axis(_core.stack(spread, 0), _core.expand_dims(places, 0), 0), (0,))
 
 
@@ -79,7 +85,9 @@ def select(condlist: ArrayLike, choicelist: ArrayLike, default: ArrayLike = 0) -
     """In each place, the choice of the first condition that holds there, or else `default`."""
     conditions, choices = _listed(condlist), _listed(choicelist)
     if len(conditions) != len(choices) or not conditions:
-        raise ValueError(f"select: needs a choice for each condition, but got {len(choices)} for {len(conditions)}")
+        raise ValueError(
+            f"select: needs a choice for each condition, but got {len(choices)} for {len(conditions)}"
+        )
     result, *choices = promoted(default, *choices)
     for condition, choice in zip(conditions[::-1], choices[::-1], strict=True):
         result = where(condition, choice, result)
@@ -87,7 +95,11 @@ def select(condlist: ArrayLike, choicelist: ArrayLike, default: ArrayLike = 0) -
 
 
 def piecewise(
-    x: ArrayLike, condlist: ArrayLike, funclist: Sequence[Callable[..., ArrayLike] | float], *args: Any, **kw: Any
+    x: ArrayLike,
+    condlist: ArrayLike,
+    funclist: Sequence[Callable[..., ArrayLike] | float],
+    *args: Any,
+    **kw: Any,
 ) -> Tensor:
     """Each function, or constant, applied to the elements where its condition holds; later ones prevail.
 
@@ -100,15 +112,21 @@ def piecewise(
         for condition in ([condlist] if is_one_condition else listed)
     ]
     if len(funclist) == len(masks) + 1:
-        masks.append(_core.logical_not(reduce(_core.logical_or, masks, _core.full((values.size,), dtypes.bool_, 0))))
+        masks.append(
+            _core.logical_not(reduce(_core.logical_or, masks, _core.full((values.size,), dtypes.bool_, 0)))
+        )
     if len(funclist) != len(masks):
-        raise ValueError(f"piecewise: {len(masks)} conditions need as many functions or one more, not {len(funclist)}")
+        raise ValueError(
+            f"piecewise: {len(masks)} conditions need as many functions or one more, not {len(funclist)}"
+        )
     result = _core.full((values.size,), values.dtype, 0)
     for mask, piece in zip(masks, funclist, strict=True):
         if callable(piece):
             places = _core.true_positions(mask)
             found = as_array(piece(_core.gather(flattened(values), places, 0), *args, **kw), values.dtype)
-            result = _core.scatter(result, places, _core.broadcast_to(found, places.shape), _core.ScatterMode.Replace, 0)
+            result = _core.scatter(
+                result, places, _core.broadcast_to(found, places.shape), _core.ScatterMode.Replace, 0
+            )
         else:
             result = _core.where(mask, as_array(piece, values.dtype), result)
     return _core.reshape(result, values.shape)
@@ -127,7 +145,9 @@ def unravel_index(indices: ArrayLike, shape: Ints, order: str = "C") -> Tensor |
     strides = _strides("unravel_index", sizes, order)
     places = _in_range("unravel_index", _core.cast(given, dtypes.int64), math.prod(sizes), "clip")
     dtype = dtypes.int64 if given.dtype is dtypes.int64 else dtypes.int32
-    coordinates = tuple(_core.cast(places // step % size, dtype) for step, size in zip(strides, sizes, strict=True))
+    coordinates = tuple(
+        _core.cast(places // step % size, dtype) for step, size in zip(strides, sizes, strict=True)
+    )
     return coordinates[0] if isinstance(shape, int) else coordinates
 
 
@@ -136,7 +156,9 @@ def ravel_multi_index(multi_index: ArrayLike, dims: Ints, mode: str = "clip", or
     op = "ravel_multi_index"
     coordinates, sizes = _listed(multi_index), as_ints(dims)
     if len(coordinates) != len(sizes):
-        raise ValueError(f"{op}: the shape {sizes} needs {len(sizes)} coordinates, but got {len(coordinates)}")
+        raise ValueError(
+            f"{op}: the shape {sizes} needs {len(sizes)} coordinates, but got {len(coordinates)}"
+        )
     terms = (
         _in_range(op, as_indices(op, coordinate), size, mode) * step
         for coordinate, size, step in zip(coordinates, sizes, _strides(op, sizes, order), strict=True)

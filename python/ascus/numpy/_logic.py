@@ -10,7 +10,7 @@ from ascus._tensor import Tensor
 from ascus.numpy._adapt import ArrayLike, as_array, as_floating, cast_if_asked, promoted
 from ascus.numpy._dtypes import DTypeLike, as_dtype
 from ascus.numpy._elementwise import binary, unary
-from ascus.ops._adapt import as_inexact, checked_tensor
+from ascus.ops._adapt import as_inexact
 
 __all__ = [
     "array_equal", "array_equiv", "bitwise_and", "bitwise_not", "bitwise_or", "bitwise_xor", "equal",

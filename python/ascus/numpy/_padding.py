@@ -75,11 +75,18 @@ def _margin(x: Tensor, axis: int, is_after: bool, width: int, mode: str, setting
     if mode == "linear_ramp":
         edge = _core.squeeze(_core.narrow(x, axis, length - 1 if is_after else 0, 1), (axis,))
         is_whole = not (x.is_floating_point() or x.is_complex())
-        ramp = as_array(linspace(setting, edge, width, False, dtype=dtypes.float64 if is_whole else x.dtype, axis=axis))
+        ramp = as_array(
+            linspace(setting, edge, width, False, dtype=dtypes.float64 if is_whole else x.dtype, axis=axis)
+        )
         ramp = _core.cast(_core.floor(ramp), x.dtype) if is_whole else ramp
         return _core.flip(ramp, (axis,)) if is_after else ramp
     count = length if setting is None else min(_arguments.integer("pad", "stat_length", setting, 1), length)
-    return _filled(x, axis, width, _statistic(_core.narrow(x, axis, length - count if is_after else 0, count), axis, mode))
+    return _filled(
+        x,
+        axis,
+        width,
+        _statistic(_core.narrow(x, axis, length - count if is_after else 0, count), axis, mode),
+    )
 
 
 def pad(
@@ -100,7 +107,9 @@ def pad(
     it; with `reflect_type="odd"` the values are mirrored too.
     """
     if callable(mode):
-        raise NotImplementedError("pad: mode must be a name; a function that writes the margins is not offered")
+        raise NotImplementedError(
+            "pad: mode must be a name; a function that writes the margins is not offered"
+        )
     if kwargs:
         raise ValueError(f"pad: there is no setting named {', '.join(kwargs)}")
     _arguments.one_of("pad", "mode", mode, *_MODES)

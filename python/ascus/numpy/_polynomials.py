@@ -59,7 +59,9 @@ def polyint(p: ArrayLike, m: int = 1, k: ArrayLike | None = None) -> Tensor:
     coefficients = as_floating(as_vector("polyint", "p", p))
     constants = as_vector("polyint", "k", as_array(0 if k is None else k, coefficients.dtype))
     if constants.size != 1 and constants.size < _arguments.integer("polyint", "m", m):
-        raise ValueError(f"polyint: needs one constant, or one for each of {m} integrations, but got {constants.size}")
+        raise ValueError(
+            f"polyint: needs one constant, or one for each of {m} integrations, but got {constants.size}"
+        )
     for i in range(_arguments.integer("polyint", "m", m, at_least=0)):
         constant = _core.narrow(constants, 0, i % constants.size, 1)
         coefficients = _core.concatenate([coefficients / _countdown(coefficients), constant], 0)

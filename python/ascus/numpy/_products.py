@@ -75,8 +75,12 @@ def cross(
     )
     lengths = x.shape[-1], y.shape[-1]
     if not set(lengths) <= {2, 3}:
-        raise ValueError(f"cross: needs vectors of 2 or 3 elements, but they have {lengths[0]} and {lengths[1]}")
-    x, y = broadcast_arrays(*(_core.pad(v, [0] * v.ndim, [0] * (v.ndim - 1) + [3 - v.shape[-1]]) for v in (x, y)))
+        raise ValueError(
+            f"cross: needs vectors of 2 or 3 elements, but they have {lengths[0]} and {lengths[1]}"
+        )
+    x, y = broadcast_arrays(
+        *(_core.pad(v, [0] * v.ndim, [0] * (v.ndim - 1) + [3 - v.shape[-1]]) for v in (x, y))
+    )
     product = ops.cross(x, y, -1)
     return product[..., 2] if lengths == (2, 2) else _core.moveaxis(product, -1, axisc)
 
@@ -106,7 +110,12 @@ def multi_dot(arrays: Sequence[ArrayLike]) -> Tensor:
         """The multiplications that `chain[start:stop]` needs, and where to cut it for that."""
         return min(
             (
-                (cheapest(start, cut)[0] + cheapest(cut, stop)[0] + sizes[start] * sizes[cut] * sizes[stop], cut)
+                (
+                    cheapest(start, cut)[0]
+                    + cheapest(cut, stop)[0]
+                    + sizes[start] * sizes[cut] * sizes[stop],
+                    cut,
+                )
                 for cut in range(start + 1, stop)
             ),
             default=(0, start),
@@ -135,7 +144,9 @@ def _convolution(op: str, a: Tensor, v: Tensor, mode: str) -> Tensor:
     signal, taps = (a, v) if a.size >= v.size else (v, a)
     reach = taps.size - 1
     margins = {"full": (reach, reach), "same": (reach - reach // 2, reach // 2), "valid": (0, 0)}
-    return _sliding_products(signal, _core.flip(taps, (0,)), *margins[_arguments.one_of(op, "mode", mode, *margins)])
+    return _sliding_products(
+        signal, _core.flip(taps, (0,)), *margins[_arguments.one_of(op, "mode", mode, *margins)]
+    )
 
 
 def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full") -> Tensor:

@@ -45,7 +45,9 @@ def sum(
 ) -> Tensor:
     """The sum, plus `initial`. Integers and bools give Int64, unless `dtype` says otherwise."""
     x = as_array(a)
-    total = ops.sum(x, _axes("sum", x, axis), _keeps("sum", keepdims), dtype=None if dtype is None else as_dtype(dtype))
+    total = ops.sum(
+        x, _axes("sum", x, axis), _keeps("sum", keepdims), dtype=None if dtype is None else as_dtype(dtype)
+    )
     if initial is None:
         return total
     return cast_if_asked(total + _arguments.of_type("sum", "initial", initial, int, float, bool), dtype)
@@ -93,7 +95,12 @@ def std(x: ArrayLike, axis: Axes = None, ddof: int = 0, keepdims: bool = False) 
 
 
 def _extreme(
-    find: Callable[..., Tensor], a: Tensor, axis: Axes, keepdims: bool, initial: Operand | None, where: ArrayLike
+    find: Callable[..., Tensor],
+    a: Tensor,
+    axis: Axes,
+    keepdims: bool,
+    initial: Operand | None,
+    where: ArrayLike,
 ) -> Tensor:
     op = find.__name__
     mask = None if where is True else as_array(where, dtypes.bool_)
@@ -101,14 +108,22 @@ def _extreme(
 
 
 def amax(
-    a: Tensor, axis: Axes = None, keepdims: bool = False, initial: Operand | None = None, where: ArrayLike = True
+    a: Tensor,
+    axis: Axes = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: ArrayLike = True,
 ) -> Tensor:
     """The largest of `initial` and the elements at which `where` holds."""
     return _extreme(ops.amax, a, axis, keepdims, initial, where)
 
 
 def amin(
-    a: Tensor, axis: Axes = None, keepdims: bool = False, initial: Operand | None = None, where: ArrayLike = True
+    a: Tensor,
+    axis: Axes = None,
+    keepdims: bool = False,
+    initial: Operand | None = None,
+    where: ArrayLike = True,
 ) -> Tensor:
     """The smallest of `initial` and the elements at which `where` holds."""
     return _extreme(ops.amin, a, axis, keepdims, initial, where)
@@ -150,7 +165,11 @@ def norm(x: ArrayLike, ord: float | str | None = None, axis: Axes = None, keepdi
 
 
 def _running(
-    op: str, scan: Callable[[Tensor, int, bool], Tensor], a: ArrayLike, axis: int | None, dtype: DTypeLike | None
+    op: str,
+    scan: Callable[[Tensor, int, bool], Tensor],
+    a: ArrayLike,
+    axis: int | None,
+    dtype: DTypeLike | None,
 ) -> Tensor:
     x, axis = with_axis(op, as_array(a, dtype), axis)
     if dtype is None and x.dtype in (dtypes.bool_, dtypes.int8, dtypes.int16, dtypes.uint8, dtypes.uint16):
@@ -182,10 +201,16 @@ def nansum(a: ArrayLike, axis: Axes = None, dtype: DTypeLike | None = None, keep
     return sum(_without_nan(as_array(a), 0), axis, dtype, keepdims)
 
 
-def _extreme_number(find: Callable[..., Tensor], loser: float, a: ArrayLike, axis: Axes, keepdims: bool) -> Tensor:
+def _extreme_number(
+    find: Callable[..., Tensor], loser: float, a: ArrayLike, axis: Axes, keepdims: bool
+) -> Tensor:
     x = as_array(a)
     found = find(_without_nan(x, loser), axis, keepdims)
-    return _core.where(sometrue(x == x, axis, bool(keepdims)), found, math.nan) if x.is_floating_point() else found
+    return (
+        _core.where(sometrue(x == x, axis, bool(keepdims)), found, math.nan)
+        if x.is_floating_point()
+        else found
+    )
 
 
 def nanmax(a: ArrayLike, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False) -> Tensor:
@@ -198,7 +223,9 @@ def nanmin(a: ArrayLike, axis: Axes = None, dtype: DTypeLike | None = None, keep
     return cast_if_asked(_extreme_number(amin, math.inf, a, axis, keepdims), dtype)
 
 
-def nanmean(a: ArrayLike, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False) -> Tensor:
+def nanmean(
+    a: ArrayLike, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False
+) -> Tensor:
     """The mean of the elements that are not NaN."""
     x = _worked_for(a, dtype)
     return cast_if_asked(ops.nanmean(x, _axes("nanmean", x, axis), _keeps("nanmean", keepdims)), dtype)
@@ -210,7 +237,9 @@ def _variance_of_numbers(x: Tensor, axis: Axes, ddof: int, keepdims: bool) -> Te
     deviations = _core.where(is_number, x - nanmean(x, axis, keepdims=True), 0)
     freedom = sum(is_number, axis, keepdims=keepdims) - _arguments.integer("nanvar", "ddof", ddof)
     squares = _core.square(_core.abs(deviations) if x.is_complex() else deviations)
-    return _core.where(freedom > 0, sum(squares, axis, keepdims=keepdims) / _core.maximum(freedom, 1), math.nan)
+    return _core.where(
+        freedom > 0, sum(squares, axis, keepdims=keepdims) / _core.maximum(freedom, 1), math.nan
+    )
 
 
 def nanvar(
@@ -218,7 +247,9 @@ def nanvar(
 ) -> Tensor:
     """The variance of the elements that are not NaN; NaN unless there are more than `ddof`."""
     x = _worked_for(a, dtype)
-    return as_array(_variance_of_numbers(x, axis, ddof, keepdims), _core.real(x).dtype if dtype is None else dtype)
+    return as_array(
+        _variance_of_numbers(x, axis, ddof, keepdims), _core.real(x).dtype if dtype is None else dtype
+    )
 
 
 def nanstd(

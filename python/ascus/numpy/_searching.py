@@ -28,7 +28,9 @@ def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left", sorter: ArrayLi
     if sorter is not None:
         order = as_array(sorter)
         if order.shape != sequence.shape or order.dtype not in INTEGERS:
-            raise ValueError(f"searchsorted: sorter must be {sequence.size} integers, but is {order.dtype} {order.shape}")
+            raise ValueError(
+                f"searchsorted: sorter must be {sequence.size} integers, but is {order.dtype} {order.shape}"
+            )
         sequence = _core.gather(sequence, order, 0)
     is_right = _arguments.one_of("searchsorted", "side", side, "left", "right") == "right"
     places = _core.searchsorted(sequence, flattened(values), is_right)

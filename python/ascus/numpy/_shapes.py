@@ -41,7 +41,9 @@ def ravel(x: Tensor) -> Tensor:
 
 def expand_dims(a: Tensor, axis: Ints) -> Tensor:
     """With new axes of size one, which have the given places in the result."""
-    for place in sorted(distinct_axes("expand_dims", checked_tensor("expand_dims", a).ndim + len(as_ints(axis)), axis)):
+    for place in sorted(
+        distinct_axes("expand_dims", checked_tensor("expand_dims", a).ndim + len(as_ints(axis)), axis)
+    ):
         a = _core.expand_dims(a, place)
     return a
 
@@ -67,7 +69,9 @@ def swapaxes(x: Tensor, axis1: int, axis2: int) -> Tensor:
 def moveaxis(a: Tensor, source: Ints, destination: Ints) -> Tensor:
     """Some axes in new places, and the others in their old order."""
     rank = checked_tensor("moveaxis", a).ndim
-    return ops.movedim(a, distinct_axes("moveaxis", rank, source), distinct_axes("moveaxis", rank, destination))
+    return ops.movedim(
+        a, distinct_axes("moveaxis", rank, source), distinct_axes("moveaxis", rank, destination)
+    )
 
 
 def rollaxis(x: Tensor, axis: int, start: int = 0) -> Tensor:

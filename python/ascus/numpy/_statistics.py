@@ -39,7 +39,9 @@ def _totals(op: str, bins: Tensor, count: int, weights: ArrayLike | None) -> Ten
     return _core.cast(_core.narrow(totals, 0, 0, count), result_type(shares, dtypes.float32))
 
 
-def bincount(x: ArrayLike, weights: ArrayLike | None = None, minlength: int = 0, length: int | None = None) -> Tensor:
+def bincount(
+    x: ArrayLike, weights: ArrayLike | None = None, minlength: int = 0, length: int | None = None
+) -> Tensor:
     """How often each integer occurs, counting negative ones as 0. `length` fixes the number of bins."""
     bins = _core.maximum(as_indices("bincount", x), 0)
     if bins.ndim != 1 or (weights is not None and as_array(weights).shape != bins.shape):
@@ -75,7 +77,9 @@ def _require(condition: Tensor, message: str) -> None:
 
 def _edges(op: str, samples: Tensor, bins: Any, span: Sequence[float] | None) -> Tensor:
     if isinstance(bins, str):
-        raise NotImplementedError(f"{op}: bins must be a count or edges; rules such as {bins!r} are not offered")
+        raise NotImplementedError(
+            f"{op}: bins must be a count or edges; rules such as {bins!r} are not offered"
+        )
     given = as_array(bins)
     if given.ndim > 1:
         raise TypeError(f"{op}: the edges must be a vector, but their shape is {given.shape}")
@@ -86,7 +90,9 @@ def _edges(op: str, samples: Tensor, bins: Any, span: Sequence[float] | None) ->
         # Edges written as 0.1 must equal the Float64 samples that are written the same.
         return as_array(bins, dtypes.float64) if result_type(given, samples) is dtypes.float64 else given
     count = _arguments.integer(op, "bins", as_int(bins), at_least=1)
-    return as_array(linspace(*_bounds(op, samples, span), count + 1, dtype=result_type(samples, dtypes.float32)))
+    return as_array(
+        linspace(*_bounds(op, samples, span), count + 1, dtype=result_type(samples, dtypes.float32))
+    )
 
 
 def histogram_bin_edges(
@@ -152,7 +158,9 @@ def histogramdd(
     binnings: Any = [bins] * len(columns) if is_shared else bins
     spans = [None] * len(columns) if range is None else range
     if not len(binnings) == len(spans) == len(columns):
-        raise ValueError(f"{op}: the points have {len(columns)} coordinates; bins and range need one entry each")
+        raise ValueError(
+            f"{op}: the points have {len(columns)} coordinates; bins and range need one entry each"
+        )
     edges = [_edges(op, *axis) for axis in zip(columns, binnings, spans, strict=True)]
     return _histogram(op, columns, edges, weights, density), edges
 
@@ -184,7 +192,9 @@ def _observation_weights(name: str, weights: ArrayLike | None, count: int) -> Te
         return None
     shares = as_array(weights)
     if shares.shape != (count,):
-        raise RuntimeError(f"cov: {name} needs a weight for each of {count} observations, but is {shares.shape}")
+        raise RuntimeError(
+            f"cov: {name} needs a weight for each of {count} observations, but is {shares.shape}"
+        )
     return _core.abs(shares)
 
 
@@ -204,7 +214,9 @@ def cov(
     frequencies = _observation_weights("fweights", fweights, x.shape[1])
     reliabilities = _observation_weights("aweights", aweights, x.shape[1])
     if frequencies is not None and frequencies.is_floating_point():
-        _require(_core.all(frequencies == _core.floor(frequencies), (0,)), "cov: fweights must be whole numbers")
+        _require(
+            _core.all(frequencies == _core.floor(frequencies), (0,)), "cov: fweights must be whole numbers"
+        )
     result = ops.cov(
         x if dtype is None else _core.cast(x, result_type(x, dtype)),
         correction=int(not bias) if ddof is None else _arguments.integer("cov", "ddof", ddof),
@@ -214,10 +226,14 @@ def cov(
     return cast_if_asked(result, dtype)
 
 
-def corrcoef(x: ArrayLike, y: ArrayLike | None = None, rowvar: bool = True, dtype: DTypeLike | None = None) -> Tensor:
+def corrcoef(
+    x: ArrayLike, y: ArrayLike | None = None, rowvar: bool = True, dtype: DTypeLike | None = None
+) -> Tensor:
     """Pearson's correlations of the variables in `x` and `y`."""
     covariances = cov(x, y, rowvar)
     matrix = with_rank(covariances, 2)
     spreads = _core.sqrt(ops.diagonal(matrix))
     result = _core.reshape(matrix / spreads / _core.expand_dims(spreads, 1), covariances.shape)
-    return cast_if_asked(result if result.is_complex() else _core.minimum(_core.maximum(result, -1), 1), dtype)
+    return cast_if_asked(
+        result if result.is_complex() else _core.minimum(_core.maximum(result, -1), 1), dtype
+    )
