@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+
 from operator_cases import CASES, SIZES, inputs
 from worker import replier
 

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times the hundred most used operators, small and large, eagerly in Ascus and in PyTorch.
 
-The two take turns at short bursts of calls, and a lead is the median of the per-round ratios, so it holds on a
-noisy machine. A time counts only if the result has PyTorch's shape and a sample of its elements agrees.
+The two take turns at short bursts of calls, and a lead is the median of the per-round ratios, so it holds on
+a noisy machine. A time counts only if the result has PyTorch's shape and a sample of its elements agrees.
 """
 
 from __future__ import annotations
@@ -75,7 +75,9 @@ def summary(title: str, leads: dict[str, float]) -> str:
 
 def main() -> int:
     names = [case.name for case in CASES]
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("operators", nargs="*", default=names, help=" ".join(names))
     parser.add_argument("--size", choices=SIZES, help="only this size")
     parser.add_argument("--python", type=Path, default=Path(".venv/bin/python"), help="a Python with Ascus")
@@ -89,13 +91,18 @@ def main() -> int:
     rows = {}
     with ExitStack() as cleanup:
         workers = start(args.python, "ascus", cleanup), start(PEERS / "torch/bin/python", "torch", cleanup)
-        print(f"{'microseconds':30}" + "".join(f"{size + ' Ascus':>11}{'PyTorch':>11}{'lead':>7} " for size in sizes))
+        print(
+            f"{'microseconds':30}"
+            + "".join(f"{size + ' Ascus':>11}{'PyTorch':>11}{'lead':>7} " for size in sizes)
+        )
         for name in args.operators:
             rows[name] = {size: measure(*workers, name, size, args.rounds) for size in sizes}
             print(f"{name:30}" + " ".join(map(str, rows[name].values())), flush=True)
 
     for size in sizes:
-        print(summary(f"Times as fast as PyTorch, {size}", {name: row[size].lead for name, row in rows.items()}))
+        print(
+            summary(f"Times as fast as PyTorch, {size}", {name: row[size].lead for name, row in rows.items()})
+        )
     if args.json:
         args.json.write_text(json.dumps(rows, default=asdict, indent=1))
     return any(figures.error for row in rows.values() for figures in row.values())

@@ -8,7 +8,7 @@ from ascus import numpy as mnp
 from tests.ops.row import DRAWN_SHAPE, Input, N, Op, chances, flags, indices, positive, real, substitute
 
 NUMPY = {
-    "trapz": getattr(np, "trapezoid", None) or np.trapz,
+    "trapz": getattr(np, "trapezoid" if hasattr(np, "trapezoid") else "trapz"),
     "sometrue": np.any,
     "in1d": lambda a, b, invert=False: np.isin(a, b, invert=invert).ravel(),
 }

@@ -62,7 +62,7 @@ def gradient(
 ) -> Tensor | list[Tensor]:
     """The slope along each axis, by central differences and one-sided ones at the ends.
 
-    `varargs` is the distance between samples: one for all axes, or one for each. One axis gives a bare tensor.
+    `varargs` is the distance between samples: one for all axes, or one for each. One axis gives no list.
     """
     x = as_floating(f)
     axes = range(x.ndim) if axis is None else distinct_axes("gradient", x.ndim, axis)

@@ -15,10 +15,10 @@ from ascus.ops._adapt import as_inexact, checked_tensor
 __all__ = [
     "abs", "absolute", "add", "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh",
     "around", "cbrt", "ceil", "clip", "copysign", "cos", "cosh", "deg2rad", "divide", "divmod", "exp", "exp2",
-    "expm1", "fabs", "fix", "float_power", "floor", "floor_divide", "fmod", "gcd", "heaviside", "hypot", "lcm",
-    "log", "log1p", "log2", "log10", "logaddexp", "logaddexp2", "maximum", "minimum", "mod", "multiply",
-    "negative", "positive", "power", "rad2deg", "radians", "reciprocal", "remainder", "rint", "round", "sign",
-    "sin", "sinh", "sqrt", "square", "subtract", "tan", "tanh", "true_divide", "trunc",
+    "expm1", "fabs", "fix", "float_power", "floor", "floor_divide", "fmod", "gcd", "heaviside", "hypot",
+    "lcm", "log", "log1p", "log2", "log10", "logaddexp", "logaddexp2", "maximum", "minimum", "mod",
+    "multiply", "negative", "positive", "power", "rad2deg", "radians", "reciprocal", "remainder", "rint",
+    "round", "sign", "sin", "sinh", "sqrt", "square", "subtract", "tan", "tanh", "true_divide", "trunc",
 ]  # fmt: skip
 
 _F = TypeVar("_F", bound=Callable[..., Any])

@@ -69,7 +69,7 @@ def polyint(p: ArrayLike, m: int = 1, k: ArrayLike | None = None) -> Tensor:
 
 
 def vander(x: ArrayLike, N: int | None = None, increasing: bool = False) -> Tensor:
-    """A row of the first `N` powers of each element, by default as many as there are elements, highest first."""
+    """A row of the first `N` powers of each element, highest first. By default the matrix is square."""
     if isinstance(x, (int, float)):
         raise TypeError(f"vander: x must be a tensor or a list, but got {x}")
     bases = as_array(x)

@@ -39,7 +39,7 @@ def tensordot(a: ArrayLike, b: ArrayLike, axes: int | Sequence[Any] = 2) -> Tens
 
 
 def dot(a: ArrayLike, b: ArrayLike) -> Tensor:
-    """Products summed over the last axis of `a` and the second last, or only, axis of `b`. A scalar scales."""
+    """Products summed over the last axis of `a` and the second last, or only, of `b`. A scalar scales."""
     x, y = promoted(a, b)
     if 0 in (x.ndim, y.ndim):
         return x * y
@@ -66,7 +66,7 @@ def kron(a: ArrayLike, b: ArrayLike) -> Tensor:
 def cross(
     a: ArrayLike, b: ArrayLike, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None
 ) -> Tensor:
-    """The cross product of vectors of 3, or of 2 with a zero added. Two of 2 give just the third component."""
+    """The cross product of vectors of 3, or of 2 with a zero added. Two of 2 give only its last element."""
     if axis is not None:
         axisa = axisb = axisc = axis
     x, y = (
@@ -150,7 +150,7 @@ def _convolution(op: str, a: Tensor, v: Tensor, mode: str) -> Tensor:
 
 
 def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full") -> Tensor:
-    """The convolution of vectors: at every overlap ("full"), the middle ones ("same") or whole ones ("valid")."""
+    """The convolution of vectors: at all overlaps ("full"), the middle ("same") or whole ones ("valid")."""
     x, y = promoted(as_vector("convolve", "a", a), as_vector("convolve", "v", v))
     return _convolution("convolve", x, y, mode)
 

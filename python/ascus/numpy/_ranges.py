@@ -136,7 +136,7 @@ def ix_(*args: Tensor) -> tuple[Tensor, ...]:
 
 
 class _SlicedGrid:
-    """Gives the grid of the ranges that it is indexed with. A step of `5j` means five points, ends included."""
+    """The grid of the ranges that it is indexed with. A step of `5j` means five points, ends included."""
 
     def __init__(self, sparse: bool) -> None:
         self._sparse = sparse

@@ -23,8 +23,8 @@ from ascus.ops._adapt import Axes, Operand, as_axes, checked_tensor, widened
 
 __all__ = [
     "amax", "amin", "argmax", "argmin", "average", "count_nonzero", "cumprod", "cumsum", "max", "mean", "min",
-    "nancumsum", "nanmax", "nanmean", "nanmin", "nanstd", "nansum", "nanvar", "norm", "ptp", "sometrue", "std",
-    "sum", "var",
+    "nancumsum", "nanmax", "nanmean", "nanmin", "nanstd", "nansum", "nanvar", "norm", "ptp", "sometrue",
+    "std", "sum", "var",
 ]  # fmt: skip
 
 

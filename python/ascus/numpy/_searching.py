@@ -21,7 +21,7 @@ def argwhere(a: ArrayLike) -> Tensor:
 
 
 def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left", sorter: ArrayLike | None = None) -> Tensor:
-    """The Int32 places of `v` in the ascending vector `a`, or in `a[sorter]`: on that `side` of its equals."""
+    """The Int32 places of `v` in the ascending vector `a`, or `a[sorter]`, on that `side` of its equals."""
     sequence, values = promoted(a, v)
     if sequence.ndim != 1:
         raise ValueError(f"searchsorted: needs a vector to search, but the shape is {sequence.shape}")
@@ -38,7 +38,7 @@ def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left", sorter: ArrayLi
 
 
 def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Tensor:
-    """The bin of each element among edges that ascend or descend. With `right`, a bin holds its upper edge."""
+    """Each element's bin among edges that ascend or descend. With `right`, a bin holds its upper edge."""
     edges, side = as_array(bins), "left" if right else "right"
     ascending = searchsorted(edges, x, side)
     if edges.size < 2:
@@ -47,7 +47,7 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Tensor:
 
 
 def unique(x: Tensor, return_inverse: bool = False) -> Tensor | tuple[Tensor, Tensor]:
-    """The distinct elements in order of first appearance and, if asked for, each element's place among them."""
+    """The distinct elements in order of first appearance and, if asked, each element's place in them."""
     values, inverse = ops.unique(flattened(checked_tensor("unique", x)))
     return (values, inverse) if return_inverse else values
 
@@ -57,7 +57,7 @@ def _order(vector: Tensor) -> Tensor:
 
 
 def _first_places(values: Tensor, among: Tensor) -> Tensor:
-    """Where each value first occurs in a vector that is not empty. For those that do not, some other place."""
+    """Where each value first occurs in a vector that is not empty. For the others, some other place."""
     order = _order(among)
     ranks = _core.searchsorted(_core.gather(among, order, 0), values, False)
     return _core.gather(order, _core.minimum(ranks, among.size - 1), 0)
@@ -97,7 +97,7 @@ def intersect1d(
 
 
 def setdiff1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> Tensor:
-    """The values of `ar1` that are not in `ar2`: distinct and ascending, or with `assume_unique` as they come."""
+    """The values of `ar1` not in `ar2`: distinct and ascending, or with `assume_unique` as they come."""
     values = flattened(as_array(ar1))
     left = ops.masked_select(values, in1d(values, ar2, invert=True))
     return left if _arguments.flag("setdiff1d", "assume_unique", assume_unique) else _sorted_set(left)

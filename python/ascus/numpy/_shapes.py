@@ -13,8 +13,8 @@ from ascus.ops._adapt import Axes, Ints, as_int, as_ints, checked_tensor, positi
 
 __all__ = [
     "array_str", "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_arrays", "broadcast_to", "expand_dims",
-    "flip", "fliplr", "flipud", "moveaxis", "ravel", "reshape", "roll", "rollaxis", "rot90", "size", "squeeze",
-    "swapaxes", "transpose",
+    "flip", "fliplr", "flipud", "moveaxis", "ravel", "reshape", "roll", "rollaxis", "rot90", "size",
+    "squeeze", "swapaxes", "transpose",
 ]  # fmt: skip
 
 
@@ -104,7 +104,7 @@ def atleast_2d(*arys: Tensor) -> Tensor | list[Tensor]:
 
 
 def atleast_3d(*arys: Tensor) -> Tensor | list[Tensor]:
-    """Each tensor with at least three axes, (1, n, 1) for a vector; a list of them unless there is just one."""
+    """Each tensor with at least three axes, (1, n, 1) for a vector; a list unless there is just one."""
     return _each("atleast_3d", as_volume, arys)
 
 

@@ -145,7 +145,7 @@ def histogramdd(
     weights: ArrayLike | None = None,
     density: bool = False,
 ) -> tuple[Tensor, list[Tensor]]:
-    """`histogram` in several dimensions. A tensor has a row for each point; a list, a vector for each axis."""
+    """`histogram` in several dimensions. A tensor has a row per point; a list has a vector per axis."""
     op = "histogramdd"
     if isinstance(sample, (int, float)):
         raise TypeError(f"{op}: sample must be a tensor or a list, but got {sample}")
