@@ -167,11 +167,16 @@ def around(a: ArrayLike, decimals: int = 0) -> Tensor:
 round = around
 
 
+def has_sign_bit(x: ArrayLike) -> Tensor:
+    """Unlike `ops.signbit`, this counts -0.0 too."""
+    return _core.copysign(1, as_floating(x)) < 0
+
+
 def copysign(x1: ArrayLike, x2: ArrayLike, dtype: DTypeLike | None = None) -> Tensor:
     """The magnitude of x1 with the sign of x2, by default in the dtype of x1."""
     x = as_array(x1)
     magnitude = _core.abs(x)
-    return cast_if_asked(_core.where(ops.signbit(as_array(x2)), -magnitude, magnitude), dtype)
+    return cast_if_asked(_core.where(has_sign_bit(x2), -magnitude, magnitude), dtype)
 
 
 def divmod(x1: ArrayLike, x2: ArrayLike, dtype: DTypeLike | None = None) -> tuple[Tensor, Tensor]:

@@ -14,6 +14,7 @@ from ascus.numpy._adapt import ArrayLike, as_array, as_indices, flattened, integ
 from ascus.numpy._dtypes import INTEGERS
 from ascus.numpy._shapes import broadcast_arrays
 from ascus.ops._adapt import Ints, as_ints, checked_tensor
+from ascus.ops._guards import verified
 
 __all__ = [
     "choose", "piecewise", "ravel_multi_index", "select", "take", "take_along_axis", "unravel_index", "where",
@@ -23,8 +24,7 @@ __all__ = [
 def _in_range(op: str, indices: Tensor, length: int, mode: str) -> Tensor:
     """Indices brought into [0, length) as `mode` says; "raise" refuses those that are not."""
     if _arguments.one_of(op, "mode", mode, "clip", "wrap", "raise") == "raise":
-        is_inside = _core.all((indices >= 0) & (indices < length), range(indices.ndim))
-        return _core.checked(indices, is_inside, f"{op}: an index is not in [0, {length})")
+        return verified(indices, (indices >= 0) & (indices < length), f"{op}: an index is not in [0, {length})")
     return (
         indices % max(length, 1) if mode == "wrap" else _core.maximum(_core.minimum(indices, length - 1), 0)
     )

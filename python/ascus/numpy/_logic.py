@@ -9,7 +9,7 @@ from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.numpy._adapt import ArrayLike, as_array, as_floating, cast_if_asked, promoted
 from ascus.numpy._dtypes import DTypeLike, as_dtype
-from ascus.numpy._elementwise import binary, unary
+from ascus.numpy._elementwise import binary, has_sign_bit, unary
 from ascus.ops._adapt import as_inexact
 
 __all__ = [
@@ -56,7 +56,7 @@ def signbit(x: ArrayLike, dtype: DTypeLike | None = None) -> Tensor:
     """Whether each element has its sign bit set, as -0.0 does."""
     if dtype is not None and as_dtype(dtype) is not dtypes.bool_:
         raise TypeError(f"signbit: dtype must be None or Bool, but got {dtype}")
-    return ops.signbit(as_array(x))
+    return has_sign_bit(x)
 
 
 def isclose(
@@ -70,7 +70,7 @@ def isclose(
 
 def _all_equal(a: Tensor, b: Tensor, equal_nan: bool) -> Tensor:
     same = equal(a, b) | (isnan(a) & isnan(b)) if equal_nan else equal(a, b)
-    return _core.all(same, range(same.ndim))
+    return ops.all(same)
 
 
 def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> Tensor:

@@ -58,7 +58,7 @@ def squeeze(a: Tensor, axis: Axes = None) -> Tensor:
 def transpose(a: Tensor, axes: Sequence[int] | None = None) -> Tensor:
     """The axes in the given order; by default, reversed."""
     rank = checked_tensor("transpose", a).ndim
-    return _core.transpose(a, range(rank)[::-1] if axes is None else as_ints(axes))
+    return _core.transpose(a, tuple(range(rank))[::-1] if axes is None else as_ints(axes))
 
 
 def swapaxes(x: Tensor, axis1: int, axis2: int) -> Tensor:
@@ -123,7 +123,7 @@ def broadcast_arrays(*args: ArrayLike) -> list[Tensor]:
 def flip(m: Tensor, axis: Axes = None) -> Tensor:
     """The order reversed along some axes; by default, along all."""
     rank = checked_tensor("flip", m).ndim
-    return _core.flip(m, range(rank) if axis is None else distinct_axes("flip", rank, axis))
+    return _core.flip(m, tuple(range(rank)) if axis is None else distinct_axes("flip", rank, axis))
 
 
 def flipud(m: Tensor) -> Tensor:

@@ -24,6 +24,7 @@ from ascus.numpy._dtypes import DTypeLike, result_type
 from ascus.numpy._ranges import linspace
 from ascus.numpy._searching import searchsorted
 from ascus.ops._adapt import as_int
+from ascus.ops._guards import verified
 
 __all__ = ["bincount", "corrcoef", "cov", "histogram", "histogram2d", "histogram_bin_edges", "histogramdd"]
 
@@ -63,16 +64,9 @@ def _bounds(op: str, samples: Tensor, span: Sequence[float] | None) -> tuple[Ten
     else:
         raise ValueError(f"{op}: a range is a lower and an upper bound, but got {span}")
     is_sound = _core.isfinite(low) & _core.isfinite(high) & (low <= high)
-    _require(is_sound, f"{op}: the range of the bins must be finite, with its lower bound first")
+    low = verified(low, is_sound, f"{op}: the range of the bins must be finite, with its lower bound first")
     margin = as_array(low == high, dtypes.float64) / 2
     return low - margin, high + margin
-
-
-def _require(condition: Tensor, message: str) -> None:
-    if not condition._is_concrete():
-        _core.require(condition, message)
-    elif not condition:
-        raise ValueError(message)
 
 
 def _edges(op: str, samples: Tensor, bins: Any, span: Sequence[float] | None) -> Tensor:
@@ -86,9 +80,9 @@ def _edges(op: str, samples: Tensor, bins: Any, span: Sequence[float] | None) ->
     if given.ndim == 1:
         if given.size < 2:
             raise ValueError(f"{op}: needs at least two edges, but got {given.size}")
-        _require(_core.all(given[1:] >= given[:-1], (0,)), f"{op}: the edges must not decrease")
         # Edges written as 0.1 must equal the Float64 samples that are written the same.
-        return as_array(bins, dtypes.float64) if result_type(given, samples) is dtypes.float64 else given
+        edges = as_array(bins, dtypes.float64) if result_type(given, samples) is dtypes.float64 else given
+        return verified(edges, edges[1:] >= edges[:-1], f"{op}: the edges must not decrease")
     count = _arguments.integer(op, "bins", as_int(bins), at_least=1)
     return as_array(
         linspace(*_bounds(op, samples, span), count + 1, dtype=result_type(samples, dtypes.float32))
@@ -214,8 +208,7 @@ def cov(
     frequencies = _observation_weights("fweights", fweights, x.shape[1])
     reliabilities = _observation_weights("aweights", aweights, x.shape[1])
     if frequencies is not None and frequencies.is_floating_point():
-        _require(
-            _core.all(frequencies == _core.floor(frequencies), (0,)), "cov: fweights must be whole numbers"
+        frequencies = verified(frequencies, frequencies == _core.floor(frequencies), "cov: fweights must be whole numbers"
         )
     result = ops.cov(
         x if dtype is None else _core.cast(x, result_type(x, dtype)),
