@@ -24,7 +24,9 @@ __all__ = [
 def _in_range(op: str, indices: Tensor, length: int, mode: str) -> Tensor:
     """Indices brought into [0, length) as `mode` says; "raise" refuses those that are not."""
     if _arguments.one_of(op, "mode", mode, "clip", "wrap", "raise") == "raise":
-        return verified(indices, (indices >= 0) & (indices < length), f"{op}: an index is not in [0, {length})")
+        return verified(
+            indices, (indices >= 0) & (indices < length), f"{op}: an index is not in [0, {length})"
+        )
     return (
         indices % max(length, 1) if mode == "wrap" else _core.maximum(_core.minimum(indices, length - 1), 0)
     )

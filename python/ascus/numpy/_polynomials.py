@@ -76,5 +76,5 @@ def vander(x: ArrayLike, N: int | None = None, increasing: bool = False) -> Tens
     if bases.ndim != 1:
         raise ValueError(f"vander: x must be a vector, but its shape is {bases.shape}")
     count = bases.size if N is None else _arguments.integer("vander", "N", N, at_least=0)
-    powers = _core.narrow(ops.vander(bases, max(count, 1)), 1, 0, count)
-    return powers if _arguments.flag("vander", "increasing", increasing) else _core.flip(powers, (1,))
+    powers = ops.vander(bases, count) if count else _core.full((bases.size, 0), bases.dtype, 0)
+    return _core.flip(powers, (1,)) if _arguments.flag("vander", "increasing", increasing) else powers

@@ -150,7 +150,10 @@ def _convolution(op: str, a: Tensor, v: Tensor, mode: str) -> Tensor:
 
 
 def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full") -> Tensor:
-    """The convolution of vectors: at all overlaps ("full"), the middle ("same") or whole ones ("valid")."""
+    """The convolution of vectors: at all overlaps ("full"), the middle ("same") or whole ones ("valid").
+
+    The longer vector is padded with zeros, so a NaN or an infinity in the shorter one spoils every result.
+    """
     x, y = promoted(as_vector("convolve", "a", a), as_vector("convolve", "v", v))
     return _convolution("convolve", x, y, mode)
 

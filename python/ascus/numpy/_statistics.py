@@ -208,7 +208,8 @@ def cov(
     frequencies = _observation_weights("fweights", fweights, x.shape[1])
     reliabilities = _observation_weights("aweights", aweights, x.shape[1])
     if frequencies is not None and frequencies.is_floating_point():
-        frequencies = verified(frequencies, frequencies == _core.floor(frequencies), "cov: fweights must be whole numbers"
+        frequencies = verified(
+            frequencies, frequencies == _core.floor(frequencies), "cov: fweights must be whole numbers"
         )
     result = ops.cov(
         x if dtype is None else _core.cast(x, result_type(x, dtype)),
