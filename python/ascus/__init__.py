@@ -57,6 +57,15 @@ _EXPORTS = {
         "mutable",
         "no_inline",
     ),
+    "_generator": (
+        "Generator",
+        "default_generator",
+        "get_rng_state",
+        "initial_seed",
+        "manual_seed",
+        "seed",
+        "set_rng_state",
+    ),
     "_parameter": ("Parameter", "ParameterTuple"),
     "_seed": ("get_seed", "set_seed"),
     "_serialization": (
@@ -109,6 +118,15 @@ if TYPE_CHECKING:
         lazy_inline,
         mutable,
         no_inline,
+    )
+    from ascus._generator import (
+        Generator,
+        default_generator,
+        get_rng_state,
+        initial_seed,
+        manual_seed,
+        seed,
+        set_rng_state,
     )
     from ascus._parameter import Parameter, ParameterTuple
     from ascus._seed import get_seed, set_seed

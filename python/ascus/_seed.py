@@ -10,10 +10,32 @@ import numpy as np
 from ascus import _arguments, _core
 from ascus._tensor import Tensor
 
+
+class Stream:
+    """A key that advances with each draw.
+
+    One that `lasts` is state to compiled functions, and so goes on from call to call.
+    """
+
+    def __init__(self, key: Tensor, lasts: bool = True) -> None:
+        self.key, self._lasts = key, lasts
+        if lasts:
+            key._mark_as_state()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Stream, (_core.copy(self.key), self._lasts)
+
+    def take(self) -> Tensor:
+        """A key not used before."""
+        key = _core.copy(self.key)
+        self.key._write(_core.advance_key(key))
+        return key
+
+
 _global_seed: int | None = None
 _listeners: list[Callable[[int], object]] = []
-# The next key of each op and op seed. Compiled functions hold on to these tensors.
-_streams: dict[tuple[str, int | None], Tensor] = {}
+# One for each op and op seed. Compiled functions hold on to their keys.
+_streams: dict[tuple[str, int | None], Stream] = {}
 
 
 def set_seed(seed: int) -> None:
@@ -24,7 +46,7 @@ def set_seed(seed: int) -> None:
     words = [_global_seed >> shift & 0xFFFFFFFF for shift in range(0, _global_seed.bit_length(), 32)]
     np.random.seed(words if len(words) > 1 else _global_seed)
     for (op, op_seed), stream in _streams.items():
-        stream._replace(_first_key(op, op_seed))
+        stream.key._replace(_first_key(op, op_seed))
     for listener in _listeners:
         listener(_global_seed)
 
@@ -44,13 +66,22 @@ def key_from(seed: int) -> Tensor:
     return Tensor(np.array([seed % 2**64, 0], np.uint64).view(np.int64))
 
 
-def _first_key(op: str, op_seed: int | None) -> Tensor:
-    if _global_seed is None and op_seed is None:
-        return key_from(int.from_bytes(os.urandom(8)))
+def key_for(*identity: object) -> Tensor:
+    """The first key of a stream that has nothing in common with that of any other identity."""
     import hashlib
 
-    identity = f"{_global_seed} {op} {op_seed}".encode()
-    return key_from(int.from_bytes(hashlib.blake2b(identity, digest_size=8).digest()))
+    digest = hashlib.blake2b(" ".join(map(str, identity)).encode(), digest_size=8).digest()
+    return key_from(int.from_bytes(digest))
+
+
+def unpredictable_key() -> Tensor:
+    """A key from the operating system's entropy."""
+    return key_from(int.from_bytes(os.urandom(8)))
+
+
+def _first_key(op: str, op_seed: int | None) -> Tensor:
+    is_unseeded = _global_seed is None and op_seed is None
+    return unpredictable_key() if is_unseeded else key_for(_global_seed, op, op_seed)
 
 
 def next_key(op: str, seed: int | None = None) -> Tensor:
@@ -59,8 +90,5 @@ def next_key(op: str, seed: int | None = None) -> Tensor:
         seed = _arguments.integer(op, "seed", seed, at_least=0)
     stream = _streams.get((op, seed))
     if stream is None:
-        stream = _streams[op, seed] = _first_key(op, seed)
-        stream._mark_as_state()
-    key = _core.copy(stream)
-    stream._write(_core.advance_key(key))
-    return key
+        stream = _streams[op, seed] = Stream(_first_key(op, seed))
+    return stream.take()

@@ -23,6 +23,7 @@ HISTORICAL = {
     "common._grad_function": "",
     "common.api": "",
     "common.dtype": "dtype",
+    "common.generator": "",
     "common.initializer": "initializer",
     "common.parameter": "",
     "common.seed": "",

@@ -5,6 +5,7 @@
 #include "ops/batching.h"
 #include "ops/creation.h"
 #include "ops/elementwise.h"
+#include "ops/first_extreme.h"
 #include "ops/view.h"
 
 namespace ascus {
@@ -37,13 +38,14 @@ Tensor reduce(std::string_view op, Opcode fold, const Tensor& x, const Axes& axe
 
 Tensor countable(const Tensor& x) { return x.dtype() == DType::Bool ? cast(x, DType::Int64) : x; }
 
-Tensor first_position(const Tensor& x, const Tensor& extreme, std::int64_t axis, bool keepdims) {
-  Shape along(x.shape().size(), 1);
-  along[axis] = x.dim(axis);
-  const Tensor hit = logical_or(equal(x, extreme), isnan(x));
-  const Tensor positions =
-      where(hit, reshape(iota(x.dim(axis)), along), size_as_scalar(x.dim(axis), DType::Int64));
-  return amin(positions, {axis}, keepdims);
+Tensor first_extreme(const Tensor& x, std::int64_t axis, bool keepdims, bool largest) {
+  const std::string_view op = largest ? "argmax" : "argmin";
+  require_ordered(x, op);
+  const std::int64_t along = normalize_axis(axis, x.rank(), op);
+  if (x.dim(along) == 0)
+    throw ValueError("{}: axis {} of {} has no elements to choose from", op, along, x.type());
+  const Tensor positions = apply<FirstExtreme>({is_half(x.dtype()) ? widen(x) : x}, along, largest);
+  return keepdims ? positions : squeeze(positions, {along});
 }
 
 /// At each element, the product of the others. Zeros are kept out of the division, and a lone
@@ -120,14 +122,22 @@ Tensor any(const Tensor& x, const Axes& axes, bool keepdims) {
   return reduce("any", Opcode::Max, cast(x, DType::Bool), axes, keepdims, false);
 }
 
+Types FirstExtreme::infer(Inputs inputs) const {
+  Shape shape = inputs[0].shape();
+  shape[axis] = 1;
+  return {{DType::Int64, shape}};
+}
+
+Tensors FirstExtreme::batch(const Batch& batch) const {
+  return {apply<FirstExtreme>({batch.inputs[0]}, axis + 1, largest)};
+}
+
 Tensor argmax(const Tensor& x, std::int64_t axis, bool keepdims) {
-  const std::int64_t along = normalize_axis(axis, x.rank(), "argmax");
-  return first_position(x, reduce("argmax", Opcode::Max, x, {along}, true, std::nullopt), along, keepdims);
+  return first_extreme(x, axis, keepdims, true);
 }
 
 Tensor argmin(const Tensor& x, std::int64_t axis, bool keepdims) {
-  const std::int64_t along = normalize_axis(axis, x.rank(), "argmin");
-  return first_position(x, reduce("argmin", Opcode::Min, x, {along}, true, std::nullopt), along, keepdims);
+  return first_extreme(x, axis, keepdims, false);
 }
 
 Tensor sum_to(const Tensor& x, const Shape& shape) {

@@ -32,6 +32,7 @@ from ascus.ops._colors import *
 from ascus.ops._comparisons import *
 from ascus.ops._complex import *
 from ascus.ops._contractions import *
+from ascus.ops._candidates import *
 from ascus.ops._control import *
 from ascus.ops._convolution import *
 from ascus.ops._creation import *
@@ -39,6 +40,9 @@ from ascus.ops._cropping import *
 from ascus.ops._custom import *
 from ascus.ops._decoding import *
 from ascus.ops._diagonals import *
+from ascus.ops._differences import *
+from ascus.ops._distributions import *
+from ascus.ops._dropout import *
 from ascus.ops._effects import *
 from ascus.ops._einsum import *
 from ascus.ops._elementary import *
@@ -47,6 +51,7 @@ from ascus.ops._embedding import *
 from ascus.ops._filtered_resizing import *
 from ascus.ops._float_status import *
 from ascus.ops._fractional_pooling import *
+from ascus.ops._extremes import *
 from ascus.ops._gathering import *
 from ascus.ops._gradient_hooks import *
 from ascus.ops._indexed_updates import *
@@ -55,6 +60,10 @@ from ascus.ops._integers import *
 from ascus.ops._losses import *
 from ascus.ops._mapping import *
 from ascus.ops._margin_losses import *
+from ascus.ops._histograms import *
+from ascus.ops._losses import *
+from ascus.ops._mapping import *
+from ascus.ops._norm_clipping import *
 from ascus.ops._normalization import *
 from ascus.ops._optimizers import *
 from ascus.ops._padding import *
@@ -63,23 +72,29 @@ from ascus.ops._pooling import *
 from ascus.ops._primitive import *
 from ascus.ops._products import *
 from ascus.ops._queries import *
+from ascus.ops._quantiles import *
 from ascus.ops._random import *
 from ascus.ops._recurrent import *
+from ascus.ops._random_fills import *
 from ascus.ops._reductions import *
 from ascus.ops._resizing import *
+from ascus.ops._sampling import *
 from ascus.ops._scans import *
 from ascus.ops._scattering import *
 from ascus.ops._segments import *
+from ascus.ops._searching import *
 from ascus.ops._selection import *
 from ascus.ops._signal_windows import *
 from ascus.ops._slicing import *
 from ascus.ops._sorting import *
 from ascus.ops._sparse_optimizers import *
 from ascus.ops._special import *
+from ascus.ops._statistics import *
 from ascus.ops._structure import *
 from ascus.ops._suppression import *
 from ascus.ops._tokens import *
 from ascus.ops._unpooling import *
+from ascus.ops._unique import *
 from ascus.ops._views import *
 from ascus.ops._warping import *
 

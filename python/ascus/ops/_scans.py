@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import ClassVar
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
-from ascus.ops._adapt import as_inexact, checked_tensor, positive_axis
+from ascus.ops._adapt import as_inexact, as_int, checked_tensor, positive_axis
+from ascus.ops._limits import largest_finite
 from ascus.ops._primitive import Primitive
 
-__all__ = ["CumProd", "CumSum", "Cummax", "Cummin", "cummax", "cummin", "cumprod", "cumsum", "logcumsumexp"]
+__all__ = [
+    "CumProd", "CumSum", "Cummax", "Cummin", "CumulativeLogsumexp", "cummax", "cummin", "cumprod", "cumsum",
+    "logcumsumexp",
+]  # fmt: skip
 
 Scan = Callable[[Tensor, int, bool], Tensor]
 
 
 def _running(op: str, scan: Scan, x: Tensor, axis: int | None, dtype: dtypes.Type | None) -> Tensor:
-    if axis is None or checked_tensor(op, x).ndim == 0:
-        x = _core.reshape(x, (-1,))
+    if checked_tensor(op, x).ndim == 0 or axis is None:
+        x = _core.reshape(x, (x.size,))
     if dtype is None:
         return scan(x, positive_axis(op, x, axis or 0), False)
     return _core.cast(_running(op, scan, _core.cast(x, dtype), axis, None), dtype)
@@ -39,26 +42,24 @@ def logcumsumexp(input: Tensor, axis: int) -> Tensor:
     return _core.logcumsumexp(as_inexact("logcumsumexp", input), positive_axis("logcumsumexp", input, axis))
 
 
-def _running_extremes(op: str, x: Tensor, axis: int, largest: bool) -> tuple[Tensor, Tensor]:
+def running_extremes(op: str, x: Tensor, axis: int, largest: bool) -> tuple[Tensor, Tensor]:
+    """The largest, or smallest, element so far, and its Int64 position."""
     positions = _core.running_extreme_positions(x, positive_axis(op, x, axis), largest)
     return _core.take_along_axis(x, positions, axis), positions
 
 
 def cummax(input: Tensor, axis: int) -> tuple[Tensor, Tensor]:
     """The largest element so far, and the Int64 position at which it last stood."""
-    return _running_extremes("cummax", input, axis, True)
+    return running_extremes("cummax", input, axis, True)
 
 
 def cummin(input: Tensor, axis: int) -> tuple[Tensor, Tensor]:
     """The smallest element so far, and the Int32 position at which it last stood."""
-    values, positions = _running_extremes("cummin", input, axis, False)
+    values, positions = running_extremes("cummin", input, axis, False)
     return values, _core.cast(positions, dtypes.int32)
 
 
 class _Cumulative(Primitive):
-    _scan: ClassVar[Scan]
-    _of_nothing: ClassVar[int]
-
     def __init__(self, exclusive: bool = False, reverse: bool = False) -> None:
         name = type(self).__name__
         super().__init__(
@@ -67,44 +68,58 @@ class _Cumulative(Primitive):
             reverse=_arguments.flag(name, "reverse", reverse),
         )
 
-    def __call__(self, x: Tensor, axis: int) -> Tensor:
-        axis = positive_axis(self.name, x, axis)
-        if self.exclusive and x.shape[axis] > 0:
-            kept = _core.narrow(x, axis, int(self.reverse), x.shape[axis] - 1)
-            one, none = [int(i == axis) for i in range(x.ndim)], [0] * x.ndim
-            x = _core.pad(
-                kept, none if self.reverse else one, one if self.reverse else none, self._of_nothing
-            )
-        return type(self)._scan(x, axis, self.reverse)
+    def _run(self, scan: Scan, x: Tensor, axis: int | Tensor, of_nothing: float) -> Tensor:
+        axis = positive_axis(self.name, x, as_int(axis))
+        if not self.exclusive or x.shape[axis] == 0:
+            return scan(x, axis, self.reverse)
+        totals = scan(_core.narrow(x, axis, int(self.reverse), x.shape[axis] - 1), axis, self.reverse)
+        one, none = [int(i == axis) for i in range(x.ndim)], [0] * x.ndim
+        return _core.pad(totals, none if self.reverse else one, one if self.reverse else none, of_nothing)
 
 
 class CumSum(_Cumulative):
     """Running totals: from the end if `reverse`, and each without its own element if `exclusive`."""
 
-    _scan, _of_nothing = _core.cumsum, 0
+    def __call__(self, input: Tensor, axis: int) -> Tensor:
+        return self._run(_core.cumsum, input, axis, 0)
 
 
 class CumProd(_Cumulative):
     """Running products, with the settings of `CumSum`."""
 
-    _scan, _of_nothing = _core.cumprod, 1
+    def __call__(self, x: Tensor, axis: int) -> Tensor:
+        return self._run(_core.cumprod, x, axis, 1)
 
 
-class Cummax(Primitive):
-    """`cummax` along a fixed axis."""
+def _log_totals(x: Tensor, axis: int, reverse: bool) -> Tensor:
+    if reverse:
+        return _core.flip(_core.logcumsumexp(_core.flip(x, (axis,)), axis), (axis,))
+    return _core.logcumsumexp(x, axis)
 
+
+class CumulativeLogsumexp(_Cumulative):
+    """`logcumsumexp` with the settings of `CumSum`. Of no elements, it is the dtype's lowest finite number."""
+
+    def __call__(self, x: Tensor, axis: int | Tensor) -> Tensor:
+        x = as_inexact(self.name, x)
+        return self._run(_log_totals, x, axis, -largest_finite(x.dtype))
+
+
+class _RunningExtreme(Primitive):
     def __init__(self, axis: int) -> None:
-        super().__init__("Cummax", axis=axis)
+        name = type(self).__name__
+        super().__init__(name, axis=_arguments.integer(name, "axis", axis))
+
+
+class Cummax(_RunningExtreme):
+    """`cummax` along a fixed axis."""
 
     def __call__(self, input: Tensor) -> tuple[Tensor, Tensor]:
         return cummax(input, self.axis)
 
 
-class Cummin(Primitive):
+class Cummin(_RunningExtreme):
     """`cummin` along a fixed axis."""
-
-    def __init__(self, axis: int) -> None:
-        super().__init__("Cummin", axis=axis)
 
     def __call__(self, input: Tensor) -> tuple[Tensor, Tensor]:
         return cummin(input, self.axis)

@@ -5,6 +5,7 @@
 #include "bind_memory.h"
 #include "bind_plugins.h"
 #include "bind_windows.h"
+#include "bind_sampling.h"
 #include "bindings.h"
 #include "common/errors.h"
 #include "core/allocator.h"
@@ -40,6 +41,7 @@ void bind_module(nb::module_& module) {
   bind_coordinates(module);
   bind_ops(module);
   bind_windows(module);
+  bind_sampling(module);
   bind_resources(module);
   bind_memory(module);
   bind_transforms(module);

@@ -5,6 +5,9 @@
 #include "backends/cpu/coordinates.h"
 #include "backends/cpu/kernels.h"
 #include "backends/cpu/routines.h"
+#include "backends/cpu/first_extreme.h"
+#include "backends/cpu/kernels.h"
+#include "backends/cpu/sampling.h"
 #include "core/error.h"
 #include "core/threads.h"
 
@@ -44,6 +47,28 @@ class CpuBackend final : public Backend {
         Recurrence, ArgSort, RunningExtreme, SearchSorted,
         PathSums, EditDistance,
         Random, Iota, Check>(primitive, lowering);
+        Fused,
+        Banded,
+        Chained,
+        FinishedProduct,
+        Dot,
+        AddDot,
+        Conv,
+        MaxPool,
+        Unpool,
+        Gather,
+        Scatter,
+        UpdateSlice,
+        Concatenate,
+        Recurrence,
+        ArgSort,
+        RunningExtreme,
+        FirstExtreme,
+        SearchSorted,
+        Sample,
+        Random,
+        Iota,
+        Check>(primitive, lowering);
     // clang-format on
   }
 

@@ -1,85 +1,113 @@
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
 #include "backends/cpu/kernels.h"
 #include "backends/cpu/philox.h"
+#include "backends/cpu/sampling.h"
 #include "core/strides.h"
 #include "core/threads.h"
 
-namespace ascus::cpu {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backends/cpu/random.cpp"
+#include <hwy/foreach_target.h>
+
+#include "backends/cpu/simd_math-inl.h"
+
+// Numbers are made a tile of blocks at a time. Normal ones come in pairs, by Box and Muller's transform.
+
+HWY_BEFORE_NAMESPACE();
+namespace ascus::cpu::HWY_NAMESPACE {
 namespace {
 
-/// One block gives four floats or two doubles.
-template <class T>
-using Draws = std::array<T, sizeof(PhiloxBlock) / sizeof(T)>;
+constexpr std::int64_t kTileBlocks = 32;
 
-template <class T>
-Draws<T> uniforms(const PhiloxBlock& block) {
-  Draws<T> values;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if constexpr (std::is_same_v<T, float>) {
-      values[i] = static_cast<float>(block[i] >> 8) * 0x1p-24F;
-    } else {
-      values[i] = static_cast<double>((std::uint64_t{block[2 * i]} << 32 | block[2 * i + 1]) >> 11) * 0x1p-53;
+/// Four floats from each block of the tile that starts at `first`.
+void draw_floats(std::uint64_t seed, std::uint64_t draw, std::uint64_t first, bool is_normal, float* tile) {
+  // A row for each word of the blocks, so that the compiler works on many blocks at once.
+  std::array<std::array<float, kTileBlocks>, 4> rows;
+  for (std::int64_t i = 0; i < kTileBlocks; ++i) {
+    const PhiloxBlock block = philox(seed, draw, first + i);
+    for (std::size_t word = 0; word < 4; ++word)
+      rows[word][i] = static_cast<float>(static_cast<std::int32_t>(block[word] >> 8)) * 0x1p-24F;
+  }
+  for (std::size_t word = 0; is_normal && word < 4; word += 2) {
+    for (std::size_t i = 0; i < kTileBlocks; i += hn::Lanes(FloatTag())) {
+      const Floats chance = hn::Sub(splat(1), hn::LoadU(FloatTag(), &rows[word][i]));
+      const Floats radius = hn::Sqrt(hn::Mul(splat(-2), log(chance)));
+      const Floats angle =
+          hn::Mul(splat(2 * std::numbers::pi_v<float>), hn::LoadU(FloatTag(), &rows[word + 1][i]));
+      hn::StoreU(hn::Mul(radius, shifted_sine<1>(angle)), FloatTag(), &rows[word][i]);
+      hn::StoreU(hn::Mul(radius, shifted_sine<0>(angle)), FloatTag(), &rows[word + 1][i]);
     }
   }
-  return values;
+  for (std::int64_t i = 0; i < kTileBlocks; ++i) {
+    for (std::int64_t word = 0; word < 4; ++word) tile[4 * i + word] = rows[word][i];
+  }
 }
 
-/// Box and Muller's transform.
-template <class T>
-Draws<T> normals(Draws<T> values) {
-  for (std::size_t i = 0; i < values.size(); i += 2) {
-    const T radius = std::sqrt(-2 * std::log(1 - values[i]));
-    const T angle = 2 * std::numbers::pi_v<T> * values[i + 1];
-    values[i] = radius * std::cos(angle);
-    values[i + 1] = radius * std::sin(angle);
-  }
-  return values;
+}  // namespace
+}  // namespace ascus::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ascus::cpu {
+
+HWY_EXPORT(draw_floats);
+
+namespace {
+
+using HWY_NAMESPACE::kTileBlocks;
+
+double uniform_double(const PhiloxBlock& block, std::size_t half) {
+  return static_cast<double>((std::uint64_t{block[2 * half]} << 32 | block[2 * half + 1]) >> 11) * 0x1p-53;
 }
 
-double normal_cdf(double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; }
+void draw_tile(std::uint64_t seed, std::uint64_t draw, std::uint64_t first, bool is_normal, float* tile) {
+  HWY_DYNAMIC_DISPATCH(draw_floats)(seed, draw, first, is_normal, tile);
+}
 
-/// The quantile `u` of a normal restricted to [low, high].
-double restricted_quantile(double u, double low, double high) {
-  // The lower tail is the one in which probabilities keep their precision.
-  if (low + high > 0) return -restricted_quantile(u, -high, -low);
-  const double p = std::lerp(normal_cdf(low), normal_cdf(high), u);
-  if (p < 1e-300) return high;
-  // Newton's method on the logarithm, which is concave: from the left it cannot overshoot.
-  double x = -std::sqrt(-2 * std::log(p));
-  for (int i = 0; i < 50; ++i) {
-    const double below = normal_cdf(x);
-    const double density = std::exp(-x * x / 2) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
-    const double step = std::log(p / below) * below / density;
-    x += step;
-    if (std::abs(step) < 1e-9) break;
+void draw_tile(std::uint64_t seed, std::uint64_t draw, std::uint64_t first, bool is_normal, double* tile) {
+  for (std::int64_t i = 0; i < kTileBlocks; ++i, tile += 2) {
+    const PhiloxBlock block = philox(seed, draw, first + i);
+    tile[0] = uniform_double(block, 0);
+    tile[1] = uniform_double(block, 1);
+    if (!is_normal) continue;
+    const double radius = std::sqrt(-2 * std::log(1 - tile[0]));
+    const double angle = 2 * std::numbers::pi * tile[1];
+    tile[0] = radius * std::cos(angle);
+    tile[1] = radius * std::sin(angle);
   }
-  return std::clamp(x, low, high);
 }
 
 template <class T>
 KernelPtr sampler(const Random& random) {
-  return make_kernel([is_normal = random.distribution == Distribution::Normal, low = random.low,
-                      high = random.high, count = element_count(random.type.shape)](
-                         std::byte* const* operands, std::byte* /*scratch*/) {
+  const bool is_normal = random.distribution == Distribution::Normal;
+  const double low = random.low;
+  const double high = random.high;
+  const bool is_restricted = is_normal && (std::isfinite(low) || std::isfinite(high));
+  return make_kernel([=, count = std::int64_t{element_count(random.type.shape)}](std::byte* const* operands,
+                                                                                 std::byte* /*scratch*/) {
     const std::uint64_t seed = elements<std::uint64_t>(operands[0])[0];
     const std::uint64_t draw = elements<std::uint64_t>(operands[0])[1];
-    constexpr std::int64_t kPerBlock = Draws<T>().size();
-    parallel_for(ceil_div(count, kPerBlock), grain_for(32), [&](std::int64_t first, std::int64_t last) {
-      for (std::int64_t block = first; block < last; ++block) {
-        Draws<T> values = uniforms<T>(philox(seed, draw, block));
-        if (is_normal) values = normals<T>(values);
-        for (std::int64_t i = 0, index = block * kPerBlock; i < kPerBlock && index < count; ++i, ++index) {
-          // Redrawing from the restricted distribution leaves the mixture exactly that distribution.
-          if (is_normal && (values[i] < low || values[i] > high)) {
-            values[i] = static_cast<T>(
-                restricted_quantile(uniforms<double>(philox(seed, draw, ~index))[0], low, high));
-          }
-          elements<T>(operands[1])[index] = values[i];
-        }
-      }
-    });
+    constexpr std::int64_t kPerTile = kTileBlocks * sizeof(PhiloxBlock) / sizeof(T);
+    parallel_for(ceil_div(count, kPerTile), grain_for(4 * kPerTile),
+                 [&](std::int64_t first, std::int64_t last) {
+                   std::array<T, kPerTile> values;
+                   for (std::int64_t tile = first; tile < last; ++tile) {
+                     draw_tile(seed, draw, tile * kTileBlocks, is_normal, values.data());
+                     const std::int64_t start = tile * kPerTile;
+                     const std::int64_t size = std::min(kPerTile, count - start);
+                     for (std::int64_t i = 0; is_restricted && i < size; ++i) {
+                       if (values[i] >= low && values[i] <= high) continue;
+                       // Redrawing from the restricted distribution leaves the mixture exactly that
+                       // distribution.
+                       const double chance = uniform_double(philox(seed, draw, ~(start + i)), 0);
+                       values[i] = static_cast<T>(restricted_quantile(chance, low, high));
+                     }
+                     std::copy_n(values.begin(), size, elements<T>(operands[1]) + start);
+                   }
+                 });
   });
 }
 
@@ -91,3 +119,4 @@ KernelPtr lower(const Random& primitive, Lowering& lowering) {
 }
 
 }  // namespace ascus::cpu
+#endif

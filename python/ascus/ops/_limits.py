@@ -1,0 +1,35 @@
+"""The ranges of the dtypes."""
+
+from __future__ import annotations
+
+import math
+
+from ascus import dtype as dtypes
+
+#: For each floating dtype, the bits of its significand and the power of two that it stays below.
+_FORMATS = {
+    dtypes.float16: (11, 16),
+    dtypes.bfloat16: (8, 128),
+    dtypes.float32: (24, 128),
+    dtypes.float64: (53, 1024),
+}
+
+
+def largest_finite(dtype: dtypes.Type) -> float:
+    """The largest finite number of a floating dtype."""
+    if dtype not in _FORMATS:
+        raise TypeError(f"expected a floating dtype, but got {dtype}")
+    digits, exponent = _FORMATS[dtype]
+    return math.ldexp(1 - 2.0**-digits, exponent)
+
+
+def whole_range(op: str, dtype: dtypes.Type) -> tuple[int, int]:
+    """The least and the greatest of the consecutive integers that `dtype` holds."""
+    if dtype in _FORMATS:
+        return -(1 << _FORMATS[dtype][0]), 1 << _FORMATS[dtype][0]
+    if dtype is dtypes.bool_:
+        return 0, 1
+    if dtype not in dtypes.int_type + dtypes.uint_type:
+        raise TypeError(f"{op}: expected a real dtype, but got {dtype!r}")
+    count = 1 << 8 * dtypes.type_size_in_bytes(dtype)
+    return (0, count - 1) if dtype in dtypes.uint_type else (-count // 2, count // 2 - 1)
