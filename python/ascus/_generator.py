@@ -15,7 +15,7 @@ _BYTE_VALUES = [256**i for i in range(8)]
 
 
 class Generator:
-    """A seed, at first 0, and the number of draws made since it was set. Together they decide the next draw."""
+    """A seed, at first 0, and the number of draws since it was set. Together they decide the next draw."""
 
     def __init__(self) -> None:
         # One that is made in a compiled function starts anew at each call, as it would eagerly.

@@ -6,6 +6,9 @@ from ascus.mint import nn as nn
 from ascus.mint import special as special
 from ascus.mint._elementwise import *
 from ascus.mint._linalg import *
+from ascus.mint._ordering import *
+from ascus.mint._random import *
+from ascus.mint._reductions import *
 from ascus.mint._shapes import *
 
 _compat.add_historical_names(__name__)

@@ -130,7 +130,7 @@ def max(
 def min(
     input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False, *, other: Tensor | None = None
 ) -> Any:
-    """The smallest element; with `dim`, the minima along it and their positions; of two tensors, `minimum`."""
+    """The least element; with `dim`, the minima along it and their positions; of two tensors, `minimum`."""
     return _extreme(ops.min, _core.minimum, input, dim, keepdim, other)
 
 
@@ -173,5 +173,5 @@ def cummin(input: Tensor, dim: int) -> Pair:
 def diff(
     input: Tensor, n: int = 1, dim: int = -1, prepend: Tensor | None = None, append: Tensor | None = None
 ) -> Tensor:
-    """Each element less the one before it, `n` times over, after joining `prepend` and `append` to the ends."""
+    """Each element less the one before it, `n` times over, with `prepend` and `append` joined to the ends."""
     return differences(input, n, dim, prepend, append)

@@ -29,10 +29,11 @@ from ascus.ops._blocks import *
 from ascus.ops._boxes import *
 from ascus.ops._class_losses import *
 from ascus.ops._colors import *
+from ascus.ops._bands import *
+from ascus.ops._candidates import *
 from ascus.ops._comparisons import *
 from ascus.ops._complex import *
 from ascus.ops._contractions import *
-from ascus.ops._candidates import *
 from ascus.ops._control import *
 from ascus.ops._convolution import *
 from ascus.ops._creation import *
@@ -61,6 +62,8 @@ from ascus.ops._losses import *
 from ascus.ops._mapping import *
 from ascus.ops._margin_losses import *
 from ascus.ops._histograms import *
+from ascus.ops._indexed_updates import *
+from ascus.ops._integers import *
 from ascus.ops._losses import *
 from ascus.ops._mapping import *
 from ascus.ops._norm_clipping import *
@@ -71,8 +74,8 @@ from ascus.ops._patches import *
 from ascus.ops._pooling import *
 from ascus.ops._primitive import *
 from ascus.ops._products import *
-from ascus.ops._queries import *
 from ascus.ops._quantiles import *
+from ascus.ops._queries import *
 from ascus.ops._random import *
 from ascus.ops._recurrent import *
 from ascus.ops._random_fills import *
@@ -81,8 +84,8 @@ from ascus.ops._resizing import *
 from ascus.ops._sampling import *
 from ascus.ops._scans import *
 from ascus.ops._scattering import *
-from ascus.ops._segments import *
 from ascus.ops._searching import *
+from ascus.ops._segments import *
 from ascus.ops._selection import *
 from ascus.ops._signal_windows import *
 from ascus.ops._slicing import *

@@ -64,7 +64,7 @@ class _CandidateSampler(SeededPrimitive):
         if self.unique:
             waits = exponential(key, (count + self.range_max,), dtypes.float64)
             sampled = first_arrivals(waits[count:], self._weights(avoided), count)
-            # Drawing until each new class turns up would have met the earlier ones a geometric number of times.
+            # Drawing until a new class turns up meets the earlier ones a geometric number of times.
             taken = _core.cumsum(self._chances(sampled), 0, False)[:-1]
             repeats = _core.sum(_core.floor(-waits[1:count] / _core.log(taken)), (0,))
         elif avoids_hits:
@@ -161,7 +161,7 @@ def log_uniform_candidate_sampler(
 
 
 class ComputeAccidentalHits(Primitive):
-    """For each true class that was sampled: its row, its position in the sample, and a logit that masks it."""
+    """For each true class that was sampled: its row, its place in the sample, and a logit that masks it."""
 
     def __init__(self, num_true: int = 1) -> None:
         name = "ComputeAccidentalHits"

@@ -26,9 +26,10 @@ from ascus.ops._limits import whole_range
 from ascus.ops._primitive import Primitive
 
 __all__ = [
-    "Bernoulli", "Cauchy", "Gamma", "LogNormalReverse", "NonDeterministicInts", "ParameterizedTruncatedNormal",
-    "Poisson", "RandomGamma", "RandomPoisson", "StandardLaplace", "TruncatedNormal", "bernoulli", "gamma",
-    "laplace", "poisson", "random_gamma", "random_poisson", "standard_laplace",
+    "Bernoulli", "Cauchy", "Gamma", "LogNormalReverse", "NonDeterministicInts",
+    "ParameterizedTruncatedNormal", "Poisson", "RandomGamma", "RandomPoisson", "StandardLaplace",
+    "TruncatedNormal", "bernoulli", "gamma", "laplace", "poisson", "random_gamma", "random_poisson",
+    "standard_laplace",
 ]  # fmt: skip
 
 _COUNT_DTYPES = (dtypes.int32, dtypes.int64, *dtypes.float_type)
@@ -173,7 +174,7 @@ class Bernoulli(SeededPrimitive):
 
 
 def bernoulli(input: Tensor, p: Operand = 0.5, seed: int | None = None) -> Tensor:
-    """Ones with the probability `p`, else zeros, in the shape and dtype of `input`. A seed fixes the result."""
+    """Ones with the probability `p`, else zeros, in the shape and dtype of `input`. A seed fixes them."""
     return Bernoulli(-1 if seed is None else seed)(input, p)
 
 
@@ -259,7 +260,7 @@ def _unseeded_stream() -> Stream:
 
 
 class NonDeterministicInts(Primitive):
-    """Integers from the whole range of `dtype`. No seed makes them repeat, but they are not fit for secrets."""
+    """Integers from the whole range of `dtype`. No seed repeats them, but they are not fit for secrets."""
 
     def __init__(self, dtype: dtypes.Type = dtypes.int64) -> None:
         wide = (dtypes.int32, dtypes.int64, dtypes.uint32, dtypes.uint64)

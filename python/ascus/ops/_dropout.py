@@ -110,7 +110,7 @@ class Dropout3D(_ChannelDropout):
 
 
 class DropoutGenMask(SeededPrimitive):
-    """The mask for `DropoutDoMask`: a bit for each element, lowest first, padded to a multiple of 16 bytes."""
+    """The mask for `DropoutDoMask`: a bit for each element, lowest first, in a multiple of 16 bytes."""
 
     def __init__(self, Seed0: int = 0, Seed1: int = 0) -> None:
         self._start({"Seed0": Seed0, "Seed1": Seed1})

@@ -35,7 +35,7 @@ def _key_at(op: str, seed: int | Tensor, offset: int | Tensor, unseeded: int) ->
 def randperm(
     n: int | Tensor, seed: int | Tensor = 0, offset: int | Tensor = 0, dtype: dtypes.Type = dtypes.int64
 ) -> Tensor:
-    """The numbers below `n`, in an order that `seed` and `offset` fix. With `seed=-1`, each call draws anew."""
+    """The numbers below `n`, in an order that `seed` and `offset` fix. With `seed=-1`, it is drawn anew."""
     return permuted_range("randperm", _key_at("randperm", seed, offset, -1), n, dtype)
 
 

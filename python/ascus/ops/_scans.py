@@ -98,7 +98,7 @@ def _log_totals(x: Tensor, axis: int, reverse: bool) -> Tensor:
 
 
 class CumulativeLogsumexp(_Cumulative):
-    """`logcumsumexp` with the settings of `CumSum`. Of no elements, it is the dtype's lowest finite number."""
+    """`logcumsumexp` with the settings of `CumSum`. Of no elements, it is the lowest finite number."""
 
     def __call__(self, x: Tensor, axis: int | Tensor) -> Tensor:
         x = as_inexact(self.name, x)

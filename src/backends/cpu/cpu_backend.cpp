@@ -3,10 +3,9 @@
 #include "backends/cpu/alignment.h"
 #include "backends/cpu/composites.h"
 #include "backends/cpu/coordinates.h"
-#include "backends/cpu/kernels.h"
-#include "backends/cpu/routines.h"
 #include "backends/cpu/first_extreme.h"
 #include "backends/cpu/kernels.h"
+#include "backends/cpu/routines.h"
 #include "backends/cpu/sampling.h"
 #include "core/error.h"
 #include "core/threads.h"
@@ -44,31 +43,10 @@ class CpuBackend final : public Backend {
         Gather, Scatter, UpdateSlice, Concatenate,
         FlatPositions, SparseProduct, SampledProduct,
         RoutineCall,
+        FirstExtreme, Sample,
         Recurrence, ArgSort, RunningExtreme, SearchSorted,
         PathSums, EditDistance,
         Random, Iota, Check>(primitive, lowering);
-        Fused,
-        Banded,
-        Chained,
-        FinishedProduct,
-        Dot,
-        AddDot,
-        Conv,
-        MaxPool,
-        Unpool,
-        Gather,
-        Scatter,
-        UpdateSlice,
-        Concatenate,
-        Recurrence,
-        ArgSort,
-        RunningExtreme,
-        FirstExtreme,
-        SearchSorted,
-        Sample,
-        Random,
-        Iota,
-        Check>(primitive, lowering);
     // clang-format on
   }
 

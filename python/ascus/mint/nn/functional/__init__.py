@@ -3,6 +3,7 @@
 # ruff: noqa: F403
 from ascus import compat as _compat
 from ascus.mint.nn.functional._activations import *
+from ascus.mint.nn.functional._dropout import *
 from ascus.mint.nn.functional._linalg import *
 from ascus.mint.nn.functional._losses import *
 from ascus.mint.nn.functional._shapes import *
