@@ -9,7 +9,7 @@ ONES = Tensor(np.ones(SHAPE, np.float32))
 DRAWS = [
     (ops.rand, SHAPE, 0.5, 1 / 12),
     (ops.rand_like, (ONES.astype(ascus.float16),), 0.5, 1 / 12),
-    (ops.UniformReal(3), (SHAPE,), 0.5, 1 / 12),
+    (ops.UniformReal(), (SHAPE,), 0.5, 1 / 12),
     (ops.uniform, (SHAPE, Tensor(-1.0), Tensor(5.0)), 2, 3),
     (ops.randint, (-2, 3, SHAPE), 0, 2),
     (ops.randn, (SHAPE,), 0, 1),

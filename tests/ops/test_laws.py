@@ -38,6 +38,7 @@ def test_draws_have_their_distribution_and_repeat_after_seeding(draw):
     series = []
     for function in (sample, ascus.jit(sample)):
         ascus.set_seed(5)
+        ascus.manual_seed(5)
         series.append([function().asnumpy().astype(np.float64) for _ in range(2)])
     first, second = series[0]
     assert first.shape == DRAWN_SHAPE

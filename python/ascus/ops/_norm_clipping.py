@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from ascus import _arguments, _core
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Operand, as_inexact, widened
-from ascus.ops._norms import vector_norm
 from ascus.ops._reductions import real_like
 
 __all__ = ["clip_by_global_norm", "clip_by_norm"]
@@ -23,8 +22,8 @@ def _parts(op: str, x: Tensors) -> Sequence[Tensor]:
 
 
 def _joint_norm(parts: Sequence[Tensor], order: float) -> Tensor:
-    norms = [vector_norm(widened(part), order, tuple(range(part.ndim)), False) for part in parts if part.size]
-    return vector_norm(_core.stack(norms, 0), order, (0,), False) if norms else Tensor(0.0)
+    norms = [_core.vector_norm(widened(part), order, tuple(range(part.ndim)), False) for part in parts if part.size]
+    return _core.vector_norm(_core.stack(norms, 0), order, (0,), False) if norms else Tensor(0.0)
 
 
 def _scaled(x: Tensors, parts: Sequence[Tensor], scale: Tensor) -> Tensor | tuple[Tensor, ...]:
