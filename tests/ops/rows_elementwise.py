@@ -3,7 +3,7 @@
 import numpy as np
 
 import ascus
-from ascus import _core, mint, ops
+from ascus import mint, ops
 from tests.ops import references as ref
 from tests.ops.row import EVERY, Input, N, Op, flags, positive, real
 
@@ -160,46 +160,5 @@ MINT = [
     unary(mint.frac, lambda x: x - np.trunc(x), kinds="f"),
     unary(mint.isnan, np.isnan),
     unary(mint.special.round, np.round),
-]
-
-REDUCTIONS = [
-    Op(ops.sum, np.sum, POSITIVE, kinds=EVERY),
-    Op(ops.sum, lambda x: x.sum(0), positive(N, 19), 0, kinds=EVERY),
-    Op(ops.sum, lambda x: x.sum((0, 2), keepdims=True), positive(N, 4, 5), (0, -1), True),
-    Op(ops.sum, lambda x: x, real(), 0),
-    Op(ops.ReduceSum(), lambda x: x.sum(1), real(N, 67), 1, kinds="iufc"),
-    Op(ops.ReduceSum(skip_mode=True), lambda x: x, X),
-    Op(ops.prod, lambda x: x.prod(1), CUBE, 1, kinds=EVERY),
-    Op(ops.ReduceProd(True), lambda x: x.prod(2, keepdims=True), CUBE, 2),
-    Op(ops.mean, ref.mean, POSITIVE, kinds="bifc"),
-    Op(ops.ReduceMean(), lambda x: ref.mean(x, (2, 3)), real(N, 5, 3, 3), (2, 3)),
-    Op(ops.amax, lambda x: x.max(1), real(N, 37), 1, kinds="biuf"),
-    Op(ops.amax, lambda x, mask: x.max(1, initial=0.5, where=mask), X, 1, initial=0.5, where=flags(7)),
-    Op(ops.amin, lambda x: x.min(0), real(5, N), 0, kinds="biuf"),
-    Op(ops.ReduceMax(), np.max, real(4, 5)),
-    Op(ops.ReduceMin(True), lambda x: x.min((1, 2), keepdims=True), CUBE, (1, 2)),
-    Op(ops.all, lambda x: x.all(1), real(N, 2), 1, kinds="biuf"),
-    Op(ops.any, lambda x: x.any(1), real(N, 2), 1, kinds="biuf"),
-    Op(ops.ReduceAll(), np.all, flags(N)),
-    Op(ops.ReduceAny(), np.any, flags(N)),
-    Op(ops.argmax, lambda x: x.argmax(1), real(N, 37), 1, kinds="biuf"),
-    Op(ops.argmax, lambda x: x.argmax(keepdims=True), real(4, 5), None, True),
-    Op(ops.argmin, lambda x: x.argmin(0), real(5, N), 0, kinds="biuf"),
-    Op(ops.Argmax(), lambda x: x.argmax(-1), CUBE),
-    Op(ops.Argmin(1), lambda x: x.argmin(1), CUBE),
-    Op(ops.max, lambda x: (x.max(1), x.argmax(1)), CUBE, 1, kinds="iuf"),
-    Op(ops.min, lambda x: (x.min(), 0), real(4, 5)),
-    Op(ops.ArgMaxWithValue(2), lambda x: (x.argmax(2), x.max(2)), CUBE),
-    Op(ops.ArgMinWithValue(1, True), lambda x: (x.argmin(1, keepdims=True), x.min(1, keepdims=True)), X),
-    Op(ops.var, lambda x: ref.variance(x, 1), X, 1, kinds="ifc"),
-    Op(ops.std, lambda x: np.sqrt(ref.variance(x, (1, 2)) * 20 / 19), CUBE, (1, 2), 1),
-    Op(ops.logsumexp, lambda x: np.log(np.exp(x).sum(1)), CUBE, 1),
-    Op(ops.norm, np.linalg.norm, X, kinds="fc"),
-    *(Op(ops.norm, lambda x, p=p: np.linalg.norm(x, p, 1), X, p, 1) for p in (0, 1, 3, np.inf)),
-    *(Op(ops.norm, lambda x, p=p: np.linalg.norm(x, p, (1, 2)), CUBE, p, (1, 2)) for p in ("fro", -1, np.inf)),
-    Op(ops.clip_by_global_norm, lambda *xs: [x / np.sqrt(sum((x * x).sum() for x in xs)) for x in xs], [X, Y]),
-    Op(ops.cumsum, lambda x: x.cumsum(1), X, 1, kinds="bifc"),
-    Op(ops.cumsum, lambda x: x.cumsum(0), POSITIVE, 0),
-    Op(_core.sum_to, lambda x: x.sum((0, 2))[:, None], positive(N, 4, 5), (4, 1)),
 ]
 # fmt: on

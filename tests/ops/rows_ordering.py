@@ -3,7 +3,7 @@
 import numpy as np
 
 import ascus
-from ascus import Tensor, ops
+from ascus import Tensor, mint, ops
 from tests.ops.row import N, Op, chances, indices, positive, real
 
 X, CUBE = real(N, 7), real(4, N, 5)
@@ -98,6 +98,10 @@ SCANS = [
     Op(ops.cummin, running(np.less_equal), X, -1, kinds=ORDERED),
     Op(ops.Cummax(1), running(np.greater_equal), X),
     Op(ops.Cummin(1), running(np.less_equal), X),
+    Op(ops.CumulativeLogsumexp(reverse=True), lambda x: np.logaddexp.accumulate(x[:, ::-1], 1)[:, ::-1], X, Tensor(1)),
+    Op(mint.cumsum, lambda x: x.cumsum(1), X, -1, kinds="if"),
+    Op(mint.cummax, running(np.greater_equal), X, 1),
+    Op(mint.cummin, running(np.less_equal), X, 1),
 ]
 
 SORTING = [
@@ -117,6 +121,32 @@ SORTING = [
     Op(ops.searchsorted, lambda v: np.searchsorted([-1, 0, 0, 1], v), Tensor([-1, 0, 0, 1], ascus.int8), X, kinds="if"),
     Op(ops.SearchSorted(right=True), lambda s, v: np.array([np.sort(a).searchsorted(b, "right") for a, b in zip(s, v, strict=True)], int).reshape(v.shape), X, real(N, 3), kinds="if").after(lambda x: ops.sort(x)[0]),
     Op(ops.bucketize, lambda x: np.searchsorted([-1, 0.5, 1], x, "right"), X, (-1, 0.5, 1), right=True, kinds="if"),
+    Op(ops.Bucketize([-1.0, 1.0]), lambda x: np.searchsorted([-1, 1], x, "right"), X, kinds="if"),
+    Op(ops.LowerBound(), lambda s, v: (s[:, None] < v[..., None]).sum(2), X, real(N, 3), kinds="i").after(lambda x: ops.sort(x)[0]),
+    Op(ops.UpperBound(), lambda s, v: (s[:, None] <= v[..., None]).sum(2), X, real(N, 3), kinds="i").after(lambda x: ops.sort(x)[0]),
+    Op(mint.sort, first(None, 0, True), X, dim=0, descending=True, stable=True),
+    Op(mint.argsort, lambda x: first(None, 1)(x)[1], X),
+    Op(mint.topk, first(2, 1), X, 2, largest=False),
+]
+
+RANKS = [
+    Op(ops.NthElement(True), lambda x: first(3, 1, True)(x)[0][:, 2], X, 2, kinds="if"),
+    Op(mint.kthvalue, lambda x: [y[2:] for y in first(3, 0)(x)], CUBE, 3, 0, True, kinds="if"),
+    Op(mint.median, np.median, real(3, 5)),
+    Op(mint.median, middle(False), X, 1),
+    Op(ops.quantile, lambda x: np.quantile(x, 0.3, keepdims=True), real(3, 5), 0.3, None, True, kinds="if"),
+    Op(ops.quantile, lambda x, q: np.quantile(x, q, 1), real(2, 6, 3), chances(4), 1, slack=4),
+    Op(ops.nanquantile, lambda x: np.nanquantile(x, [0, 0.25, 1], 0, keepdims=True), real(6, 3), Tensor([0, 0.25, 1]), 0, True),
+    Op(ops.Quantile(-1, ignore_nan=True), lambda x: np.nanquantile(x, 0.7, -1), real(3, 6), 0.7),
+]
+
+COUNTS = [
+    Op(ops.histc, lambda x: np.histogram(x, 4, (-1, 1))[0].astype(x.dtype), X, 4, -1, 1, kinds="if"),
+    Op(ops.Histogram(4), lambda x: np.histogram(x[x == x], 4)[0].astype(float), real(5, 7)),
+    Op(mint.histc, lambda x: np.histogram(x, 2, (0, 2))[0].astype(x.dtype), real(5, 7), 2, 0, 2, kinds="if"),
+    Op(ops.HistogramFixedWidth(4), lambda x: np.histogram(x.clip(-1, 1), 4, (-1, 1))[0], X, Tensor([-1.0, 1.0])),
+    Op(ops.Bincount(), lambda i, w: np.bincount(i.ravel(), w.ravel(), 6)[:4], indices(N, 3, below=6), Tensor(4, ascus.int32), positive(N, 3)),
+    Op(ops.ConfusionMatrix(3), lambda a, b, w: np.bincount(3 * a + b, w, 9).reshape(3, 3).astype(int), indices(N, below=3), indices(N, below=3), indices(N, below=9)),
 ]
 
 SCATTERING = [
@@ -153,5 +183,17 @@ SELECTIONS = [
     (ops.unique_consecutive, (RUNS, True, True), [[2, 1, 5, 1], [0, 0, 1, 2, 3, 3], [2, 1, 1, 2]]),
     (ops.unique_consecutive, (RUNS[:0], False, True), [[], []]),
     (ops.UniqueConsecutive(dim=1), (Tensor([[1, 1, 1], [2, 2, 3]]),), [[[1, 1], [2, 3]], [0, 0, 1], [2, 1]]),
+    (ops.NonZero(), (RUNS - 1,), [[[0], [1], [3]]]),
+    (ops.nonzero, (Tensor(3),), [[[]]]),
+    (ops.nonzero, (MATRIX.reshape(2, 2, 2) > 3,), [[[1, 0, 1], [1, 1, 0]]]),
+    (ops.ListDiff(), (RUNS, Tensor([7, 1])), [[2, 2, 5], [0, 1, 3]]),
+    (mint.unique, (MATRIX, True, True, True), [[-1, 0, 1, 3, 5], [[3, 2, 3, 1], [1, 4, 4, 0]], [1, 2, 1, 2, 2]]),
+    (mint.unique, (Tensor([[2, 1, 2, 1], [0, 5, 0, 5], [4, 9, 4, 3]]), True, True, True, 1), [[[1, 1, 2], [5, 5, 0], [3, 9, 4]], [2, 1, 2, 0], [1, 1, 2]]),
+    (mint.unique, (RUNS[:0], True, True, True), [[], [], []]),
+    (ops.bincount, (RUNS,), [[0, 3, 2, 0, 0, 1]]),
+    (ops.bincount, (RUNS[:3], Tensor([0.5, 2, 4]), 4), [[0, 4, 2.5, 0]]),
+    (mint.bincount, (RUNS, RUNS), [[0, 3, 4, 0, 0, 5]]),
+    (mint.bincount, (RUNS[:0],), [[]]),
+    (ops.ComputeAccidentalHits(2), (Tensor([[1, 2], [7, 0]]), Tensor([0, 2, 2])), [[0, 0, 1], [1, 2, 0], [float(np.finfo(np.float32).min)] * 3]),
 ]
 # fmt: on
