@@ -3,7 +3,7 @@
 import numpy as np
 
 import ascus
-from ascus import Tensor, mint, ops
+from ascus import Tensor, _core, mint, ops
 from tests.ops import references as ref
 from tests.ops.row import EVERY, N, Op, flags, indices, positive, real
 

@@ -27,10 +27,9 @@ from ascus.ops._attention import *
 from ascus.ops._bands import *
 from ascus.ops._blocks import *
 from ascus.ops._boxes import *
+from ascus.ops._candidates import *
 from ascus.ops._class_losses import *
 from ascus.ops._colors import *
-from ascus.ops._bands import *
-from ascus.ops._candidates import *
 from ascus.ops._comparisons import *
 from ascus.ops._complex import *
 from ascus.ops._contractions import *
@@ -49,23 +48,19 @@ from ascus.ops._einsum import *
 from ascus.ops._elementary import *
 from ascus.ops._elementwise import *
 from ascus.ops._embedding import *
+from ascus.ops._extremes import *
 from ascus.ops._filtered_resizing import *
 from ascus.ops._float_status import *
 from ascus.ops._fractional_pooling import *
-from ascus.ops._extremes import *
 from ascus.ops._gathering import *
 from ascus.ops._gradient_hooks import *
+from ascus.ops._histograms import *
 from ascus.ops._indexed_updates import *
 from ascus.ops._inference_attention import *
 from ascus.ops._integers import *
 from ascus.ops._losses import *
 from ascus.ops._mapping import *
 from ascus.ops._margin_losses import *
-from ascus.ops._histograms import *
-from ascus.ops._indexed_updates import *
-from ascus.ops._integers import *
-from ascus.ops._losses import *
-from ascus.ops._mapping import *
 from ascus.ops._norm_clipping import *
 from ascus.ops._normalization import *
 from ascus.ops._optimizers import *
@@ -77,8 +72,8 @@ from ascus.ops._products import *
 from ascus.ops._quantiles import *
 from ascus.ops._queries import *
 from ascus.ops._random import *
-from ascus.ops._recurrent import *
 from ascus.ops._random_fills import *
+from ascus.ops._recurrent import *
 from ascus.ops._reductions import *
 from ascus.ops._resizing import *
 from ascus.ops._sampling import *
@@ -96,8 +91,8 @@ from ascus.ops._statistics import *
 from ascus.ops._structure import *
 from ascus.ops._suppression import *
 from ascus.ops._tokens import *
-from ascus.ops._unpooling import *
 from ascus.ops._unique import *
+from ascus.ops._unpooling import *
 from ascus.ops._views import *
 from ascus.ops._warping import *
 

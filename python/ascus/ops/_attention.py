@@ -15,9 +15,9 @@ from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, as_ints, checked_tensor
 from ascus.ops._attending import UNBOUNDED, Scores, Window, by_heads, head_count, in_layout
+from ascus.ops._dropout import dropout
 from ascus.ops._loss_reduction import floating
 from ascus.ops._primitive import Primitive
-from ascus.ops._random import dropout
 
 __all__ = ["FlashAttentionScore", "flash_attention_score", "speed_fusion_attention"]
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from ascus import _arguments, _core
 from ascus._tensor import Tensor
 from ascus.ops._adapt import checked_tensor
+from ascus.ops._dropout import dropout
 from ascus.ops._loss_reduction import floating
 from ascus.ops._primitive import Primitive
-from ascus.ops._random import dropout
 
 __all__ = ["LSTM", "DynamicGRUV2", "DynamicRNN"]
 
