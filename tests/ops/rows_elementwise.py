@@ -5,7 +5,7 @@ import numpy as np
 import ascus
 from ascus import mint, ops
 from tests.ops import references as ref
-from tests.ops.row import EVERY, Input, N, Op, flags, positive, real
+from tests.ops.row import EVERY, N, Op, flags, positive, real
 
 X, Y = real(N, 7), real(7)
 POSITIVE, DIVISOR = positive(N, 7), positive(7)
@@ -144,8 +144,6 @@ TESTS = [
     binary(ops.IsClose(equal_nan=True), lambda x, y: np.isclose(x, y, equal_nan=True)),
     Op(ops.approximate_equal, lambda x, y: abs(x - y) < 1, X, X, 1.0),
     Op(ops.ApproximateEqual(0.5), lambda x, y: abs(x - y) < 0.5, X, X),
-    Op(ops.FloatStatus(), lambda x: np.array([1.0 - np.isfinite(x).all()]), Input((N, 7), -2, 2, ascus.float32)),
-    Op(ops.CheckNumerics(), np.copy, Input((N, 7), -2, 2, ascus.float32)),
 ]
 
 MINT = [

@@ -149,7 +149,6 @@ def test_bounds_that_the_dtype_cannot_hold():
 def test_defaults_and_short_forms():
     assert ops.nan_to_num(Tensor([NAN, INF, -INF], ascus.float16)).tolist() == [0, 65504, -65504]
     assert [x.tolist() for x in mint.where(Tensor([[True, False], [False, True]]))] == [[0, 1], [0, 1]]
-    assert ops.FloatStatus()(Tensor([1, INF])).tolist() == [1]
     start, end = Tensor([1e8, 0.1]), Tensor([0.1, 1e8])
     for weight in (1.0, Tensor(1.0)):
         assert ops.lerp(start, end, weight).tolist() == end.tolist()
@@ -225,6 +224,13 @@ def test_complex_numbers_keep_their_parts():
     assert_values(ops.log1p(Tensor(tiny)), tiny)
 
 
+def test_the_functions_of_mint_have_names_in_ops():
+    assert ops.atan2_ext is ops.auto_generate.atan2_ext is mint.atan2
+    assert ops.function.nn_func.softmax_ext is functional.softmax
+    assert ops.auto_generate.inplace_hardtanh is functional.hardtanh_
+    assert not any(hasattr(ops, name) for name in ("nn_ext", "nothing_ext", "inplace_nothing", "_ext"))
+
+
 def whole(x):
     return x.astype(ascus.int32)
 
@@ -250,7 +256,6 @@ def whole(x):
         (lambda x: ops.bessel_j0(whole(x)), TypeError, "needs a floating"),
         (lambda x: ops.polygamma(Tensor(1.0), x), TypeError, "must be an integer"),
         (lambda x: ops.mvlgamma(x, 3), ValueError, "above 1"),
-        (lambda x: ops.CheckNumerics()(x / 0), RuntimeError, "NaN or an infinity"),
         (lambda x: ops.CompareAndBitpack()(x, x[0, 0]), ValueError, "multiple of 8"),
         (lambda x: ops.tanh_(whole(x)), TypeError, "cannot hold"),
         (lambda x: ops.elu(x, 0.5), ValueError, "must be 1.0"),

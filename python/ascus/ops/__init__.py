@@ -18,6 +18,7 @@ from ascus._autodiff import value_and_grad as value_and_grad
 from ascus._autodiff import vjp as vjp
 from ascus._autodiff import vmap as vmap
 from ascus._compile import constexpr as constexpr
+from ascus.ops import _mint_names
 from ascus.ops._activations import *
 from ascus.ops._adam_optimizers import *
 from ascus.ops._adaptive_pooling import *
@@ -98,5 +99,6 @@ from ascus.ops._warping import *
 
 if not _typing.TYPE_CHECKING:  # Type checkers follow the imports above, but not a computed list.
     __all__ = [name for name in dir() if not name.startswith("_")]
+    __getattr__ = _mint_names.look_up
 
 _compat.add_historical_names(__name__)

@@ -8,11 +8,11 @@ from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import checked_tensor, widened
-from ascus.ops._pointwise import binary, floating, is_inexact, same_dtype, same_shape, setting, unary
+from ascus.ops._pointwise import binary, is_inexact, same_dtype, same_shape, setting, unary
 from ascus.ops._primitive import Primitive, class_of
 
 __all__ = [
-    "ApproximateEqual", "CheckNumerics", "Equal", "FloatStatus", "Greater", "GreaterEqual", "IsClose",
+    "ApproximateEqual", "Equal", "Greater", "GreaterEqual", "IsClose",
     "IsFinite", "IsInf", "IsNan", "Less", "LessEqual", "LogicalAnd", "LogicalNot", "LogicalOr", "LogicalXor",
     "NotEqual", "approximate_equal", "eq", "equal", "ge", "greater", "greater_equal", "gt", "isclose",
     "isfinite", "isinf", "isnan", "isneginf", "isposinf", "le", "less", "less_equal", "logical_and",
@@ -52,6 +52,11 @@ def signbit(input: Tensor) -> Tensor:
     return _core.less(input, _core.constant((), checked_tensor("signbit", input).dtype, 0))
 
 
+def _measurable(x: Tensor) -> Tensor:
+    """`x` in a dtype in which differences neither wrap nor overflow early."""
+    return widened(x) if is_inexact(x) else _core.cast(x, dtypes.float64)
+
+
 def isclose(
     input: Tensor, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
 ) -> Tensor:
@@ -59,7 +64,7 @@ def isclose(
     same_dtype("isclose", input, other)
     if setting("isclose", "rtol", rtol) < 0 or setting("isclose", "atol", atol) < 0:
         raise ValueError(f"isclose: the tolerances must not be negative, but got rtol={rtol} and atol={atol}")
-    a, b = (widened(x) if is_inexact(x) else _core.cast(x, dtypes.float64) for x in (input, other))
+    a, b = _measurable(input), _measurable(other)
     distance = _core.abs(a - b)
     close = (input == other) | (_core.isfinite(distance) & (distance <= _core.abs(b) * rtol + atol))
     if _arguments.flag("isclose", "equal_nan", equal_nan):
@@ -70,24 +75,8 @@ def isclose(
 def approximate_equal(x: Tensor, y: Tensor, tolerance: float = 1e-05) -> Tensor:
     """Whether |x - y| < tolerance, for tensors of one shape."""
     same_shape("approximate_equal", x, y)
-    distance = _core.abs(widened(floating("approximate_equal", x)) - widened(y))
+    distance = _core.abs(_measurable(x) - _measurable(y))
     return distance < _arguments.of_type("approximate_equal", "tolerance", tolerance, float)
-
-
-def _all_finite(op: str, x: Tensor) -> Tensor:
-    return _core.all(_core.isfinite(floating(op, x)), tuple(range(x.ndim)))
-
-
-def _float_status(x: Tensor) -> Tensor:
-    """[1.0] if any element is NaN or infinite, and otherwise [0.0]."""
-    return _core.reshape(_core.cast(~_all_finite("FloatStatus", x), dtypes.float32), (1,))
-
-
-def _check_numerics(x: Tensor) -> Tensor:
-    """`x`, or a RuntimeError if it holds NaN or an infinity."""
-    return _core.checked(
-        x, _all_finite("CheckNumerics", x), "CheckNumerics: the tensor holds NaN or an infinity"
-    )
 
 
 class IsClose(Primitive):
@@ -118,9 +107,7 @@ class ApproximateEqual(Primitive):
         return approximate_equal(x, y, self.tolerance)
 
 
-CheckNumerics = class_of("CheckNumerics", _check_numerics)
 Equal = class_of("Equal", equal)
-FloatStatus = class_of("FloatStatus", _float_status)
 Greater = class_of("Greater", greater)
 GreaterEqual = class_of("GreaterEqual", greater_equal)
 IsFinite = class_of("IsFinite", isfinite)

@@ -31,7 +31,7 @@ __all__ = [
     "Rsqrt", "Select", "Sign", "Sqrt", "Square", "SquaredDifference", "Sub", "TensorAdd", "Trunc",
     "TruncateDiv", "TruncateMod", "Xdivy", "abs", "absolute", "accumulate_n", "add", "addcdiv", "addcmul",
     "addn", "cast", "ceil", "clamp", "clamp_", "clip", "clip_by_value", "copysign", "div", "divide",
-    "float_power", "float_power_ext", "floor", "floor_div", "floor_divide", "floor_mod", "floordiv",
+    "float_power", "floor", "floor_div", "floor_divide", "floor_mod", "floordiv",
     "floormod", "fmax", "fmin", "fmod", "frac", "heaviside", "inv", "lerp", "masked_fill", "maximum",
     "minimum", "mul", "multiply", "nan_to_num", "neg", "negative", "positive", "pow", "pows", "reciprocal",
     "remainder", "round", "rsqrt", "select", "sgn", "sign", "sqrt", "square", "sub", "subtract", "tensor_add",
@@ -331,7 +331,6 @@ class NanToNum(Primitive):
 accumulate_n = addn
 clip = clamp
 divide = div
-float_power_ext = float_power
 pows = tensor_pow = pow
 select = where
 sgn = sign
