@@ -9,7 +9,22 @@ from typing import Any
 
 from ascus._tensor import Tensor
 
-_MAPPINGS = (dict, OrderedDict)
+
+class MutableTuple(tuple[Any, ...]):
+    """A tuple that `mutable` has marked as a variable."""
+
+
+class MutableList(list[Any]):
+    """A list that `mutable` has marked as a variable."""
+
+
+class MutableDict(dict[Any, Any]):
+    """A dict that `mutable` has marked as a variable."""
+
+
+MUTABLE_KINDS: dict[type, type] = {tuple: MutableTuple, list: MutableList, dict: MutableDict}
+_SEQUENCES = frozenset({tuple, list, MutableTuple, MutableList})
+_MAPPINGS = frozenset({dict, OrderedDict, MutableDict})
 
 
 class _Hole:
@@ -24,7 +39,7 @@ def _is_record(value: Any) -> bool:
 def children(value: Any) -> Collection[Any] | None:
     """The items of a container; None for anything else. Other subclasses may hold more than their items."""
     kind = type(value)
-    if kind is tuple or kind is list or (isinstance(value, tuple) and hasattr(kind, "_make")):
+    if kind in _SEQUENCES or (isinstance(value, tuple) and hasattr(kind, "_make")):
         return value  # type: ignore[no-any-return]
     if kind in _MAPPINGS:
         return value.values()  # type: ignore[no-any-return]
@@ -41,7 +56,7 @@ def layout(container: Any) -> tuple[Any, ...]:
 def with_children(container: Any, items: Iterable[Any]) -> Any:
     """A container like this one, with other items."""
     kind = type(container)
-    if kind is tuple or kind is list:
+    if kind in _SEQUENCES:
         return kind(items)
     if kind in _MAPPINGS:
         return kind(zip(container, items, strict=True))

@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "core/interpreter.h"
 #include "core/strides.h"
+#include "ops/batching.h"
 #include "ops/creation.h"
 #include "ops/elementwise.h"
 #include "ops/gather.h"
@@ -33,6 +34,22 @@ Tensor with_view_replaced(const Tensor& base, const Variable::Derivation& derive
   const Tensor positions = derive(reshape(iota(base.size()), base.shape()));
   return reshape(scatter(reshape(base, {base.size()}), positions, value, ScatterMode::Replace, 0),
                  base.shape());
+}
+
+/// (old value, new value) of a Parameter. It is a leaf whatever is written to it: the gradient of a later
+/// read is the Parameter's own, and none reaches what the new value was computed from.
+struct Overwrite final : Composite {
+  std::string_view name() const override { return "overwrite"; }
+  Staging staging() const override { return Staging::Inline; }
+  Types infer(Inputs inputs) const override { return {inputs[1].type()}; }
+  Tensors decompose(Inputs inputs) const override { return {copy(inputs[1])}; }
+  Saves saves() const override { return Saves::Nothing; }
+  Tensors vjp(const Backward& backward) const override { return {backward.cotangent(), {}}; }
+  Tensors batch(const Batch& batch) const override { return ascus::bind(*this, all_mapped(batch)); }
+};
+
+Tensor overwritten(const Tensor& old, const Tensor& value) {
+  return is_followed(old) ? apply<Overwrite>({old, stop_gradient(value)}) : copy(stop_gradient(value));
 }
 
 }  // namespace
@@ -88,7 +105,7 @@ void Variable::write(const Tensor& value) {
     if (link != nullptr) {
       link->base->write(with_view_replaced(link->base->read(), link->derive, fitted));
     } else {
-      value_ = copy(fitted);
+      value_ = is_state_ ? overwritten(target, fitted) : copy(fitted);
     }
     return;
   }

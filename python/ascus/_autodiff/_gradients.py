@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
-from ascus import _arguments, _core, _tree
-from ascus._autodiff._recording import Recording, holding_tensors
+from ascus import _arguments, _core, _tree, context
+from ascus._autodiff._recording import Recording, holding_tensors, variable_positions
 from ascus._autodiff._reuse import forward_pass
+from ascus._compile._state import is_cell
 from ascus._parameter import Parameter
 from ascus._tensor import Tensor
+
+if TYPE_CHECKING:
+    from ascus.nn import Cell
 
 Function = Callable[..., Any]
 Weights = Parameter | Sequence[Parameter] | None
@@ -115,7 +119,7 @@ def _value_and_grad(
         if return_ids:
             by_input = tuple(zip(live, by_input, strict=True))
             by_weight = tuple(zip([weight.name for weight in parameters], by_weight, strict=True))
-        if len(positions) == 1 and by_input:
+        if len(by_input) == 1:
             by_input = by_input[0]
         if isinstance(weights, Parameter):
             by_weight = by_weight[0]
@@ -178,6 +182,8 @@ def get_grad(gradients: Any, identifier: int | Parameter) -> Any:
 class GradOperation:
     """Makes gradient functions: of the first input, of every Tensor input (`get_all`), of the weights
     (`get_by_list`), or a pair of the last two. With `sens_param`, the outputs' gradient is one more argument.
+
+    A tuple, list or dict has a gradient only if it is `mutable`.
     """
 
     def __init__(self, get_all: bool = False, get_by_list: bool = False, sens_param: bool = False) -> None:
@@ -187,6 +193,8 @@ class GradOperation:
 
     def __call__(self, fn: Function, weights: Weights = None) -> Function:
         op = "GradOperation"
+        if weights is None and is_cell(fn) and context.get_context("mode") == context.PYNATIVE_MODE:
+            weights = cast("Cell", fn).trainable_params()
         parameters = listed_weights(op, weights) if self.get_by_list else ()
 
         def gradient(*args: Any, **kwargs: Any) -> Any:
@@ -196,7 +204,7 @@ class GradOperation:
                         f"{op}: with sens_param=True the last argument must be the outputs' gradient"
                     )
                 args, sens = (args, kwargs.pop("sens")) if "sens" in kwargs else (args[:-1], args[-1])
-            positions = holding_tensors(args if self.get_all else () if self.get_by_list else args[:1])
+            positions = variable_positions(args if self.get_all else () if self.get_by_list else args[:1])
             recording = forward_pass(fn, args, kwargs, positions, parameters)
             seeds = (
                 paired_cotangents(op, recording.result, sens) if self.sens_param else _ones(recording.result)

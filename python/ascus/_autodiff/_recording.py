@@ -8,6 +8,7 @@ from typing import Any
 from ascus import _callbacks, _core, _tree, context
 from ascus._autodiff._tensor_hooks import hooked
 from ascus._compile._numbers import MUTABLE, TracedNumber
+from ascus._compile._state import thread
 from ascus._parameter import Parameter
 from ascus._tensor import Tensor
 
@@ -23,6 +24,25 @@ def holding_tensors(args: Sequence[Any]) -> list[int]:
         for position, arg in enumerate(args)
         if any(isinstance(leaf, Tensor) or _is_variable_number(leaf) for leaf in _tree.leaves(arg))
     ]
+
+
+def variable_positions(args: Sequence[Any]) -> list[int]:
+    """Those of them that count where no position is named. The others are MindSpore's constants."""
+    return [position for position in holding_tensors(args) if not _is_constant(args[position])]
+
+
+def _is_constant(arg: Any) -> bool:
+    attempt = thread.attempt
+    if isinstance(arg, Tensor):
+        return arg.const_arg and (attempt is not None or context.get_context("mode") == context.GRAPH_MODE)
+    if type(arg) not in _tree.MUTABLE_KINDS:
+        return False
+    # A container that compiled code has built from its variables is one too.
+    return (
+        attempt is None
+        or any(arg is given for given in attempt.arguments)
+        or all(x._is_concrete() for x in _tree.tensors(arg))
+    )
 
 
 def _as_variable(leaf: Any) -> Any:

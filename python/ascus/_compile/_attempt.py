@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from ascus._compile._aliases import Aliases
 from ascus._compile._joining import DTypeMismatch, Mismatch
-from ascus._compile._places import Entry, Snapshot
+from ascus._compile._places import Attributes, Entry, Snapshot
 from ascus._compile._signals import Fallback, Refusal, Restart, Signal, user_frame
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class Lessons:
         self.rewritten: set[CodeKey] = set()
         #: Sites that are decided while tracing, behind a guard.
         self.decided: set[Site] = set()
-        #: Attributes of Cells that the function assigns, which are passed in and out like arguments.
+        #: Attributes of objects that the function assigns, which are passed in and out like arguments.
         self.attributes: dict[Any, Entry] = {}
         #: Cells, by id, whose forward pass a gradient reuses.
         self.reused: set[int] = set()
@@ -63,6 +63,8 @@ class Attempt:
         self.attributes = list(lessons.attributes.values())
         #: Why the trace cannot be used. It is kept here too, in case something swallows the signal.
         self.ending: Signal | None = None
+        #: What the function was called with.
+        self.arguments: tuple[Any, ...] = ()
         self.cells: dict[int, Cell] = {}
         self.new_cells: dict[int, Cell] = {}
         self.assigned: Snapshot = {}
@@ -87,6 +89,14 @@ class Attempt:
         if id(cell) not in self.new_cells and place.key not in self.lessons.attributes:
             self.lessons.attributes[place.key] = place
             self.assigned[place] = place.get()
+
+    def note_assignments(self, objects: Snapshot) -> None:
+        """Finds, after the fact, those made to other objects, which do not report them."""
+        for attributes, before in objects.items():
+            for place in cast("Attributes", attributes).assigned_since(before):
+                if place.key not in self.lessons.attributes:
+                    self.lessons.attributes[place.key] = place
+                    self.assigned[place] = before[place.name]
 
     def on_value_needed(self, op: str) -> None:
         """Ends the trace, because `op` asked for the elements of a traced tensor."""

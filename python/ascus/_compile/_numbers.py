@@ -29,9 +29,9 @@ def as_mutable(value: Any) -> Any:
 
 
 def mutable(input_data: Any, dynamic_len: bool = False) -> Any:
-    """Marks the numbers in `input_data` as variables, which have gradients and need no new graph.
+    """Marks a number or a container as a variable: it has a gradient, and its numbers need no new graph.
 
-    Tensors in tuples, lists and dicts always are. With `dynamic_len` the items of a sequence must be alike.
+    With `dynamic_len` the items of a sequence must be alike.
     """
     _arguments.flag("mutable", "dynamic_len", dynamic_len)
     for leaf in _tree.leaves(input_data):
@@ -44,7 +44,8 @@ def mutable(input_data: Any, dynamic_len: bool = False) -> Any:
         kinds = {(x.dtype, x.shape) if isinstance(x, Tensor) else type(as_mutable(x)) for x in input_data}
         if len(kinds) > 1:
             raise ValueError("mutable: with dynamic_len=True all items must have one type and shape")
-    return _tree.map_leaves(as_mutable, input_data)
+    marked = _tree.map_leaves(as_mutable, input_data)
+    return _tree.MUTABLE_KINDS[type(marked)](marked) if type(marked) in _tree.MUTABLE_KINDS else marked
 
 
 def is_number(value: Any) -> bool:

@@ -94,6 +94,15 @@ class Contents(Place):
         return all(x is y for x, y in zip(a, b, strict=True))
 
 
+class Attributes(Contents):
+    """Those of an object that is no Cell."""
+
+    def assigned_since(self, before: dict[str, Any]) -> list[Entry]:
+        """The attributes that were there before, and have other values now."""
+        now = self.container
+        return [Entry(now, name) for name, value in before.items() if now.get(name, value) is not value]
+
+
 Snapshot = dict[Place, Any]
 
 
@@ -165,7 +174,9 @@ def _explore(value: Any, is_root: bool, enters_children: bool) -> Iterable[Any]:
         ]
     if hasattr(value, "with_kwargs"):
         return (vars(value).get("function"),)
-    return (type(value), vars(value)) if _is_users(str(type(value).__module__)) else ()
+    if not _is_users(str(type(value).__module__)):
+        return ()
+    return type(value), *vars(value).values(), Attributes(vars(value))
 
 
 def reachable(roots: Iterable[Any], enters_children: bool) -> list[Place]:

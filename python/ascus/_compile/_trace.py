@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 import gc
+import itertools
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack
+from types import GeneratorType
 from typing import Any, NamedTuple
 
 from ascus import _callbacks, _core, _tree
 from ascus._compile import _places, _printing, _signature, _state
 from ascus._compile._attempt import Attempt, Lessons
 from ascus._compile._numbers import TracedNumber, as_scalar
-from ascus._compile._places import Contents
+from ascus._compile._places import Attributes, Contents
 from ascus._compile._signals import LEFT_TO_EAGER_MODE, Fallback, Restart
 from ascus._size import Size
 from ascus._tensor import Tensor
 
 ESCAPE = "it keeps a tensor in a list, an object or a variable outside it"
+#: What a graph returns in place of each kind of iterator or view.
+_LAZY: dict[type, Any] = {
+    **dict.fromkeys((zip, map, enumerate, reversed, type({}.keys()), type({}.values())), tuple),
+    **dict.fromkeys((GeneratorType, filter, type(reversed([])), type({}.items())), list),
+}
+_LONGEST_DRAINED = 10_000
 
 
 class Call(NamedTuple):
@@ -24,7 +32,7 @@ class Call(NamedTuple):
 
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
-    #: The values of the Cell attributes that it assigns.
+    #: The values of the attributes that it assigns.
     attributes: tuple[Any, ...]
 
 
@@ -48,6 +56,16 @@ def _mutable_containers(value: Any) -> Iterator[Contents]:
         yield Contents(value if isinstance(value, list | dict) else vars(value))
     for item in items or ():
         yield from _mutable_containers(item)
+
+
+def _drained(leaf: Any) -> Any:
+    """The items of a lazy result, which could be read only once, and only while the trace lasts."""
+    if (kind := _LAZY.get(type(leaf))) is None:
+        return leaf
+    items = kind(itertools.islice(leaf, _LONGEST_DRAINED))
+    if len(items) == _LONGEST_DRAINED:
+        raise Fallback("it returns an iterator that may never end")
+    return _tree.map_leaves(_drained, items)
 
 
 class Trace:
@@ -126,11 +144,18 @@ class Trace:
         containers = _places.snapshot(
             _mutable_containers((traced.args, traced.attributes, *traced.kwargs.values()))
         )
+        attempt.arguments = (*traced.args, *traced.kwargs.values())
+        # Objects that are arguments may be others at the next call.
+        owners = [function, *filter(_state.is_cell, attempt.arguments)]
+        objects = _places.snapshot(
+            place for place in _places.reachable(owners, enters_children=True) if type(place) is Attributes
+        )
         try:
-            result = function(*traced.args, **traced.kwargs)
+            result = _tree.map_leaves(_drained, function(*traced.args, **traced.kwargs))
         except Exception as error:
             attempt.diagnose(error)
             raise
+        attempt.note_assignments(objects)
         if attempt.ending is not None or attempt.assigned:
             raise attempt.ending or Restart()
 
@@ -161,6 +186,7 @@ class Trace:
         for place in self._attributes:
             place.set(None)
         attempt.forwards.clear()
+        attempt.arguments = ()
         return outputs
 
     def _find_escaped(self, stranded: Callable[[], list[Tensor]], outputs: list[Tensor]) -> list[Tensor]:

@@ -10,7 +10,7 @@ from ascus._compile import _printing
 from ascus._tensor import Tensor
 from ascus.ops._primitive import class_of
 
-__all__ = ["ForiLoop", "Print", "Scan", "WhileLoop", "print_"]
+__all__ = ["ForiLoop", "Print", "Scan", "WhileLoop", "print_", "switch", "switch_layer"]
 
 
 def _check_function(op: str, name: str, function: Any) -> None:
@@ -88,6 +88,20 @@ def _scan(
         state = step[0]
         outputs.append(step[1])
     return state, outputs
+
+
+def switch(condition: Any, if_true: Any, if_false: Any) -> Any:
+    """One of two values. Of two functions, only the chosen one runs when the result is called."""
+    from ascus._compile import _flow
+
+    return _flow.subscript((if_true, if_false), _flow.negation(condition))
+
+
+def switch_layer(index: int | Tensor, layers: Sequence[Any]) -> Any:
+    """`layers[index]`."""
+    from ascus._compile import _flow
+
+    return _flow.subscript(layers, index)
 
 
 def print_(*input_x: Any) -> None:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Callable
 from numbers import Number
 from typing import Any, TypeVar
 
+from ascus._compile import is_tracing
 from ascus._tensor import Tensor
 from ascus.ops._primitive import class_of
 
-__all__ = ["HyperMap", "Map", "MultitypeFuncGraph", "Partial", "partial"]
+__all__ = ["HyperMap", "Map", "MultitypeFuncGraph", "Partial", "hyper_add", "partial"]
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -62,7 +64,7 @@ class MultitypeFuncGraph:
 
 
 class Map:
-    """Calls `ops` on the corresponding items of sequences, giving a tuple.
+    """Calls `ops` on the corresponding items of sequences, giving a tuple; compiled, a list for lists.
 
     Without `ops`, the function is the first argument. With `reverse` the calls start from the end, but the
     results keep their order.
@@ -81,7 +83,8 @@ class Map:
             raise ValueError(f"{type(self).__name__}: the sequences differ in length: {lengths}")
         step = -1 if self.reverse else 1
         calls = list(zip(*sequences, strict=True))[::step]
-        return tuple(self._apply(function, items) for items in calls)[::step]
+        kind = list if is_tracing() and sequences and isinstance(sequences[0], list) else tuple
+        return kind(self._apply(function, items) for items in calls)[::step]
 
     def _apply(self, function: Callable[..., Any], items: tuple[Any, ...]) -> Any:
         return function(*items)
@@ -97,6 +100,11 @@ class HyperMap(Map):
 
     def _apply(self, function: Callable[..., Any], items: tuple[Any, ...]) -> Any:
         return self._map(function, items)
+
+
+def hyper_add(first: Any, second: Any) -> Any:
+    """The sums of the corresponding items of two nested sequences."""
+    return HyperMap(operator.add)(first, second)
 
 
 Partial = class_of("Partial", partial)
