@@ -16,6 +16,8 @@ set_target_properties(ascus_engine PROPERTIES CXX_VISIBILITY_PRESET hidden VISIB
 target_compile_definitions(ascus_engine PUBLIC
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 target_link_libraries(ascus_engine PRIVATE ${CMAKE_DL_LIBS})
+# After OpenBLAS, so that LAPACKE finds its routines there.
+target_link_libraries(ascus_engine PRIVATE system::LAPACKE system::kissfft)
 set_source_files_properties(graph/custom_passes.cpp runtime/aot_kernel.cpp
                             PROPERTIES INCLUDE_DIRECTORIES ${plugin_headers})
 ascus_sources(kernels backends/cpu)

@@ -2,6 +2,7 @@
 
 # ruff: noqa: F403
 from ascus import compat as _compat
+from ascus.mint import linalg as linalg
 from ascus.mint import nn as nn
 from ascus.mint import special as special
 from ascus.mint._elementwise import *

@@ -1,17 +1,18 @@
-"""Products, with PyTorch's stricter shapes."""
+"""Products, norms and solvers, with PyTorch's arguments and stricter shapes."""
 
 from __future__ import annotations
 
-from ascus import _core, ops
+from ascus import _arguments, _core, ops
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
-from ascus.ops import addbmm, addmm, addmv, cross, einsum, matmul, mm, outer
-from ascus.ops._adapt import checked_tensor
+from ascus.ops import addbmm, addmm, addmv, cross, einsum, inverse, matmul, mm, outer
+from ascus.ops._adapt import Axes, checked_tensor
+from ascus.ops import _solvers
 from ascus.ops._products import require_matching_batches
 
 __all__ = [
-    "addbmm", "addmm", "addmv", "baddbmm", "bmm", "cross", "dot", "einsum", "matmul", "mm", "mv", "outer",
-    "trace",
+    "addbmm", "addmm", "addmv", "baddbmm", "bmm", "cdist", "cross", "dot", "einsum", "inverse", "matmul", "mm",
+    "mv", "norm", "outer", "trace", "triangular_solve",
 ]  # fmt: skip
 
 
@@ -45,3 +46,38 @@ def trace(input: Tensor) -> Tensor:
     """The sum of the diagonal of a matrix; in Int64 for integers and bools."""
     is_inexact = checked_tensor("trace", input).is_floating_point() or input.is_complex()
     return ops.trace(input if is_inexact else _core.cast(input, dtypes.int64))
+
+
+def norm(
+    input: Tensor,
+    p: float | str | None = "fro",
+    dim: Axes = None,
+    keepdim: bool = False,
+    *,
+    dtype: dtypes.Type | None = None,
+) -> Tensor:
+    """The `p`-norm of the elements along any axes, as of a vector. Only "nuc" is a norm of matrices."""
+    if p == "nuc":
+        return ops.norm(input, p, dim, keepdim, dtype=dtype)
+    if isinstance(p, str) and p != "fro":
+        raise ValueError(f"norm: p must be a number, 'fro' or 'nuc', but got {p!r}")
+    return ops.vector_norm(input, 2 if p is None or isinstance(p, str) else p, dim, keepdim, dtype=dtype)
+
+
+def cdist(
+    x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = "use_mm_for_euclid_dist_if_necessary"
+) -> Tensor:
+    """`ops.cdist`. Every `compute_mode` takes differences, as a matrix product loses close rows' distance."""
+    modes = "use_mm_for_euclid_dist_if_necessary", "use_mm_for_euclid_dist", "donot_use_mm_for_euclid_dist"
+    _arguments.one_of("cdist", "compute_mode", compute_mode, *modes)
+    return ops.cdist(x1, x2, p)
+
+
+def triangular_solve(
+    b: Tensor, A: Tensor, upper: bool = True, transpose: bool = False, unitriangular: bool = False
+) -> tuple[Tensor, Tensor]:
+    """The `x` for which `A @ x = b`, from one triangle of `A`, and a copy of `A` with the batch axes of `x`."""
+    for name, flag in {"upper": upper, "transpose": transpose, "unitriangular": unitriangular}.items():
+        _arguments.flag("triangular_solve", name, flag)
+    x = _solvers.triangular_solve("triangular_solve", A, b, not upper, unitriangular, "T" if transpose else "N")
+    return x, _core.copy(_core.broadcast_to(A, x.shape[:-2] + A.shape[-2:]))

@@ -72,6 +72,13 @@ from ascus.ops._primitive import *
 from ascus.ops._products import *
 from ascus.ops._quantiles import *
 from ascus.ops._queries import *
+from ascus.ops._stft import *
+from ascus.ops._solvers import *
+from ascus.ops._norms import *
+from ascus.ops._matrix_functions import *
+from ascus.ops._fourier import *
+from ascus.ops._factorizations import *
+from ascus.ops._distances import *
 from ascus.ops._random import *
 from ascus.ops._random_fills import *
 from ascus.ops._recurrent import *

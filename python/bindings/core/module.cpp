@@ -3,6 +3,8 @@
 #include "bind_coordinates.h"
 #include "bind_mathematics.h"
 #include "bind_memory.h"
+#include "bind_coordinates.h"
+#include "bind_linalg.h"
 #include "bind_plugins.h"
 #include "bind_windows.h"
 #include "bind_sampling.h"
@@ -42,6 +44,7 @@ void bind_module(nb::module_& module) {
   bind_ops(module);
   bind_windows(module);
   bind_sampling(module);
+  bind_linalg(module);
   bind_resources(module);
   bind_memory(module);
   bind_transforms(module);

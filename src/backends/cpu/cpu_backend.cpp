@@ -7,6 +7,7 @@
 #include "backends/cpu/kernels.h"
 #include "backends/cpu/routines.h"
 #include "backends/cpu/sampling.h"
+#include "backends/cpu/linalg.h"
 #include "core/error.h"
 #include "core/threads.h"
 
@@ -44,6 +45,7 @@ class CpuBackend final : public Backend {
         FlatPositions, SparseProduct, SampledProduct,
         RoutineCall,
         FirstExtreme, Sample,
+        MatrixPrimitive, Fourier,
         Recurrence, ArgSort, RunningExtreme, SearchSorted,
         PathSums, EditDistance,
         Random, Iota, Check>(primitive, lowering);
