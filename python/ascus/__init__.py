@@ -27,6 +27,7 @@ _SUBMODULES = (
     "nn",
     "numpy",
     "ops",
+    "scipy",
     "train",
 )
 # Besides these, every name of `dtype.__all__` is here. The imports below repeat them for type checkers.
@@ -92,7 +93,7 @@ _EXPORTS = {
 }
 
 if TYPE_CHECKING:
-    from ascus import context, dataset, dtype, graph, initializer, log, mint, nn, numpy, ops, train
+    from ascus import context, dataset, dtype, graph, initializer, log, mint, nn, numpy, ops, scipy, train
     from ascus._autodiff import (
         _Function,
         _no_grad,

@@ -118,6 +118,9 @@ SHADOWED = {
     "ops.function.grad": "ops",
     "ops.function.grad.grad_func": "ops",
     "ops.op_info_register": "ops",
+    "scipy.optimize.line_search": "scipy.optimize",
+    "scipy.optimize.linear_sum_assignment": "scipy.optimize",
+    "scipy.optimize.minimize": "scipy.optimize",
 }
 
 

@@ -5,14 +5,13 @@ from __future__ import annotations
 from ascus import _arguments, _core, ops
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
-from ascus.ops import addbmm, addmm, addmv, cross, einsum, inverse, matmul, mm, outer
+from ascus.ops import _solvers, addbmm, addmm, addmv, cross, einsum, inverse, matmul, mm, outer
 from ascus.ops._adapt import Axes, checked_tensor
-from ascus.ops import _solvers
 from ascus.ops._products import require_matching_batches
 
 __all__ = [
-    "addbmm", "addmm", "addmv", "baddbmm", "bmm", "cdist", "cross", "dot", "einsum", "inverse", "matmul", "mm",
-    "mv", "norm", "outer", "trace", "triangular_solve",
+    "addbmm", "addmm", "addmv", "baddbmm", "bmm", "cdist", "cross", "dot", "einsum", "inverse", "matmul",
+    "mm", "mv", "norm", "outer", "trace", "triangular_solve",
 ]  # fmt: skip
 
 
@@ -76,8 +75,10 @@ def cdist(
 def triangular_solve(
     b: Tensor, A: Tensor, upper: bool = True, transpose: bool = False, unitriangular: bool = False
 ) -> tuple[Tensor, Tensor]:
-    """The `x` for which `A @ x = b`, from one triangle of `A`, and a copy of `A` with the batch axes of `x`."""
+    """The `x` for which `A @ x = b`, from one triangle of `A`, and `A` with the batch axes of `x`."""
     for name, flag in {"upper": upper, "transpose": transpose, "unitriangular": unitriangular}.items():
         _arguments.flag("triangular_solve", name, flag)
-    x = _solvers.triangular_solve("triangular_solve", A, b, not upper, unitriangular, "T" if transpose else "N")
+    x = _solvers.triangular_solve(
+        "triangular_solve", A, b, not upper, unitriangular, "T" if transpose else "N"
+    )
     return x, _core.copy(_core.broadcast_to(A, x.shape[:-2] + A.shape[-2:]))

@@ -47,7 +47,7 @@ def pdist(input: Tensor, p: float = 2.0) -> Tensor:
 
 
 def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-8) -> Tensor:
-    """The cosine of the angle between vectors along `dim`. Their lengths' product counts as at least `eps`."""
+    """The cosine of the angle between vectors along `dim`. The divisor is at least `eps`."""
     _arguments.integer("cosine_similarity", "dim", dim)
     a, b = (widened(as_inexact("cosine_similarity", x)) for x in (x1, x2))
     products = a * b

@@ -90,7 +90,9 @@ def _require_reflectors(op: str, vectors: Tensor, scales: Tensor) -> None:
     require_rank(op, "matrices", BATCHES, vectors)
     fits = scales.ndim > 0 and scales.shape[:-1] == vectors.shape[:-2]
     if not fits or scales.shape[-1] > min(vectors.shape[-2:]):
-        raise ValueError(f"{op}: scales of shape {scales.shape} do not fit reflectors of shape {vectors.shape}")
+        raise ValueError(
+            f"{op}: scales of shape {scales.shape} do not fit reflectors of shape {vectors.shape}"
+        )
 
 
 def orgqr(input: Tensor, input2: Tensor) -> Tensor:
@@ -122,7 +124,9 @@ def svd(input: Tensor, full_matrices: bool = False, compute_uv: bool = True) -> 
     """
     kinds = _core.SingularVectors
     kind = kinds.Full if _arguments.flag("svd", "full_matrices", full_matrices) else kinds.Reduced
-    values, *vectors = _core.svd(input, kind if _arguments.flag("svd", "compute_uv", compute_uv) else kinds.Omitted)
+    values, *vectors = _core.svd(
+        input, kind if _arguments.flag("svd", "compute_uv", compute_uv) else kinds.Omitted
+    )
     values = _core.cast(values, input.dtype)
     return (values, *vectors) if vectors else values
 
@@ -138,7 +142,7 @@ def eigvals(A: Tensor) -> Tensor:
 
 
 def hermitian_eig(op: str, x: Tensor, lower: bool, with_vectors: bool) -> tuple[Tensor, ...]:
-    """The ascending eigenvalues, in the dtype of `x`, and maybe the eigenvectors, from one triangle of `x`."""
+    """The ascending eigenvalues, in the dtype of `x`, and maybe the eigenvectors, from one triangle."""
     require_square(op, x)
     values, *vectors = _core.eigh(mirrored(x, lower), with_vectors)
     return _core.cast(values, x.dtype), *vectors
@@ -238,7 +242,9 @@ class SelfAdjointEig(Primitive):
     """`Eigh` of the lower triangle. Without `compute_v`, a single zero stands for the eigenvectors."""
 
     def __init__(self, compute_v: bool = True) -> None:
-        super().__init__("SelfAdjointEig", compute_v=_arguments.flag("SelfAdjointEig", "compute_v", compute_v))
+        super().__init__(
+            "SelfAdjointEig", compute_v=_arguments.flag("SelfAdjointEig", "compute_v", compute_v)
+        )
 
     def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]:
         return _or_zero(*hermitian_eig(self.name, x, True, self.compute_v))

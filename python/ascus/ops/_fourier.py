@@ -1,7 +1,7 @@
 """Discrete Fourier transforms. Float64 and Complex128 keep their precision; all else is worked in single.
 
-A length, `n` or `s`, cuts the signal or pads it with zeros. `norm` says which direction divides by the length:
-"backward" (the default), "forward", or "ortho" for both by its root.
+A length, `n` or `s`, cuts the signal or pads it with zeros. `norm` says which direction divides by the
+length: "backward" (the default), "forward", or "ortho" for both by its root.
 """
 
 from __future__ import annotations
@@ -93,7 +93,9 @@ def _to_real(op: str, x: Tensor, s: Several, dim: Several, *, norm: str | None, 
     """The transform of the signal whose first half, along the last axis, is `x`."""
     *others, (last, length) = axes_and_lengths(op, x, s, dim, halved=True).items()
     power = _power(op, norm, inverse)
-    x = fitted(x if x.dtype is dtypes.float64 or x.is_complex() else x.astype(dtypes.float32), last, length // 2 + 1)
+    x = fitted(
+        x if x.dtype is dtypes.float64 or x.is_complex() else x.astype(dtypes.float32), last, length // 2 + 1
+    )
     for axis, size in others:
         x = _along_axis(x, axis, size, inverse, power)
     # An element and its mirror image add up to twice the real part of either.
@@ -211,7 +213,9 @@ def ifftshift(input: Tensor, dim: Axes = None) -> Tensor:
 
 def _frequencies(op: str, cycles: Tensor, n: int, d: float, dtype: dtypes.Type | None) -> Tensor:
     duration = n * _arguments.number(op, "d", d)
-    return _core.cast(_core.cast(cycles, dtypes.float64) / duration, dtypes.float32 if dtype is None else dtype)
+    return _core.cast(
+        _core.cast(cycles, dtypes.float64) / duration, dtypes.float32 if dtype is None else dtype
+    )
 
 
 def fftfreq(n: int, d: float = 1.0, dtype: dtypes.Type | None = None) -> Tensor:
@@ -266,5 +270,7 @@ class FFTWithSize(Primitive):
             return _from_real(self.name, x, None, axes, norm=self.norm, inverse=False)
         sizes = self.signal_sizes or None
         if sizes and (*sizes[:-1], sizes[-1] // 2 + 1) != x.shape[-self.signal_ndim :]:
-            raise ValueError(f"{self.name}: a signal of sizes {sizes} has no half spectrum of shape {x.shape}")
+            raise ValueError(
+                f"{self.name}: a signal of sizes {sizes} has no half spectrum of shape {x.shape}"
+            )
         return _to_real(self.name, x, sizes, axes, norm=self.norm, inverse=True)

@@ -14,8 +14,8 @@ from ascus.ops._matrices import identity, require_inexact, require_square, round
 from ascus.ops._primitive import Primitive
 
 __all__ = [
-    "EuclideanNorm", "L2Normalize", "LpNorm", "NuclearNorm", "Renorm", "cond", "matrix_norm", "norm", "renorm",
-    "vector_norm",
+    "EuclideanNorm", "L2Normalize", "LpNorm", "NuclearNorm", "Renorm", "cond", "matrix_norm", "norm",
+    "renorm", "vector_norm",
 ]  # fmt: skip
 
 _MATRIX_ORDERS = ("fro", "nuc", 1, -1, 2, -2, math.inf, -math.inf)
@@ -28,7 +28,7 @@ def _converted(op: str, x: Tensor, dtype: dtypes.Type | None) -> Tensor:
 def vector_norm(
     x: Tensor, ord: float = 2, axis: Axes = None, keepdims: bool = False, *, dtype: dtypes.Type | None = None
 ) -> Tensor:
-    """`sum(abs(x) ** ord) ** (1 / ord)` over some axes, by default all. Order zero counts what is not zero."""
+    """`sum(abs(x) ** ord) ** (1 / ord)` over some axes, by default all. Order zero counts nonzeros."""
     if not isinstance(ord, Real):
         raise ValueError(f"vector_norm: the order must be a number, but got {ord!r}")
     x = _converted("vector_norm", x, dtype)
@@ -61,7 +61,9 @@ def matrix_norm(
         sizes = _core.svd(x, _core.SingularVectors.Omitted)[0]
     else:
         sizes = _core.vector_norm(x, 1, [-2 if abs(ord) == 1 else -1], False)
-    result = _core.vector_norm(sizes, 1 if isinstance(ord, str) else math.copysign(math.inf, ord), [-1], False)
+    result = _core.vector_norm(
+        sizes, 1 if isinstance(ord, str) else math.copysign(math.inf, ord), [-1], False
+    )
     if keepdims:
         result = _core.reshape(result, [1 if i in axes else size for i, size in enumerate(A.shape)])
     return rounded_like(result, A)
@@ -80,7 +82,9 @@ def norm(
     if ord is None and (dim is None or len(axes) <= 2):
         return vector_norm(A, 2, axes, keepdim, dtype=dtype)
     if ord is None or len(axes) > 2:
-        raise ValueError(f"norm: a norm is over one axis or two, but {A.shape} and dim={dim} give {len(axes)}")
+        raise ValueError(
+            f"norm: a norm is over one axis or two, but {A.shape} and dim={dim} give {len(axes)}"
+        )
     if len(axes) == 2:
         return matrix_norm(A, ord, axes, keepdim, dtype=dtype)
     if isinstance(ord, str):

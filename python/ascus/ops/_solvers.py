@@ -41,14 +41,16 @@ def inverse(input: Tensor) -> Tensor:
 
 
 def matrix_solve(matrix: Tensor, rhs: Tensor, adjoint: bool = False) -> Tensor:
-    """The `x` for which `matrix @ x = rhs`; with `adjoint`, `matrix.H @ x`. A singular one is a ValueError."""
+    """The `x` for which `matrix @ x = rhs`; with `adjoint`, `matrix.H @ x`. It must not be singular."""
     if checked_tensor("matrix_solve", matrix).ndim != checked_tensor("matrix_solve", rhs).ndim:
         raise ValueError(f"matrix_solve: the shapes {matrix.shape} and {rhs.shape} must have one rank")
     is_adjoint = _arguments.flag("matrix_solve", "adjoint", adjoint)
     return _core.solve(_products.adjoint(matrix) if is_adjoint else matrix, rhs, "matrix_solve")
 
 
-def triangular_solve(op: str, a: Tensor, b: Tensor, lower: bool, unit: bool = False, form: str = "N") -> Tensor:
+def triangular_solve(
+    op: str, a: Tensor, b: Tensor, lower: bool, unit: bool = False, form: str = "N"
+) -> Tensor:
     """Solves with one triangle of `a`: as it is ("N"), transposed ("T"), or conjugated too ("C")."""
     require_square(op, a)
     if form != "N":

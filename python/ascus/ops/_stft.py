@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import ascus
 from ascus import _arguments, _core
 from ascus._tensor import Tensor
 from ascus.ops._adapt import as_inexact, checked_tensor, widened
 from ascus.ops._fourier import fft, rfft
+from ascus.ops._padding import pad
 from ascus.ops._primitive import Primitive
 
 __all__ = ["STFT", "stft"]
@@ -22,7 +22,7 @@ def _frames(x: Tensor, length: int, hop: int) -> Tensor:
 
 def _padded(x: Tensor, margin: int, mode: str) -> Tensor:
     rows = _core.reshape(x, (1, 1 if x.ndim == 1 else x.shape[0], x.shape[-1]))
-    padded = ascus.ops.pad(rows, (margin, margin), mode.lower())
+    padded = pad(rows, (margin, margin), mode.lower())
     return _core.reshape(padded, (*x.shape[:-1], padded.shape[-1]))
 
 
@@ -45,7 +45,9 @@ def stft(
     spectrum, with the real and imaginary parts along a further axis.
     """
     _arguments.integer("stft", "n_fft", n_fft, at_least=1)
-    hop = _arguments.integer("stft", "hop_length", n_fft // 4 if hop_length is None else hop_length, at_least=1)
+    hop = _arguments.integer(
+        "stft", "hop_length", n_fft // 4 if hop_length is None else hop_length, at_least=1
+    )
     width = _arguments.integer("stft", "win_length", n_fft if win_length is None else win_length, at_least=1)
     for name, flag in {"onesided": onesided, "return_complex": return_complex}.items():
         _arguments.of_type("stft", name, flag, bool, type(None))
@@ -53,9 +55,13 @@ def stft(
     x = widened(as_inexact("stft", x))
     window = _core.constant((width,), x.dtype, 1) if window is None else checked_tensor("stft", window)
     if x.ndim not in (1, 2) or window.ndim != 1:
-        raise TypeError(f"stft: expected one or two axes and a vector window, but got {x.shape}, {window.shape}")
+        raise TypeError(
+            f"stft: expected one or two axes and a vector window, but got {x.shape}, {window.shape}"
+        )
     if window.shape[0] != width or width > n_fft:
-        raise ValueError(f"stft: a window of shape {window.shape} must have win_length {width} <= n_fft {n_fft}")
+        raise ValueError(
+            f"stft: a window of shape {window.shape} must have win_length {width} <= n_fft {n_fft}"
+        )
     if _arguments.flag("stft", "center", center):
         x = _padded(x, n_fft // 2, pad_mode)
     before = (n_fft - width) // 2
@@ -74,7 +80,13 @@ class STFT(Primitive):
     """`stft` without padding."""
 
     def __init__(
-        self, n_fft: int, hop_length: int, win_length: int, normalized: bool, onesided: bool, return_complex: bool
+        self,
+        n_fft: int,
+        hop_length: int,
+        win_length: int,
+        normalized: bool,
+        onesided: bool,
+        return_complex: bool,
     ) -> None:
         super().__init__(
             "STFT",

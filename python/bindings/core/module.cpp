@@ -5,6 +5,8 @@
 #include "bind_memory.h"
 #include "bind_coordinates.h"
 #include "bind_linalg.h"
+#include "bind_mathematics.h"
+#include "bind_memory.h"
 #include "bind_plugins.h"
 #include "bind_windows.h"
 #include "bind_sampling.h"

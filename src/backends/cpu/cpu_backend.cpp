@@ -8,6 +8,7 @@
 #include "backends/cpu/routines.h"
 #include "backends/cpu/sampling.h"
 #include "backends/cpu/linalg.h"
+#include "backends/cpu/routines.h"
 #include "core/error.h"
 #include "core/threads.h"
 
