@@ -117,7 +117,6 @@ NORMALIZATIONS = [
     Op(_core.batch_norm_training, ref.batch_norm_training, real(5, 4, 6, low=99, high=101), CHANNELS, CHANNELS, 1e-5, slack=20),
     Op(_core.batch_norm_inference, ref.batch_norm_inference, IMAGES, CHANNELS, CHANNELS, CHANNELS, positive(4), 1e-5),
     Op(ops.batch_norm, lambda x, m, v, g, b: ref.batch_norm_inference(x, g, b, m, v), real(N, 4), CHANNELS, positive(4), CHANNELS, CHANNELS),
-    Op(ops.L2Normalize(1), lambda x: x / np.linalg.norm(x, axis=1, keepdims=True), X),
 ]
 
 RATE, ADAM = chances(), (0.9, 0.99, 1e-3)

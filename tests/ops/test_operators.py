@@ -67,7 +67,7 @@ WEIGHT = Tensor(np.ones((3, 2, 3, 3), np.float32))
         (lambda x: ops.max_pool2d(IMAGES, 5), ValueError, "pool"),
         (lambda x: ops.max_pool2d(IMAGES, 2, 0), ValueError, "stride"),
         (lambda x: ops.layer_norm(x, (2,)), ValueError, "normalized_shape"),
-        (lambda x: ops.norm(x, 2), NotImplementedError, "singular values"),
+        (lambda x: ops.norm(x, 3), ValueError, "ord must be one of"),
         (lambda x: ops.dropout(x, 1.5), ValueError, r"\[0, 1\]"),
     ],
 )

@@ -16,7 +16,6 @@ __all__ = [
     "LRN",
     "BatchNorm",
     "InstanceNorm",
-    "L2Normalize",
     "LayerNorm",
     "RmsNorm",
     "add_layer_norm",
@@ -305,16 +304,3 @@ def lrn(
 ) -> Tensor:
     """`x / (bias + alpha * s) ** beta`, where `s` sums the squares of the channels within `depth_radius`."""
     return LRN(depth_radius, bias, alpha, beta, norm_region)(x)
-
-
-class L2Normalize(Primitive):
-    """Divides by the Euclidean norm along `axis`, whose square counts as at least `epsilon`."""
-
-    def __init__(self, axis: Ints = 0, epsilon: float = 1e-4) -> None:
-        super().__init__("L2Normalize", axis=axis, epsilon=epsilon)
-
-    def __call__(self, x: Tensor) -> Tensor:
-        wide = widened(checked_tensor("L2Normalize", x))
-        squares = _core.sum(_core.square(wide), as_ints(self.axis), True)
-        result = wide * _core.rsqrt(_core.maximum(squares, self.epsilon))
-        return _core.cast(result, x.dtype) if x.is_floating_point() else result

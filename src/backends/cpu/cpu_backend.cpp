@@ -5,10 +5,9 @@
 #include "backends/cpu/coordinates.h"
 #include "backends/cpu/first_extreme.h"
 #include "backends/cpu/kernels.h"
-#include "backends/cpu/routines.h"
-#include "backends/cpu/sampling.h"
 #include "backends/cpu/linalg.h"
 #include "backends/cpu/routines.h"
+#include "backends/cpu/sampling.h"
 #include "core/error.h"
 #include "core/threads.h"
 

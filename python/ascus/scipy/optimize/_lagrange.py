@@ -39,11 +39,9 @@ def minimize_constrained(
     steps: int = 1000,
     log_sw: bool = False,
 ) -> LagrangeResults:
-    """Each round takes `steps` steps, and then raises the price of each constraint that is still above zero."""
+    """Each round takes `steps` steps, then raises the price of each constraint that is still above zero."""
     if not constraints or (save_tol is not None and len(save_tol) != len(constraints)):
-        raise ValueError(
-            "minimize: this method needs constraints, and save_tol a value for each"
-        )
+        raise ValueError("minimize: this method needs constraints, and save_tol a value for each")
     _arguments.integer("minimize", "rounds", rounds, at_least=1)
     _arguments.integer("minimize", "steps", steps, at_least=1)
     allowed = Tensor([0.0] * len(constraints) if save_tol is None else list(save_tol), x.dtype)
