@@ -60,9 +60,11 @@ def in_parts(function):
     def parts(x, *arguments, **keywords):
         results = function(x, *arguments, **keywords)
         results = results if isinstance(results, (tuple, list)) else [results]
-        if not isinstance(x, Tensor):
-            return [part for y in results for part in (y.real, y.imag)]
-        return [part.astype(x.real().dtype) for y in results for part in (y.real(), y.imag())]
+        is_ours = isinstance(x, Tensor)
+        pairs = [(y.real(), y.imag()) if is_ours else (y.real, y.imag) for y in results]
+        # Which part of a number a NaN ends up in depends on the algorithm, so it is spread to both.
+        spread = [part for a, b in pairs for part in (a + 0 * b, b + 0 * a)]
+        return [part.astype(x.real().dtype) for part in spread] if is_ours else spread
 
     parts.__name__ = getattr(function, "__name__", type(function).__name__)
     return parts

@@ -128,11 +128,7 @@ def ridge(a, b, penalty=0.5):
 
 
 def tridiagonal(rows):
-    return (
-        rows[:, 0, :, None] * np.eye(3, k=1)
-        + rows[:, 1, :, None] * np.eye(3)
-        + rows[:, 2, :, None] * np.eye(3, k=-1)
-    )
+    return np.stack([np.diag(a[:-1], 1) + np.diag(b) + np.diag(c[1:], -1) for a, b, c in rows])
 
 
 def with_scales(function):
