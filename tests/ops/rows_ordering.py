@@ -4,7 +4,7 @@ import numpy as np
 
 import ascus
 from ascus import Tensor, mint, ops
-from tests.ops.row import N, Op, chances, indices, positive, real
+from tests.ops.row import Input, N, Op, chances, indices, positive, real
 
 X, CUBE = real(N, 7), real(4, N, 5)
 ORDERED = "biuf"
@@ -141,11 +141,11 @@ RANKS = [
 ]
 
 COUNTS = [
-    Op(ops.histc, lambda x: np.histogram(x, 4, (-1, 1))[0].astype(x.dtype), X, 4, -1, 1, kinds="if"),
-    Op(ops.Histogram(4), lambda x: np.histogram(x[x == x], 4)[0].astype(float), real(5, 7)),
+    Op(ops.histc, lambda x: np.histogram(x, 4, (-1, 1))[0].astype(x.dtype), X, 4, -1, 1, kinds="i"),
+    Op(ops.Histogram(4), lambda x: np.histogram(x[x == x], 4)[0].astype(float), Input((5, 7), -2, 2, ascus.float16)),
     Op(mint.histc, lambda x: np.histogram(x, 2, (0, 2))[0].astype(x.dtype), real(5, 7), 2, 0, 2, kinds="if"),
     Op(ops.HistogramFixedWidth(4), lambda x: np.histogram(x.clip(-1, 1), 4, (-1, 1))[0], X, Tensor([-1.0, 1.0])),
-    Op(ops.Bincount(), lambda i, w: np.bincount(i.ravel(), w.ravel(), 6)[:4], indices(N, 3, below=6), Tensor(4, ascus.int32), positive(N, 3)),
+    Op(ops.Bincount(), lambda i, w: np.bincount(i.ravel(), w.ravel(), 6)[:4].astype(float), indices(N, 3, below=6), Tensor(4, ascus.int32), positive(N, 3)),
     Op(ops.ConfusionMatrix(3), lambda a, b, w: np.bincount(3 * a + b, w, 9).reshape(3, 3).astype(int), indices(N, below=3), indices(N, below=3), indices(N, below=9)),
 ]
 

@@ -123,7 +123,7 @@ def test_what_is_not_chosen_is_padded():
 def test_gumbel_softmax_picks_by_the_softmax_and_passes_the_relaxed_gradient():
     logits = ops.broadcast_to(Tensor([[0.2], [0.5], [0.3]]).log(), (3, COUNT))
     hard = ops.gumbel_softmax(logits, 0.5, True, 0)
-    assert (hard.sum(0).unique()[0].tolist(), hard.max().item()) == ([1], 1)
+    assert (set(hard.sum(0).tolist()), hard.max().item()) == ({1}, 1)
     assert_frequencies(hard.argmax(0).tolist(), {0: 0.2, 1: 0.5, 2: 0.3})
     gradients = []
     for is_hard in (False, True):

@@ -121,6 +121,7 @@ def test_an_exclusive_log_total_starts_at_the_lowest_number():
 
 def test_histograms_of_one_value_and_of_none():
     assert ops.histc(Tensor([2.0, 2.0]), 4).tolist() == [0, 0, 2, 0]
+    assert ops.histc(Tensor([1, NAN, 3, 3]), 2).tolist() == [1, 2]
     assert ops.histc(Tensor([1e30]), 3).tolist() == [0, 1, 0]
     assert ops.histc(Tensor([NAN]), 2).tolist() == ops.histc(ops.zeros(0), 2).tolist() == [0, 0]
 

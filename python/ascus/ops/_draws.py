@@ -79,8 +79,9 @@ def working_dtype(dtype: dtypes.Type) -> dtypes.Type:
 def uniform_between(key: Tensor, shape: Shape, low: Operand, high: Operand, dtype: dtypes.Type) -> Tensor:
     """Uniform in [low, high), for a floating dtype."""
     share = _core.random_uniform(key, shape, working_dtype(dtype))
-    # In this form a range wider than the largest number does not overflow.
-    values = _core.cast(share * high - share * low + low, dtype)
+    # Taken in two steps, a range wider than the largest number does not overflow.
+    step = share * (high / 2 - low / 2)
+    values = _core.cast(step + low + step, dtype)
     return _core.where(values == high, _core.cast(_core.zeros_like(values) + low, dtype), values)
 
 
