@@ -90,6 +90,7 @@ _EXPORTS = {
         "set_recursion_limit",
     ),
     "log": ("get_level", "get_log_config"),
+    "ops._sparse._tensors": ("COOTensor", "CSRTensor", "RowTensor", "SparseTensor"),
 }
 
 if TYPE_CHECKING:
@@ -153,6 +154,7 @@ if TYPE_CHECKING:
     )
     from ascus.dtype import *
     from ascus.log import get_level, get_log_config
+    from ascus.ops._sparse._tensors import COOTensor, CSRTensor, RowTensor, SparseTensor
 else:
     _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 

@@ -106,3 +106,16 @@ def with_tensors(value: Any, replacements: Iterable[Any]) -> Any:
     return map_leaves(
         lambda leaf: next(remaining) if leaf is _Hole or isinstance(leaf, Tensor) else leaf, value
     )
+
+
+def with_derivatives(value: Any, derivatives: Iterable[Tensor]) -> Any:
+    """`with_tensors`, except that a record with a method `_as_gradient` chooses which of them to take."""
+    remaining = iter(derivatives)
+
+    def fill(item: Any) -> Any:
+        if (items := children(item)) is None:
+            return next(remaining) if isinstance(item, Tensor) else item
+        filled = with_children(item, [fill(child) for child in items])
+        return item._as_gradient(filled) if hasattr(item, "_as_gradient") else filled
+
+    return fill(value)

@@ -27,7 +27,7 @@ def linearized(
 
     def push_forward(tangents: Any) -> Any:
         seeds = paired_cotangents(op, backward.result, tangents)
-        return _tree.with_tensors(result, backward.gradients(*seeds, [0], keep=True)[0][0])
+        return _tree.with_derivatives(result, backward.gradients(*seeds, [0], keep=True)[0][0])
 
     return result, push_forward, aux[0] if len(aux) == 1 else aux
 

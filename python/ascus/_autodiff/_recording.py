@@ -110,7 +110,7 @@ class Recording:
         found = self._tape.gradients(
             outputs, cotangents, sources + [self._weights[id(w)] for w in weights], keep
         )
-        return _tree.with_tensors(by_input, found), found[len(sources) :]
+        return _tree.with_derivatives(by_input, found), found[len(sources) :]
 
 
 def _pinned(x: Tensor) -> Tensor:

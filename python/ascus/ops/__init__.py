@@ -92,6 +92,7 @@ from ascus.ops._signal_windows import *
 from ascus.ops._slicing import *
 from ascus.ops._solvers import *
 from ascus.ops._sorting import *
+from ascus.ops._sparse import *
 from ascus.ops._sparse_optimizers import *
 from ascus.ops._special import *
 from ascus.ops._statistics import *

@@ -10,7 +10,7 @@ from ascus._tensor import Tensor
 
 
 def verified(value: Tensor, condition: Tensor, message: str, error: type[Exception] = ValueError) -> Tensor:
-    """`value`, if all of `condition` is true. Under `jit` or `vmap` the error is a RuntimeError, later."""
+    """`value`, if all of `condition` is true. Where that is not known yet, it is checked at run time."""
     holds = _core.all(condition, tuple(range(condition.ndim)))
     if not holds._is_concrete():
         return _core.checked(value, holds, message)

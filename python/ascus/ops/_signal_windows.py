@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-import ascus
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
@@ -85,7 +84,7 @@ def kaiser_window(
     def taper(x: Tensor) -> Tensor:
         # I0 itself overflows from about 713 on.
         argument = peak * _core.sqrt(1 - x * x)
-        return ascus.ops.bessel_i0e(argument) / ascus.ops.bessel_i0e(peak) * _core.exp(argument - peak)
+        return _core.bessel_i0e(argument) / _core.bessel_i0e(peak) * _core.exp(argument - peak)
 
     return _window("kaiser_window", taper, window_length, periodic, dtype or dtypes.float64)
 
