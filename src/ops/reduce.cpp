@@ -3,13 +3,17 @@
 #include "core/error.h"
 #include "core/interpreter.h"
 #include "ops/batching.h"
+#include "ops/composite.h"
 #include "ops/creation.h"
 #include "ops/elementwise.h"
 #include "ops/first_extreme.h"
+#include "ops/integer_sum.h"
 #include "ops/view.h"
 
 namespace ascus {
 namespace {
+
+constexpr std::int64_t kLargestWidenedCopy = std::int64_t{1} << 15;
 
 /// `of_nothing` is the result for an empty axis, if there is one.
 Tensor reduce(std::string_view op, Opcode fold, const Tensor& x, const Axes& axes, bool keepdims,
@@ -92,7 +96,17 @@ Tensors Reduce::batch(const Batch& batch) const {
 }
 
 Tensor sum(const Tensor& x, const Axes& axes, bool keepdims) {
-  return reduce("sum", Opcode::Add, countable(x), axes, keepdims, false);
+  if (x.dtype() == DType::Bool) return integer_sum(x, axes, keepdims);
+  return reduce("sum", Opcode::Add, x, axes, keepdims, false);
+}
+
+Tensor integer_sum(const Tensor& x, const Axes& axes, bool keepdims) {
+  const auto widen_and_sum = [=](Inputs inputs) -> Tensors {
+    return {sum(cast(inputs[0], DType::Int64), axes, keepdims)};
+  };
+  // A graph fuses the two ops anyway, and a small copy costs less than compiling them.
+  if (!x.is_concrete() || x.size() < kLargestWidenedCopy) return widen_and_sum({&x, 1})[0];
+  return composite("integer_sum", {{"axes", axes}, {"keepdims", keepdims}}, {&x, 1}, widen_and_sum)[0];
 }
 
 Tensor prod(const Tensor& x, const Axes& axes, bool keepdims) {

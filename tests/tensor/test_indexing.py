@@ -72,9 +72,19 @@ def test_other_spellings(key):
     np.testing.assert_array_equal(Tensor(VALUES)[key].asnumpy(), VALUES[key], strict=True)
 
 
+@pytest.mark.parametrize(
+    "items", [[slice(None), 0], [None, 1, ..., None, None], [[0, 1], [1, 3]], [np.array([2, 0]), np.array(1)]]
+)
+def test_a_list_of_anything_but_numbers_is_a_tuple(items):
+    key = list(with_tensors(items))
+    assert Tensor(VALUES)[key].tolist() == VALUES[tuple(items)].tolist()
+    assert assigned(Tensor(VALUES), key, -1).tolist() == assigned(VALUES, tuple(items), -1).tolist()
+
+
 def test_tensors_serve_as_bounds_and_list_items():
     x = Tensor([5, 6, 7])
     assert x[Tensor(1) : Tensor(3)].tolist() == [6, 7]
+    assert [y.item() for y in reversed(x)] == [7, 6, 5]
     assert x[[Tensor(2), Tensor(0)]].tolist() == [7, 5]
 
 

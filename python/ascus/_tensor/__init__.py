@@ -141,6 +141,9 @@ class Tensor(
             raise TypeError("a tensor of rank 0 cannot be iterated over")
         return iter(_core.unstack(self, 0) if len(self) else ())
 
+    def __reversed__(self) -> Iterator[Tensor]:
+        return reversed(tuple(self))
+
     def __contains__(self, value: object) -> bool:
         matches = self == value
         return isinstance(matches, Tensor) and bool(matches.any())

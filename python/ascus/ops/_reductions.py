@@ -66,6 +66,8 @@ def sum(
 ) -> Tensor:
     """The sum. Integers and bools give Int64, unless `dtype` says otherwise."""
     axes = reduced_axes("sum", input, dim, keepdim)
+    if dtype is None and input.dtype in _NARROW_INTEGERS:
+        return _core.integer_sum(input, axes, keepdim)
     total = _core.sum(_accumulating(input, dtype), axes, keepdim)
     return total if dtype is None else _core.cast(total, dtype)
 

@@ -4,6 +4,7 @@
 #include "ops/creation.h"
 #include "ops/dot.h"
 #include "ops/gather.h"
+#include "ops/integer_sum.h"
 #include "ops/neural.h"
 #include "ops/optimizer.h"
 #include "ops/order.h"
@@ -53,6 +54,7 @@ void bind_random(nb::module_& module) {
 void bind_reductions(nb::module_& module) {
   using Reduction = std::pair<const char*, Tensor (*)(const Tensor&, const Axes&, bool)>;
   for (const Reduction& reduction : {Reduction{"sum", sum},
+                                     {"integer_sum", integer_sum},
                                      {"prod", prod},
                                      {"mean", mean},
                                      {"amax", amax},

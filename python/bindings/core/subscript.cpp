@@ -1,6 +1,7 @@
 #include "subscript.h"
 
 #include <algorithm>
+#include <span>
 
 #include "common/errors.h"
 #include "common/numpy.h"
@@ -48,6 +49,19 @@ Item classify(PyObject* object) {
   throw IndexError(
       "a tensor takes integers, slices, None, ..., bools, lists, arrays and tensors as indices, but got {}",
       Py_TYPE(object)->tp_name);
+}
+
+/// As in MindSpore, a list of anything but numbers is a tuple, where the tensor has enough axes for that.
+bool stands_for_tuple(PyObject* list, std::int64_t rank) {
+  const std::span items(PySequence_Fast_ITEMS(list), PyList_GET_SIZE(list));
+  const auto is_basic = [](PyObject* item) {
+    return PySlice_Check(item) || item == Py_None || item == Py_Ellipsis;
+  };
+  const auto is_scalar = [](PyObject* item) {
+    return is_number(item) || (is_tensor(item) && stands_for_number(item));
+  };
+  return std::ranges::any_of(items, is_basic) ||
+         (std::ssize(items) <= rank && !std::ranges::all_of(items, is_scalar));
 }
 
 Items items_of(PyObject* key) {
@@ -117,7 +131,9 @@ Tensor BasicIndex::operator()(const Tensor& x) const {
 }
 
 Subscript::Subscript(PyObject* key, const Shape& shape) : basic{Box::whole(shape), {}} {
-  const Items items = items_of(key);
+  Reference tuple;
+  if (PyList_Check(key) && stands_for_tuple(key, std::ssize(shape))) tuple = checked(PyList_AsTuple(key));
+  const Items items = items_of(tuple ? tuple.get() : key);
   const std::int64_t spare = spare_axes(items, shape);
   std::size_t axis = 0;
   int runs_of_picks = 0;
