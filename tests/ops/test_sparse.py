@@ -188,7 +188,7 @@ SHAPE = Tensor([3, 3])
         (lambda: ops.sparse_segment_mean(VALUES, COLUMNS + 1, INDPTR[1:]), ValueError, "not a row"),
         (
             lambda: ascus.jit(lambda i: ops.SparseToDense()(i, VALUES, (2, 3)))(INDICES),
-            RuntimeError,
+            ValueError,
             "outside",
         ),
     ],
