@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/tensor.h"
+#include "ops/order.h"
 
 namespace ascus {
 
@@ -12,5 +12,16 @@ namespace ascus {
 /// `rows[candidate, kept]` that reaches `threshold`. That and `limit` broadcast to [batch...].
 Tensor suppress(const Tensor& rows, const Tensor& candidates, const Tensor& threshold, const Tensor& limit,
                 bool are_boxes);
+
+/// (rows, candidates, threshold, limit), which share their batch axes.
+struct Suppress final : Positions {
+  explicit Suppress(bool of_boxes) : are_boxes(of_boxes) {}
+  std::string_view name() const override { return "suppress"; }
+  Attributes attributes() const override { return {{"are_boxes", are_boxes}}; }
+  Types infer(Inputs inputs) const override { return {inputs[1].type()}; }
+  Tensors batch(const Batch& batch) const override;
+
+  bool are_boxes;
+};
 
 }  // namespace ascus

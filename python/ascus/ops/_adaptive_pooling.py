@@ -26,6 +26,8 @@ OutputSize: TypeAlias = int | Sequence[int | None] | Tensor
 
 
 def _listed(op: str, output_size: OutputSize, rank: int) -> Sequence[int | None]:
+    if type(output_size) is int and output_size > 0:
+        return [output_size] * rank
     if isinstance(output_size, Tensor):
         output_size = as_ints(output_size)
     sizes = output_size if isinstance(output_size, (tuple, list)) else [output_size] * rank
@@ -49,7 +51,10 @@ def _counts(op: str, rank: int, x: Tensor, output_size: OutputSize) -> list[int]
 def adaptive_means(op: str, rank: int, x: Tensor, output_size: OutputSize) -> Tensor:
     """The means of a grid of windows over the last `rank` axes."""
     y = widened(floating(op, "the input", x))
-    for axis, count in enumerate(_counts(op, rank, x, output_size), x.ndim - rank):
+    counts = _counts(op, rank, x, output_size)
+    if max(counts) == 1:
+        return _core.cast(_core.mean(y, tuple(range(-rank, 0)), True), x.dtype)
+    for axis, count in enumerate(counts, x.ndim - rank):
         y = even_means(y, axis, count)
     return _core.cast(y, x.dtype)
 

@@ -12,7 +12,7 @@ from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, as_int, widened
 from ascus.ops._guards import of_rank, verified
 from ascus.ops._images import clipped, floating, of_shape, seed_of
-from ascus.ops._pixel_reading import Pixels, image_numbers, nearest
+from ascus.ops._pixel_reading import nearest, read_between, read_pixels
 from ascus.ops._primitive import Primitive
 from ascus.ops._windows import height_and_width
 
@@ -81,13 +81,12 @@ class ROIAlign(Primitive):
         image, x0, y0, x1, y1 = _core.unstack(widened(_core.stop_gradient(rois))[:, :, None, None], 1)
         ys, row_counts, rows = self._samples(y0, y1, self.pooled_height, height)
         xs, column_counts, columns = self._samples(x0, x1, self.pooled_width, width)
-        pixels = Pixels(_core.moveaxis(widened(features), 1, -1))
-        samples = pixels.between(_checked_images(op, image, batch).long(), _crossed(ys, xs))
+        images = _checked_images(op, image[:, 0, 0], batch)
+        samples = read_between(widened(features), images, _crossed(ys, xs))
         cells = _core.reshape(
-            samples, (count, self.pooled_height, rows, self.pooled_width, columns, channels)
+            samples, (count, channels, self.pooled_height, rows, self.pooled_width, columns)
         )
-        means = _core.sum(cells, (2, 4)) / (row_counts * column_counts)[..., None]
-        return _core.cast(_core.moveaxis(means, -1, 1), features.dtype)
+        return _core.cast(_core.sum(cells, (3, 5)) / (row_counts * column_counts)[:, None], features.dtype)
 
 
 class CropAndResize(Primitive):
@@ -128,12 +127,11 @@ class CropAndResize(Primitive):
         rows, columns = height_and_width(op, "crop_size", size)
         y0, x0, y1, x1 = _core.unstack(widened(boxes)[:, :, None], 1)
         ys, xs = _crossed(self._samples(y0, y1, rows, height), self._samples(x0, x1, columns, width))
-        pixels = Pixels(_core.cast(x, dtypes.float32))
-        images = _checked_images(op, box_index, batch).long()[:, None, None]
+        pixels, images = _core.cast(x, dtypes.float32), _checked_images(op, box_index, batch).long()
         if self.method == "nearest":
-            crops = pixels.at(images, [nearest(ys), nearest(xs)])
+            crops = read_pixels(pixels, images, [nearest(ys), nearest(xs)])
         else:
-            crops = pixels.between(images, [ys, xs])
+            crops = _core.moveaxis(read_between(_core.moveaxis(pixels, -1, 1), images, [ys, xs]), 1, -1)
         is_outside = (ys < 0) | (ys > height - 1) | (xs < 0) | (xs > width - 1)
         return _core.where(is_outside[..., None], self.extrapolation_value, crops)
 
@@ -190,7 +188,7 @@ class ExtractGlimpse(Primitive):
             widened(floating(op, "offsets", of_shape(op, "offsets", offsets, batch, 2))), 1
         )
         ys, xs = _crossed(self._places(down, rows, height), self._places(across, columns, width))
-        glimpses = Pixels(x).at(image_numbers(batch, 3), [ys, xs])
+        glimpses = read_pixels(x, _core.iota(batch), [ys, xs])
         if self.noise == "zero":
             return glimpses
         if self.noise == "uniform":

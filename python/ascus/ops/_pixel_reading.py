@@ -1,66 +1,46 @@
-"""Reading images at computed places, on or between their pixels."""
+"""Reading images at computed places, on or between their pixels. Around an image there are zeros.
+
+`coordinates` has a floating tensor for each spatial axis. These broadcast to [lists, places...], and `images`
+[lists] says which image each list of places is in.
+"""
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Sequence
 
 from ascus import _core
 from ascus._tensor import Tensor
-from ascus.ops._images import clipped
 
 
-class Pixels:
-    """Images [batch, spatial..., channels], surrounded by zeros.
+def _joint_shape(coordinates: Sequence[Tensor]) -> list[int]:
+    """The shape to which tensors of one rank broadcast."""
+    axes = zip(*(coordinate.shape for coordinate in coordinates), strict=True)
+    return [next((size for size in sizes if size != 1), 1) for sizes in axes]
 
-    A place is the Int64 number of an image and a floating coordinate for each spatial axis. These broadcast
-    together, and what is read has their shape and then the channels.
-    """
 
-    def __init__(self, images: Tensor) -> None:
-        self._spatial, self._count = images.shape[1:-1], math.prod(images.shape[:-1])
-        # The extra row is the zeros: a weight of zero would not hide a pixel that is NaN.
-        self._rows = _core.pad(_core.reshape(images, (self._count, images.shape[-1])), (0, 0), (1, 0))
+def read_between(x: Tensor, images: Tensor, coordinates: Sequence[Tensor]) -> Tensor:
+    """[lists, channels, places...], linearly between the pixels of `x` [batch, channels, spatial...]."""
+    lists, *places = shape = _joint_shape(coordinates)
+    points = _core.stack([_core.broadcast_to(coordinate, shape) for coordinate in coordinates], -1)
+    listed = _core.reshape(points, (lists, math.prod(places), len(coordinates)))
+    samples = _core.interpolate(x, images, listed)
+    return _core.reshape(samples, (*samples.shape[:2], *places))
 
-    def _offsets(self, axis: int, whole: Tensor) -> Tensor:
-        """Rows from the start of an image. Outside it, there are enough to pass every image."""
-        is_inside = (whole >= 0) & (whole < self._spatial[axis])
-        rows = _core.where(is_inside, whole, 0).long() * math.prod(self._spatial[axis + 1 :])
-        return _core.where(is_inside, rows, self._count)
 
-    def _read(self, image: Tensor, offsets: Sequence[Tensor]) -> Tensor:
-        rows = sum(offsets, image * math.prod(self._spatial))
-        return _core.gather(self._rows, _core.minimum(rows, self._count), 0)
-
-    def at(self, image: Tensor, coordinates: Sequence[Tensor]) -> Tensor:
-        """The pixels at coordinates that are whole numbers."""
-        return self._read(image, [self._offsets(axis, whole) for axis, whole in enumerate(coordinates)])
-
-    def between(self, image: Tensor, coordinates: Sequence[Tensor]) -> Tensor:
-        """Linear interpolation along every axis."""
-        neighbours = []
-        for axis, coordinate in enumerate(coordinates):
-            # Farther out there are only zeros, and an infinity would make the weights NaN.
-            near = clipped(coordinate, -2, self._spatial[axis] + 1)
-            before = _core.floor(near)
-            share = _core.cast(near - before, self._rows.dtype)
-            neighbours.append(
-                [(self._offsets(axis, before), 1 - share), (self._offsets(axis, before + 1), share)]
-            )
-        terms = []
-        for corner in itertools.product(*neighbours):
-            offsets, weights = zip(*corner, strict=True)
-            terms.append(self._read(image, offsets) * math.prod(weights[1:], start=weights[0])[..., None])
-        total: Tensor = sum(terms[1:], terms[0])
-        return total
+def read_pixels(x: Tensor, images: Tensor, coordinates: Sequence[Tensor]) -> Tensor:
+    """[lists, places..., channels], at whole coordinates of `x` [batch, spatial..., channels]."""
+    count = math.prod(x.shape[:-1])
+    rows = _core.reshape(images, (images.size, *[1] * (coordinates[0].ndim - 1)))
+    is_inside = rows >= 0
+    for whole, size in zip(coordinates, x.shape[1:-1], strict=True):
+        exists = (whole >= 0) & (whole < size)
+        rows, is_inside = rows * size + _core.where(exists, whole, 0).long(), is_inside & exists
+    # The extra row is the zeros.
+    table = _core.pad(_core.reshape(x, (count, x.shape[-1])), (0, 0), (1, 0))
+    return _core.gather(table, _core.where(is_inside, rows, count), 0)
 
 
 def nearest(coordinate: Tensor) -> Tensor:
     """The nearest whole number. As in MindSpore, halves go away from zero."""
     return _core.trunc(coordinate + _core.sign(coordinate) / 2)
-
-
-def image_numbers(count: int, rank: int) -> Tensor:
-    """The numbers of a batch's images, along the first of `rank` axes."""
-    return _core.reshape(_core.iota(count), (count, *[1] * (rank - 1)))

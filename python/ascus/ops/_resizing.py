@@ -1,10 +1,11 @@
-"""Resampling tensors laid out as [batch, channels, spatial...], one axis after another."""
+"""Resampling tensors laid out as [batch, channels, spatial...]."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import ClassVar, NamedTuple
+from functools import lru_cache, partial
+from typing import ClassVar, NamedTuple, TypeVar, cast
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
@@ -12,6 +13,7 @@ from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, as_inexact, as_ints, checked_tensor, widened
 from ascus.ops._guards import of_rank
 from ascus.ops._images import clipped, named
+from ascus.ops._pixel_reading import read_between
 from ascus.ops._primitive import PlainPrimitive, Primitive
 from ascus.ops._spans import along, even_means
 from ascus.ops._windows import height_and_width
@@ -20,6 +22,8 @@ __all__ = [
     "ResizeBicubic", "ResizeBilinear", "ResizeBilinearV2", "ResizeLinear1D", "ResizeNearestNeighbor",
     "ResizeNearestNeighborV2", "UpsampleNearest3D", "UpsampleTrilinear3D", "interpolate", "upsample",
 ]  # fmt: skip
+
+_T = TypeVar("_T")
 
 
 class _Grid(NamedTuple):
@@ -41,34 +45,64 @@ class _Grid(NamedTuple):
         spread = (numbers + shift) / self.scale if self.scale else (numbers + shift) * self.old / self.new
         return spread + (offset - shift)
 
-    def pick(self, x: Tensor, axis: int, whole: Tensor) -> Tensor:
-        """The samples at whole positions; those beyond an end repeat it."""
-        return _core.gather(x, clipped(whole.long(), 0, self.old - 1), axis)
+    def inside(self, whole: Tensor) -> Tensor:
+        """The samples at whole positions, as indices; those beyond an end repeat it."""
+        return clipped(whole.long(), 0, self.old - 1)
+
+    def repeats(self) -> bool:
+        """Whether the nearest samples are each old one, equally often."""
+        return (
+            self.alignment != "corners"
+            and self.new % self.old == 0
+            and self.scale in (None, self.new // self.old)
+        )
 
 
-def _along(weights: Tensor, x: Tensor, axis: int) -> Tensor:
-    return along(_core.cast(weights, x.dtype), x, axis)
+def _remembered(table: Callable[[_Grid], _T]) -> Callable[[_Grid], _T]:
+    """Keeps the tables of recent grids, which take longer to make than a small image does to resize."""
+    kept = lru_cache(64)(lambda grid: cast("_T", _core.suspended(lambda: table(grid))))
+    return lambda grid: kept(grid) if type(grid.old) is type(grid.new) is int else table(grid)
 
 
-def _nearest(x: Tensor, axis: int, grid: _Grid) -> Tensor:
-    times = grid.new // grid.old
-    if grid.alignment != "corners" and grid.new % grid.old == 0 and times > 1 and grid.scale in (None, times):
-        before, after = x.shape[:axis], x.shape[axis + 1 :]
-        repeated = _core.broadcast_to(_core.expand_dims(x, axis + 1), (*before, grid.old, times, *after))
-        return _core.reshape(_core.copy(repeated), (*before, grid.new, *after))
-    return grid.pick(x, axis, _core.floor(grid.positions(0 if grid.alignment == "start" else 0.5)))
+@_remembered
+def _nearest_indices(grid: _Grid) -> Tensor:
+    return grid.inside(_core.floor(grid.positions(0 if grid.alignment == "start" else 0.5)))
 
 
-def _linear(x: Tensor, axis: int, grid: _Grid) -> Tensor:
-    positions = _core.maximum(grid.positions(), 0)
-    before = _core.floor(positions)
-    share = _along(positions - before, x, axis)
-    return grid.pick(x, axis, before) * (1 - share) + grid.pick(x, axis, before + 1) * share
+def _nearest(x: Tensor, grids: Sequence[_Grid]) -> Tensor:
+    if all(grid.repeats() for grid in grids):
+        # Unlike picking, this fuses with what follows, and has a sum for its derivative.
+        lone, repeated, shape = list(x.shape[:2]), list(x.shape[:2]), list(x.shape[:2])
+        for grid in grids:
+            lone += grid.old, 1
+            repeated += grid.old, grid.new // grid.old
+            shape.append(grid.new)
+        return _core.reshape(_core.copy(_core.broadcast_to(_core.reshape(x, lone), repeated)), shape)
+    # The last axis goes first, while there are fewest rows: its samples are picked one by one.
+    for axis in reversed(range(2, x.ndim)):
+        x = _core.gather(x, _nearest_indices(grids[axis - 2]), axis)
+    return x
 
 
-def _line(x: Tensor, axis: int, grid: _Grid) -> Tensor:
+@_remembered
+def _linear_positions(grid: _Grid) -> Tensor:
+    return clipped(grid.positions(), 0, grid.old - 1)
+
+
+def _linear(x: Tensor, grids: Sequence[_Grid]) -> Tensor:
+    coordinates = [
+        _core.reshape(_linear_positions(grid), [grid.new if i == axis else 1 for i in range(x.ndim - 1)])
+        for axis, grid in enumerate(grids, 1)
+    ]
+    # Every image is read at the same places, so they may as well be channels of one.
+    planes = _core.reshape(x, (1, x.shape[0] * x.shape[1], *x.shape[2:]))
+    samples = read_between(planes, _core.iota(1), coordinates)
+    return _core.reshape(samples, (*x.shape[:2], *samples.shape[2:]))
+
+
+def _line(x: Tensor, grids: Sequence[_Grid]) -> Tensor:
     """MindSpore's linear resizing of a lone axis, which takes the first sample where only one is wanted."""
-    return _linear(x, axis, grid._replace(alignment="start") if grid.new == 1 else grid)
+    return _linear(x, [grid._replace(alignment="start") if grid.new == 1 else grid for grid in grids])
 
 
 def keys_kernel(distance: Tensor, a: float) -> Tensor:
@@ -77,27 +111,39 @@ def keys_kernel(distance: Tensor, a: float) -> Tensor:
     return _core.where(d <= 1, ((a + 2) * d - a - 3) * d * d + 1, (((d - 5) * d + 8) * d - 4) * a)
 
 
-def _sharp_cubic(x: Tensor, axis: int, grid: _Grid, is_gentle: bool = False) -> Tensor:
-    """Keys's kernel as PyTorch has it. The gentle one is less steep, and stops at the ends."""
-    positions = grid.positions()[:, None]
-    taps = _core.floor(positions) + (_core.iota(4, dtypes.float64) - 1)
+def _cubic_taps(grid: _Grid, is_gentle: bool) -> tuple[Tensor, Tensor]:
+    """Indices and weights, each [4, new]. The gentle kernel is less steep, and stops at the ends."""
+    positions = grid.positions()
+    taps = _core.floor(positions) + (_core.iota(4, dtypes.float64) - 1)[:, None]
     weights = keys_kernel(_core.abs(positions - taps), -0.5 if is_gentle else -0.75)
     if is_gentle:
         weights = _core.where((taps >= 0) & (taps < grid.old), weights, 0)
-        weights = weights / _core.sum(weights, (1,), True)
-    terms = [grid.pick(x, axis, taps[:, tap]) * _along(weights[:, tap], x, axis) for tap in range(4)]
-    return sum(terms[1:], terms[0])
+        weights = weights / _core.sum(weights, (0,))
+    return grid.inside(taps), weights
 
 
-def _cubic(x: Tensor, axis: int, grid: _Grid) -> Tensor:
-    return _sharp_cubic(x, axis, grid, is_gentle=grid.alignment == "edges")
+_pytorch_taps = _remembered(lambda grid: _cubic_taps(grid, False))
+_mindspore_taps = _remembered(lambda grid: _cubic_taps(grid, grid.alignment == "edges"))
 
 
-def _area(x: Tensor, axis: int, grid: _Grid) -> Tensor:
-    return even_means(x, axis, grid.new)
+def _cubic(
+    x: Tensor, grids: Sequence[_Grid], taps_of: Callable[[_Grid], tuple[Tensor, Tensor]] = _mindspore_taps
+) -> Tensor:
+    for axis in reversed(range(2, x.ndim)):
+        indices, weights = taps_of(grids[axis - 2])
+        shares = along(_core.cast(weights, x.dtype), x, axis)
+        terms = [_core.gather(x, indices[tap], axis) * shares[tap] for tap in range(4)]
+        x = sum(terms[1:], terms[0])
+    return x
 
 
-Sampler = Callable[[Tensor, int, _Grid], Tensor]
+def _area(x: Tensor, grids: Sequence[_Grid]) -> Tensor:
+    for axis, grid in enumerate(grids, 2):
+        x = even_means(x, axis, grid.new)
+    return x
+
+
+Sampler = Callable[[Tensor, Sequence[_Grid]], Tensor]
 Scales = float | Sequence[float]
 
 #: Each mode's sampler, its alignment without `align_corners`, and the numbers of spatial axes that it takes.
@@ -111,7 +157,7 @@ _MODES: dict[str, tuple[Sampler, str, tuple[int, ...]]] = {
     "bicubic": (_cubic, "edges", (2,)),
 }
 #: Where PyTorch, and so `mint`, samples otherwise.
-_AS_IN_PYTORCH: dict[str, Sampler] = {"linear": _linear, "bicubic": _sharp_cubic}
+_AS_IN_PYTORCH: dict[str, Sampler] = {"linear": _linear, "bicubic": partial(_cubic, taps_of=_pytorch_taps)}
 
 
 def _resample(
@@ -119,14 +165,14 @@ def _resample(
 ) -> Tensor:
     if checked_tensor(op, x).ndim != len(sizes) + 2:
         raise ValueError(f"{op}: the new sizes {tuple(sizes)} are not one for each spatial axis of {x.shape}")
-    if any(size < 1 for size in (*sizes, *x.shape[2:])):
-        raise ValueError(f"{op}: cannot resize {x.shape[2:]} to {tuple(sizes)}: every size must be positive")
-    source = x if sampler is _nearest else as_inexact(op, x)
-    y = source if sampler is _nearest else widened(source)
-    # The last axis goes first, while there are fewest rows: its samples are picked one by one.
-    for i in reversed(range(len(sizes))):
-        y = sampler(y, i + 2, _Grid(x.shape[i + 2], sizes[i], alignment, scales[i] if scales else None))
-    return _core.cast(y, source.dtype)
+    spatial = x.shape[2:]
+    if min(*sizes, *spatial) < 1:
+        raise ValueError(f"{op}: cannot resize {spatial} to {tuple(sizes)}: every size must be positive")
+    grids = [_Grid(old, sizes[i], alignment, scales[i] if scales else None) for i, old in enumerate(spatial)]
+    if sampler is _nearest:
+        return _nearest(x, grids)
+    source = as_inexact(op, x)
+    return _core.cast(sampler(widened(source), grids), source.dtype)
 
 
 def _resize(

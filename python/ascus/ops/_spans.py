@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ascus import _core
+from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 
 
@@ -57,15 +57,16 @@ def even_means(x: Tensor, axis: int, count: int) -> Tensor:
 
 def span_maxima(x: Tensor, spans: Sequence[Spans]) -> tuple[Tensor, Tensor]:
     """The first maximum of each window of [batch, channels, spatial...], and its Int64 place in the image."""
-    flat = _core.reshape(x, (*x.shape[:2], math.prod(x.shape[2:])))
-    places = _core.broadcast_to(_core.reshape(_core.iota(flat.shape[2]), x.shape[2:]), x.shape)
-    best = _core.stop_gradient(x)
+    best, places, inner = _core.stop_gradient(x), _core.constant((), dtypes.int64, 0), 1
     # With the last axis first, the winner among equals is the first in row-major order.
     for axis in reversed(range(2, x.ndim)):
-        taps = spans[axis - 2].taps()
-        best, places = (_core.gather(t, taps, axis, taps.ndim - 2) for t in (best, places))
-        winners = _core.argmax(best, axis + 1, True)
-        best, places = (
-            _core.squeeze(_core.take_along_axis(t, winners, axis + 1), (axis + 1,)) for t in (best, places)
-        )
-    return _core.gather(flat, places, 2, 2), places
+        windows = spans[axis - 2]
+        taps = windows.taps()
+        winners = _core.argmax(_core.gather(best, taps, axis, taps.ndim - 2), axis + 1)
+        first = windows.first
+        starts = _core.reshape(first, (*first.shape[:-1], *[1] * (axis - 2), first.shape[-1]))
+        chosen = along(starts, x, axis) + winners * windows.step
+        best = _core.take_along_axis(best, chosen, axis)
+        places = chosen * inner + _core.take_along_axis(places, chosen, axis) if places.ndim else chosen
+        inner *= x.shape[axis]
+    return _core.gather(_core.reshape(x, (*x.shape[:2], inner)), places, 2, 2), places

@@ -11,7 +11,7 @@ from ascus.ops._adapt import Ints, as_ints, widened
 from ascus.ops._convolution import conv2d
 from ascus.ops._guards import of_rank
 from ascus.ops._images import channels_first, checked_format, floating, in_format, of_shape
-from ascus.ops._pixel_reading import Pixels, image_numbers, nearest
+from ascus.ops._pixel_reading import nearest, read_between, read_pixels
 from ascus.ops._primitive import Primitive
 from ascus.ops._windows import per_axis, sliding
 
@@ -61,7 +61,7 @@ def _in_pixels(coordinate: Tensor, size: int, padding_mode: str, align_corners: 
     if padding_mode == "reflection":
         phase = (coordinate + 1) % 4
         coordinate = _core.where(phase <= 2, phase - 1, 3 - phase)
-    position = (coordinate + 1) / 2 * (size - 1) if align_corners else ((coordinate + 1) * size - 1) / 2
+    position = coordinate * ((size - 1 if align_corners else size) / 2) + (size - 1) / 2
     if padding_mode == "zeros":
         return position
     # On the border itself no gradient passes, where `maximum` would pass half.
@@ -93,12 +93,10 @@ def grid_sample(
         raise TypeError(f"{op}: the grid is {grid.dtype}, but the input is {input.dtype}")
     axes = zip(_core.unstack(widened(grid), -1)[::-1], spatial, strict=True)
     places = [_in_pixels(coordinate, size, padding_mode, bool(align_corners)) for coordinate, size in axes]
-    pixels, images = Pixels(_core.moveaxis(widened(input), 1, -1)), image_numbers(batch, grid.ndim - 1)
-    if mode == "nearest":
-        samples = pixels.at(images, [nearest(place) for place in places])
-    else:
-        samples = pixels.between(images, places)
-    return _core.cast(_core.moveaxis(samples, -1, 1), input.dtype)
+    if mode == "bilinear":
+        return read_between(input, _core.iota(batch), places)
+    pixels = read_pixels(_core.moveaxis(input, 1, -1), _core.iota(batch), list(map(nearest, places)))
+    return _core.moveaxis(pixels, -1, 1)
 
 
 class _GridSampler(Primitive):
@@ -182,17 +180,15 @@ class DeformableOffsets(Primitive):
         rows, columns = slide.positions(op, spatial, self.ksize)
         fields = channels_first(op, layout, floating(op, "offsets", offsets))
         of_shape(op, "offsets", fields, batch, 3 * groups * height * width, rows, columns)
-        # Each field is [batch, groups, rows, height, columns, width], as the result will be.
+        # Each field is [batch * groups, rows, height, columns, width], as the result will be.
         split = _core.reshape(widened(fields), (batch, 3, groups, height, width, rows, columns))
-        across, down, mask = _core.unstack(_core.transpose(split, (1, 0, 2, 5, 3, 6, 4)), 0)
+        ordered = _core.transpose(split, (1, 0, 2, 5, 3, 6, 4))
+        across, down, mask = _core.unstack(_core.reshape(ordered, (3, batch * groups, *ordered.shape[3:])), 0)
         axes = zip((rows, columns), self.ksize, *slide[:3], strict=True)
         y0, x0 = (_core.iota(n)[:, None] * step + _core.iota(k) * gap - pad for n, k, step, gap, pad in axes)
         grouped = _core.reshape(widened(images), (batch * groups, channels // groups, *spatial))
-        numbers = _core.reshape(_core.iota(batch * groups), (batch, groups, 1, 1, 1, 1))
-        samples = Pixels(_core.moveaxis(grouped, 1, -1)).between(
-            numbers, [down + y0[..., None, None], across + x0]
-        )
-        windows = _core.moveaxis(_core.cast(samples * mask[..., None], x.dtype), -1, 2)
+        samples = read_between(grouped, _core.iota(batch * groups), [down + y0[..., None, None], across + x0])
+        windows = _core.cast(samples * mask[:, None], x.dtype)
         return in_format(layout, _core.reshape(windows, (batch, channels, rows * height, columns * width)))
 
 

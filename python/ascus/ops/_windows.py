@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ascus import _arguments
@@ -93,14 +94,35 @@ def sliding(
     "same" pads so that the result has ceil(size / stride) positions, with the odd element at the end.
     `ceil_mode` pads the end further, for a last window that would hang over it.
     """
+    shape = checked_tensor(op, x).shape
+    # Working it out takes longer than a small convolution. Symbolic sizes, lists and tensors are no keys.
+    is_plain = (
+        x._is_concrete()
+        and {type(window), type(stride), type(pad_mode), type(padding), type(dilation)} <= _KEYS
+    )
+    return (_remembered if is_plain else _sliding)(
+        op, shape, window, stride, pad_mode, padding, dilation, ceil_mode
+    )
+
+
+def _sliding(
+    op: str,
+    shape: Sequence[int],
+    window: Sequence[int],
+    stride: Ints,
+    pad_mode: str,
+    padding: Ints,
+    dilation: Ints,
+    ceil_mode: bool,
+) -> Sliding:
     rank = len(window)
-    if checked_tensor(op, x).ndim != rank + 2:
+    if len(shape) != rank + 2:
         raise ValueError(
-            f"{op}: expected [batch, channels] and {rank} spatial axes, but the shape is {x.shape}"
+            f"{op}: expected [batch, channels] and {rank} spatial axes, but the shape is {shape}"
         )
     strides, dilations = per_axis(op, "stride", stride, rank), per_axis(op, "dilation", dilation, rank)
     before, after = map(list, checked_padding(op, pad_mode, padding, rank))
-    for axis, (size, step) in enumerate(zip(x.shape[2:], strides, strict=True)):
+    for axis, (size, step) in enumerate(zip(shape[2:], strides, strict=True)):
         span = (window[axis] - 1) * dilations[axis] + 1
         if pad_mode.lower() == "same":
             total = max((size - 1) // step * step + span - size, 0)
@@ -111,4 +133,8 @@ def sliding(
             # A window must start before the padding at the end does.
             if room + overhang < before[axis] + size:
                 after[axis] += overhang
-    return Sliding(strides, dilations, before, after)
+    return Sliding(strides, dilations, tuple(before), tuple(after))
+
+
+_KEYS = {int, str, tuple}
+_remembered: Callable[..., Sliding] = lru_cache(1024)(_sliding)

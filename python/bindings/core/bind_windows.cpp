@@ -1,6 +1,7 @@
 #include "bind_windows.h"
 
 #include "bindings.h"
+#include "ops/interpolation.h"
 #include "ops/located_maxima.h"
 #include "ops/suppression.h"
 
@@ -17,6 +18,7 @@ void bind_windows(nb::module_& module) {
         return max_pool_with_positions(x, window, {strides, dilations, before, after});
       },
       "x"_a, "window"_a, "strides"_a, "dilations"_a, "pad_before"_a, "pad_after"_a);
+  module.def("interpolate", &interpolate, "x"_a, "images"_a, "points"_a);
   module.def("suppress", &suppress, "rows"_a, "candidates"_a, "threshold"_a, "limit"_a, "are_boxes"_a);
 }
 

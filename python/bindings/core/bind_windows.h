@@ -4,7 +4,7 @@
 
 namespace ascus::python {
 
-/// The part of `ascus._core` that locates the maxima of windows and of overlapping boxes.
+/// The part of `ascus._core` for images and boxes.
 void bind_windows(nanobind::module_& module);
 
 }  // namespace ascus::python

@@ -4,6 +4,7 @@
 #include "backends/cpu/composites.h"
 #include "backends/cpu/coordinates.h"
 #include "backends/cpu/first_extreme.h"
+#include "backends/cpu/images.h"
 #include "backends/cpu/kernels.h"
 #include "backends/cpu/linalg.h"
 #include "backends/cpu/routines.h"
@@ -41,6 +42,7 @@ class CpuBackend final : public Backend {
     return lower_one_of<
         Fused, Banded, Chained, FinishedProduct, Dot, AddDot,
         Conv, MaxPool, Unpool,
+        Interpolate, Suppress,
         Gather, Scatter, UpdateSlice, Concatenate,
         FlatPositions, SparseProduct, SampledProduct,
         RoutineCall,

@@ -19,19 +19,23 @@ struct Geometry {
   /// Calls `visit` with the offsets of one run in the indexed tensor and in the picked one, for picks [first,
   /// last).
   template <class Visit>
-  void for_each_run(const std::int64_t* indices, std::int64_t first, std::int64_t last,
-                    const Visit& visit) const {
+  void for_each_run(const std::int64_t* indices, std::int64_t first, std::int64_t last, Visit visit) const {
+    // Copies, which the compiler knows that `visit` does not write.
+    const std::int64_t size = length;
+    const std::int64_t width = run;
+    const std::int64_t lowest = indexing.allows_negative ? -length : 0;
     for (std::int64_t item = first; item < last;) {
       const std::int64_t plane = item / picks;
       const std::int64_t* index = indices + plane / planes_per_batch * picks + item % picks;
       for (const std::int64_t end = std::min(last, (plane + 1) * picks); item < end; ++item, ++index) {
-        if (*index >= length || *index < (indexing.allows_negative ? -length : 0)) {
-          throw IndexError("index {} is out of range for axis {}, which has size {}", *index, indexing.axis,
-                           length);
-        }
-        visit((plane * length + *index + (*index < 0 ? length : 0)) * run, item * run);
+        if (*index >= size || *index < lowest) refuse(*index);
+        visit((plane * size + *index + (*index < 0 ? size : 0)) * width, item * width);
       }
     }
+  }
+
+  [[noreturn, gnu::noinline]] void refuse(std::int64_t index) const {
+    throw IndexError("index {} is out of range for axis {}, which has size {}", index, indexing.axis, length);
   }
 
   Indexing indexing;
@@ -67,6 +71,28 @@ RunFunction mover(DType dtype, ScatterMode mode) {
     }
     if (mode == ScatterMode::Multiply) return move_run<T, Opcode::Multiply>;
     return mode == ScatterMode::Add ? move_run<T, Opcode::Add> : move_run<T, Opcode::Input>;
+  });
+}
+
+/// Gives `build` a function that moves one run, from and to offsets in elements. A lone element of the
+/// commonest kinds is moved inline, since a call would cost several times the move.
+template <class Build>
+KernelPtr with_mover(DType dtype, ScatterMode mode, std::int64_t run, const Build& build) {
+  const auto lone = [&]<class T, Opcode Op>() {
+    return build([](std::byte* to, std::int64_t target, const std::byte* from, std::int64_t source) {
+      constexpr std::int64_t kItem = sizeof(T);
+      move_run<T, Op>(to + target * kItem, from + source * kItem, 1);
+    });
+  };
+  if (run == 1 && dtype == DType::Float32) {
+    if (mode == ScatterMode::Replace) return lone.template operator()<float, Opcode::Input>();
+    if (mode == ScatterMode::Add) return lone.template operator()<float, Opcode::Add>();
+  }
+  if (run == 1 && dtype == DType::Int64 && mode == ScatterMode::Replace)
+    return lone.template operator()<std::int64_t, Opcode::Input>();
+  return build([move = mover(dtype, mode), item = itemsize(dtype), run](
+                   std::byte* to, std::int64_t target, const std::byte* from, std::int64_t source) {
+    move(to + target * item, from + source * item, run);
   });
 }
 
@@ -130,16 +156,15 @@ KernelPtr lower(const Gather& primitive, Lowering& lowering) {
   require_layout(lowering, contiguous_strides);
   const Geometry geometry(primitive.indexing, lowering.inputs[0].type.shape, lowering.inputs[1].type.shape);
   const DType dtype = lowering.outputs[0].type.dtype;
-  return make_kernel([geometry, move = mover(dtype, ScatterMode::Replace), item = itemsize(dtype)](
-                         std::byte* const* operands, std::byte* /*scratch*/) {
-    parallel_for(geometry.planes * geometry.picks, grain_for(geometry.run + 4),
-                 [&](std::int64_t first, std::int64_t last) {
-                   geometry.for_each_run(elements<std::int64_t>(operands[1]), first, last,
-                                         [&](std::int64_t indexed, std::int64_t picked) {
-                                           move(operands[2] + picked * item, operands[0] + indexed * item,
-                                                geometry.run);
-                                         });
-                 });
+  return with_mover(dtype, ScatterMode::Replace, geometry.run, [&](auto move) {
+    return make_kernel([geometry, move](std::byte* const* operands, std::byte* /*scratch*/) {
+      const auto pick = [move, to = operands[2], from = operands[0]](
+                            std::int64_t indexed, std::int64_t picked) { move(to, picked, from, indexed); };
+      parallel_for(geometry.planes * geometry.picks, grain_for(geometry.run + 1),
+                   [&](std::int64_t first, std::int64_t last) {
+                     geometry.for_each_run(elements<std::int64_t>(operands[1]), first, last, pick);
+                   });
+    });
   });
 }
 
@@ -149,17 +174,17 @@ KernelPtr lower(const Scatter& primitive, Lowering& lowering) {
   lowering.inputs[0].strides = std::move(any_strides);
   const Geometry geometry(primitive.indexing, lowering.inputs[0].type.shape, lowering.inputs[1].type.shape);
   const DType dtype = lowering.outputs[0].type.dtype;
-  return std::make_shared<Patch>(lowering, [geometry, move = mover(dtype, primitive.mode),
-                                            item = itemsize(dtype)](std::byte* const* operands) {
-    // Indices may repeat, so one plane is never shared between threads.
-    parallel_for(geometry.planes, grain_for(geometry.picks * (geometry.run + 4)),
-                 [&](std::int64_t first, std::int64_t last) {
-                   geometry.for_each_run(
-                       elements<std::int64_t>(operands[1]), first * geometry.picks, last * geometry.picks,
-                       [&](std::int64_t indexed, std::int64_t picked) {
-                         move(operands[3] + indexed * item, operands[2] + picked * item, geometry.run);
-                       });
-                 });
+  return with_mover(dtype, primitive.mode, geometry.run, [&](auto move) -> KernelPtr {
+    return std::make_shared<Patch>(lowering, [geometry, move](std::byte* const* operands) {
+      const auto update = [move, to = operands[3], from = operands[2]](
+                              std::int64_t indexed, std::int64_t picked) { move(to, indexed, from, picked); };
+      // Indices may repeat, so one plane is never shared between threads.
+      parallel_for(geometry.planes, grain_for(geometry.picks * (geometry.run + 1)),
+                   [&](std::int64_t first, std::int64_t last) {
+                     geometry.for_each_run(elements<std::int64_t>(operands[1]), first * geometry.picks,
+                                           last * geometry.picks, update);
+                   });
+    });
   });
 }
 
