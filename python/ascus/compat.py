@@ -90,6 +90,8 @@ HISTORICAL = {
     "ops.function.array_func": "ops",
     "ops.function.math_func": "ops",
     "ops.function.nn_func": "ops",
+    "ops.function.nn_func.linear": "ops._multi_head:linear",
+    "ops.function.nn_func.multi_head_attention_forward": "ops._multi_head:multi_head_attention_forward",
     "ops.function.nn_func.avg_pool2d_ext": "mint.nn.functional:avg_pool2d",
     "ops.function.nn_func.batch_norm_ext": "mint.nn.functional:batch_norm",
     "ops.function.nn_func.max_pool2d_ext": "mint.nn.functional:max_pool2d",

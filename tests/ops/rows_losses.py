@@ -141,12 +141,14 @@ MARGINS = [
 ]
 
 FRAMES, COUNTS, LOGITS = [5, 4, 2], [2, 2, 0], real(5, 3, 3)
+CHANCES = np.random.default_rng(0).dirichlet([1, 1, 1], (5, 3))
 LISTED = Tensor([[0, 0], [0, 1], [0, 2], [1, 0], [1, 1]]), ints([0, 0, 1, 1, 2]), ints(FRAMES)
 ALIGNMENTS = [
     Op(_core.log_path_sums, alignments.log_path_sums, real(N, 4, 3), real(N, 4, 3, 2)),
     Op(_core.edit_distance, alignments.edit_distances, indices(4, 6, below=3), indices(4, 5, below=3), indices(4, below=7), indices(4, below=6)),
     Op(with_chances(ops.ctc_loss), lambda x, y: alignments.ctc(x, y, FRAMES, COUNTS, 0, "mean"), LOGITS, indices(3, 2, low=1, below=3), FRAMES, COUNTS, slack=4),
     Op(with_chances(ops.CTCLossV2(2)), lambda x, y: alignments.ctc(x, y, FRAMES, COUNTS, 2, "none"), LOGITS, indices(3, 2, below=2), ints(FRAMES), ints(COUNTS), slack=4),
+    Op(ops.CTCLossV2Grad(2), lambda w: w[:, None] * alignments.sparse_ctc(np.log(CHANCES), [[0, 1], [1, 1], []], FRAMES)[1], Input((3,), -2, 2, ascus.float64), Tensor(np.log(CHANCES)), ints([[0, 1], [1, 1], [0, 0]]), FRAMES, COUNTS, None, None),
     Op(ops.CTCLoss(), partial(alignments.sparse_ctc, targets=[[0, 0, 1], [1], []], frames=FRAMES), LOGITS, *LISTED, slack=4),
     Op(ops.CTCLoss(True, False), partial(alignments.sparse_ctc, targets=[[0, 1], [1], []], frames=FRAMES, merges=False), LOGITS, *LISTED, slack=4),
     Op(ops.RNNTLoss(1), partial(alignments.transducer, frames=[3, 2, 1], counts=[2, 0, 1], blank=1), real(3, 3, 3, 4), indices(3, 2, low=2, below=4), ints([3, 2, 1]), ints([2, 0, 1]), slack=4),
@@ -155,8 +157,9 @@ ALIGNMENTS = [
 TABLES = [
     Op(ops.embedding, lambda i, w: w[i], indices(N, 2, below=5), real(5, 3), kinds="if"),
     Op(ops.EmbeddingLookup(), shard, real(4, 3), indices(N, 2, below=8), 2, kinds="if"),
-    Op(ops.CheckNumerics(), lambda: np.array([1.0, 2]), Tensor([1.0, 2])),
-    Op(ops.FloatStatus(), lambda x: np.array([1.0 - np.isfinite(x).all()]), Input((4, 3), -2, 2, ascus.float32)),
+    Op(ops.MapUniform(), lambda x: np.fmod(x, 3) * 4 + np.trunc(x / 3).astype(int), indices(N, low=-9, below=9), 4, 3),
+    Op(ops.CheckNumerics(), np.copy, Input((N, 3), -2, 2, ascus.float32)),
+    Op(ops.FloatStatus(), lambda x: np.zeros(1), Input((N, 3), -2, 2, ascus.float16)),
     Op(ops.AllFinite(), lambda x, y: ~(np.isfinite(x).all() & np.isfinite(y).all()), [real(2), real(3)]),
     Op(ops.NPUAllocFloatStatus(), lambda: np.zeros(8)),
     Op(ops.NPUClearFloatStatus(), np.zeros_like, real(8)),
@@ -171,9 +174,11 @@ SELECTIONS = [
     (ops.CTCGreedyDecoder(False), (SCORES, ints([3, 0])), [[[0, 0], [0, 1]], [0, 0], [2, 2], [[-9], [0]]]),
     (ops.EditDistance(), (*GUESSES, *TRUTHS), [[[1, 1, 0], [np.inf, 0, 0]]]),
     (ops.EditDistance(False), (*GUESSES, *TRUTHS), [[[1, 2, 0], [1, 0, 0]]]),
+    (ops.SubAndFilter(), (ints([7, 2, 4, 9]), 4, 4), [[3, 0], [0, 2]]),
+    (ops.PadAndShift(), (ints([7, 2, 4]), ints([0, 1, 3, 4]), 1), [[-1, 7, 2, -1]]),
     (ops.NoRepeatNGram(3), (ints([[[1, 2, 3, 2, 3]]]), Tensor([[[1.0, 2, 3, 4]]])), [[[[1, 2, LOWEST, 4]]]]),
     (ops.NoRepeatNGram(1), (ints([[[1, 3]]]), Tensor([[[1.0, 2, 3, 4]]])), [[[[1, LOWEST, 3, LOWEST]]]]),
 ]
 
-TESTED_ELSEWHERE = [ops.CTCLossV2, ops.NPUGetFloatStatus, ops.ctc_loss]
+TESTED_ELSEWHERE = [ops.CTCLossV2, ops.NPUGetFloatStatus, ops.UpdateCache, ops.ctc_loss, ops.Assert, ops.PyFunc, ops.get_vm_impl_fn, ops.kernel]
 # fmt: on

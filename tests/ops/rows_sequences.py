@@ -6,6 +6,7 @@ import numpy as np
 
 import ascus
 from ascus import Tensor, ops
+from ascus.ops.function.nn_func import multi_head_attention_forward
 from tests.ops import references as ref
 from tests.ops.row import Input, N, Op, chances, flags, indices, real
 
@@ -132,6 +133,21 @@ def left_padded(q, k, v):
     return attend(q, k, v, 0, hidden).swapaxes(1, 2), np.log(totals)
 
 
+def multi_head(query, key, value, w_in, b_in, extra_k, extra_v, w_out, b_out, mask):
+    q, k, v = (
+        x @ w.T + b for x, w, b in zip((query, key, value), np.split(w_in, 3), np.split(b_in, 3), strict=True)
+    )
+    k, v = (
+        np.concatenate([x, extra + 0 * x[:1], np.zeros_like(x[:1])])
+        for x, extra in ((k, extra_k), (v, extra_v))
+    )
+    q, k, v = (x.reshape(len(x), 2, 2, 2).transpose(1, 2, 0, 3) for x in (q, k, v))
+    added = np.pad(np.where(PADDING[:, None, None], -np.inf, mask), [(0, 0)] * 3 + [(0, 2)])
+    shares = ref.softmax(q @ k.swapaxes(2, 3) / 2**0.5 + added)
+    return (shares @ v).transpose(2, 0, 1, 3).reshape(query.shape) @ w_out.T + b_out, shares.mean(1)
+
+
+PADDING = np.arange(5) >= np.array([[5], [2]])
 Q, KV, BIAS = real(2, 4, 3, 2), real(2, 2, 5, 2), real(1, 4, 3, 5)
 AHEAD, TABLE = np.arange(5) - np.arange(3)[:, None], np.array([[2, 0], [1, -1]])
 BITS = np.arange(15, dtype=np.uint8) * 17
@@ -158,6 +174,7 @@ TOKENS = [
 ]
 
 ATTENTION = [
+    Op(multi_head_attention_forward, multi_head, real(3, 2, 4), real(5, 2, 4), real(5, 2, 4), 4, 2, small(12, 4), small(12), real(1, 1, 4), real(1, 1, 4), True, 0.0, small(4, 4), small(4), True, Tensor(PADDING), real(3, 5), dtype=ascus.float64, slack=4),
     Op(ops.flash_attention_score, in_bsh(attend), *PACKED, 4, scalar_value=0.3, slack=4),
     Op(ops.flash_attention_score, lambda q, k, v, b, m: attend(q, k, v, b, m | (AHEAD > 2) | (AHEAD < -1)), Q, KV, KV, 4, BIAS, attn_mask=flags(2, 1, 3, 5), pre_tokens=1, next_tokens=2, **BNSD),
     Op(ops.flash_attention_score, partial(attend, hidden=AHEAD > 0, kept=KEPT), Q, KV, KV, 4, None, Tensor(BITS), keep_prob=0.8, sparse_mode=2, **BNSD),

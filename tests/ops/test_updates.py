@@ -113,3 +113,10 @@ ONE, TWO = Tensor([1.0]), Tensor([1.0, 2.0])
 def test_errors(error, words, call):
     with pytest.raises(error, match=words):
         call()
+
+
+@MODES
+def test_a_cache_keeps_only_the_rows_of_its_shard(mode):
+    (cache,) = parameters([0.0] * 4)
+    mode(lambda rows: ops.UpdateCache()(cache, rows, Tensor([1.0, 2, 3, 4]), 3))(Tensor([1, 7, -1, 3]))
+    assert cache.tolist() == [0, 1, 0, 0]

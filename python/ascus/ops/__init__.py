@@ -88,6 +88,7 @@ from ascus.ops._scattering import *
 from ascus.ops._searching import *
 from ascus.ops._segments import *
 from ascus.ops._selection import *
+from ascus.ops._sharded_tables import *
 from ascus.ops._signal_windows import *
 from ascus.ops._slicing import *
 from ascus.ops._solvers import *

@@ -14,7 +14,7 @@ from ascus.ops._guards import integers
 from ascus.ops._loss_reduction import checked_reduction, floating, reduced, unwrapped
 from ascus.ops._primitive import Primitive
 
-__all__ = ["CTCLoss", "CTCLossV2", "RNNTLoss", "ctc_loss"]
+__all__ = ["CTCLoss", "CTCLossV2", "CTCLossV2Grad", "RNNTLoss", "ctc_loss"]
 
 Lengths = Tensor | Sequence[int]
 _NEVER = -math.inf
@@ -120,7 +120,7 @@ class CTCLossV2(Primitive):
     """`ctc_loss` with fixed settings, and no reduction."""
 
     def __init__(self, blank: int = 0, reduction: str = "none", zero_infinity: bool = False) -> None:
-        name = "CTCLossV2"
+        name = type(self).__name__
         super().__init__(
             name,
             blank=_arguments.integer(name, "blank", blank),
@@ -134,6 +134,25 @@ class CTCLossV2(Primitive):
         return ctc_loss(
             log_probs, targets, input_lengths, target_lengths, self.blank, "none", self.zero_infinity
         )
+
+
+class CTCLossV2Grad(CTCLossV2):
+    """The gradient of `CTCLossV2`, given that of its losses. It has no use for the last two operands."""
+
+    def __call__(  # type: ignore[override]
+        self,
+        grad_out: Tensor,
+        log_probs: Tensor,
+        targets: Tensor,
+        input_lengths: Lengths,
+        target_lengths: Lengths,
+        neg_log_likelihood: Tensor,
+        log_alpha: Tensor,
+    ) -> Tensor:
+        forward = super().__call__
+        pull_back = vjp(lambda x: forward(x, targets, input_lengths, target_lengths)[0], log_probs)[1]
+        gradient: Tensor = pull_back(grad_out)[0]
+        return gradient
 
 
 def _with_gradient(op: str, losses_of: Callable[[Tensor], Tensor], logits: Tensor) -> tuple[Tensor, Tensor]:

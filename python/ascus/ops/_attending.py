@@ -77,7 +77,7 @@ class Window(NamedTuple):
             raise RuntimeError(
                 f"{op}: a mask of shape {mask.shape} does not cover {rows} queries and {columns} keys"
             )
-        hidden = (mask[:, None] if mask.ndim == 3 else mask)[..., :rows, :columns] != 0
+        hidden = _core.not_equal((mask[:, None] if mask.ndim == 3 else mask)[..., :rows, :columns], 0)
         return hidden if self.mode == 1 or min(self.before, self.after) >= UNBOUNDED else hidden | outside
 
 

@@ -5,13 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-import ml_dtypes
-
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._core import ScatterMode
 from ascus._tensor import Tensor
 from ascus.ops._adapt import as_ints, checked_tensor
+from ascus.ops._elementwise import nan_to_num
 from ascus.ops._guards import integers, verified
 from ascus.ops._loss_reduction import floating, unwrapped
 from ascus.ops._primitive import Primitive
@@ -168,5 +167,5 @@ class NoRepeatNGram(Primitive):
         repeats = _core.all(openings == words[:, :, None, runs:], (3,))
         endings = _core.where(repeats, unwrapped(words[..., size - 1 :], log_probs.shape[2]), 0)
         nothing = _core.constant(log_probs.shape, dtypes.bool_, False)
-        lowest = float(ml_dtypes.finfo(dtypes.dtype_to_nptype(log_probs.dtype)).min)
+        lowest = nan_to_num(_core.constant((), log_probs.dtype, -math.inf))
         return _core.where(_core.scatter(nothing, endings, repeats, ScatterMode.Max, 2, 2), lowest, log_probs)

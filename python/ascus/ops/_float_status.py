@@ -18,7 +18,7 @@ __all__ = [
 
 
 def _is_finite(op: str, x: Tensor) -> Tensor:
-    return floating(op, x).isfinite().all()
+    return _core.all(floating(op, x).isfinite(), tuple(range(x.ndim)))
 
 
 def _float_status(x: Tensor) -> Tensor:
@@ -37,7 +37,7 @@ def _any_overflow(tensors: Sequence[Tensor]) -> Tensor:
 def _check_numerics(x: Tensor) -> Tensor:
     """`x`, unless it holds a NaN or an infinity, which is a RuntimeError."""
     return _core.checked(
-        x, _is_finite("CheckNumerics", x), "CheckNumerics: the tensor holds a NaN or an infinity"
+        x, _is_finite("CheckNumerics", x), "CheckNumerics: the tensor holds NaN or an infinity"
     )
 
 

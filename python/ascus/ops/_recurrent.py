@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 
 from ascus import _arguments, _core
 from ascus._tensor import Tensor
@@ -86,7 +87,7 @@ class LSTM(Primitive):
             for reverse in (False, True)[: self.num_directions]:
                 i = layer * self.num_directions + reverse
                 weight_ih, weight_hh, projection, *biases = weights[i]
-                bias = sum(biases[1:], biases[0]) if biases else None
+                bias = reduce(_core.add, biases) if biases else None
                 if self.proj_size:
                     states = _projected_lstm(x, h[i], c[i], (weight_ih, weight_hh, projection), bias, reverse)
                 else:

@@ -12,11 +12,12 @@ from ascus._autodiff._custom import with_bprop
 from ascus._tensor import Tensor
 from ascus.ops._custom._declared import describe, each
 from ascus.ops._custom._host import call_python, declared_results, without_derivative
+from ascus.ops._custom._hybrid import HybridKernel
 from ascus.ops._custom._records import Record, attribute_defaults
 from ascus.ops._primitive import Primitive
 
 #: MindSpore's other kinds of kernel, each of which needs a compiler or a language at run time.
-_ABSENT_TYPES = ("hybrid", "akg", "tbe", "aicpu", "julia")
+_ABSENT_TYPES = ("akg", "tbe", "aicpu", "julia")
 
 
 def _located(func: Any) -> tuple[str, str]:
@@ -69,8 +70,10 @@ class Custom(Primitive):
         if func_type in _ABSENT_TYPES:
             raise NotImplementedError(f"Custom: there are no {func_type!r} kernels; use 'pyfunc' or 'aot'")
         super().__init__(
-            "Custom", func_type=_arguments.one_of("Custom", "func_type", func_type, "pyfunc", "aot")
+            "Custom", func_type=_arguments.one_of("Custom", "func_type", func_type, "pyfunc", "aot", "hybrid")
         )
+        if func_type == "hybrid" and not isinstance(func, HybridKernel):
+            raise TypeError("Custom: a 'hybrid' function must be decorated with ops.kernel")
         self.func, self.out_shape, self.out_dtype = func, out_shape, out_dtype
         self.bprop = None if bprop is None else _arguments.function("Custom", "bprop", bprop)
         if func_type == "aot":
@@ -121,7 +124,9 @@ class Custom(Primitive):
         def on_arrays(*values: Any) -> Any:
             return self.func(*_tree.map_tensors(Tensor.asnumpy, values))  # type: ignore[operator]
 
-        result = call_python(self.func_name, on_arrays, args, self._results(args), is_ordered=True)
+        is_declared = self.out_shape is not None and self.out_dtype is not None
+        found = self.func.results_for(args) if isinstance(self.func, HybridKernel) and not is_declared else ()
+        result = call_python(self.func_name, on_arrays, args, self._results(args, *found), is_ordered=True)
         return None if isinstance(result, tuple) and not result else result
 
     def _run_aot(self, *args: Any) -> Any:
