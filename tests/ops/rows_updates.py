@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from ascus import Tensor, ops
-from tests.ops.row import Op, chances, positive, real
+from tests.ops.row import N, Op, chances, positive, real
 
 X, POSITIVE, RATE = real(4, 3), positive(4, 3), chances()
 ROWS, LISTED = real(3, 3), Tensor([2, 0, 2])
@@ -160,7 +160,7 @@ DENSE = [
     update(ops.ApplyCenteredRMSProp(), centered, X, MEAN, POSITIVE, X, X, 0.1, 0.9, 0.5, 0.01, writes=4, gives=1),
     update(ops.ApplyAddSign(), partial(by_sign, gain=lambda s: 1.5 + s), X, X, 0.1, 1.5, 0.7, 0.9, X, writes=2),
     update(ops.ApplyPowerSign(), partial(by_sign, gain=lambda s: np.exp(1.5 * s)), X, X, 0.1, 1.5, 0.7, 0.9, X, writes=2),
-    update(ops.Adam(), adam, X, X, POSITIVE, *ADAM, X, writes=3),
+    update(ops.Adam(), adam, *[real(N, 3)] * 2, positive(N, 3), *ADAM, real(N, 3), writes=3),
     update(ops.AdamWeightDecay(), adam_weight_decay, X, X, POSITIVE, *ADAM[2:], 0.3, X, writes=3),
     update(ops.FusedCastAdamWeightDecay(), lambda w, m, v, g: adam_weight_decay(w, m, v, g / 2), X, X, POSITIVE, *ADAM[2:], 0.3, X, 2.0, writes=3),
     update(ops.ApplyAdaMax(), adamax, X, X, POSITIVE, 0.64, *ADAM[2:], X, writes=3),

@@ -40,6 +40,13 @@ def _class_scores(op: str, input: Tensor, target: Tensor, label_smoothing: float
     return scores, target
 
 
+def _counted(op: str, target: Tensor, ignore_index: int, classes: int) -> tuple[Tensor, Tensor]:
+    """The classes, with 0 for those that are ignored, and which are not."""
+    target = target.long()
+    counts = _core.not_equal(target, _arguments.integer(op, "ignore_index", ignore_index))
+    return _core.where(counts, unwrapped(target, classes), 0), counts
+
+
 def _total_weight(weight: Tensor, labels: Tensor, counts: Tensor) -> Tensor:
     """Counts each class exactly: the gradient of a weight per sample would be a long running sum."""
     zeros = _core.constant(weight.shape, labels.dtype, 0)
@@ -57,16 +64,13 @@ def _negative_log_likelihood(
     smoothing: float,
 ) -> tuple[Tensor, Tensor | None]:
     """The loss and, for targets that are classes, the total of their weights."""
-    _arguments.integer(op, "ignore_index", ignore_index)
     classes = log_chances.shape[1]
     surprise = -log_chances if weight is None else -log_chances * along_channels(op, weight, log_chances)
     total_weight = None
     if target.is_floating_point():
         losses = (surprise * (target * (1 - smoothing) + smoothing / classes)).sum(1)
     else:
-        target = target.long()
-        counts = _core.not_equal(target, ignore_index)
-        labels = _core.where(counts, unwrapped(target, classes), 0)
+        labels, counts = _counted(op, target, ignore_index, classes)
         losses = _core.squeeze(_core.take_along_axis(surprise, _core.expand_dims(labels, 1), 1), [1])
         if smoothing:
             losses = losses * (1 - smoothing) + surprise.mean(1) * smoothing
@@ -101,6 +105,10 @@ def cross_entropy(
 ) -> Tensor:
     """`nll_loss` of the log-softmax of `input`. Floating targets are probabilities, shaped like `input`."""
     scores, target = _class_scores("cross_entropy", input, target, label_smoothing)
+    if input.ndim == 2 and weight is None and not label_smoothing and not target.is_floating_point():
+        labels, counts = _counted("cross_entropy", target, ignore_index, scores.shape[1])
+        losses = _core.where(counts, _core.softmax_cross_entropy(scores, labels, True), 0)
+        return reduced("cross_entropy", losses, reduction, input, total_weight=_core.sum(counts, (0,)))
     log_chances = _core.log_softmax(scores, 1)
     return _negative_log_likelihood(
         "cross_entropy", input, log_chances, target, weight, ignore_index, reduction, label_smoothing

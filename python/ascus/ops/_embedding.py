@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import ascus
 from ascus import _arguments, _core
 from ascus._core import ScatterMode
 from ascus._tensor import Tensor
 from ascus.ops._adapt import checked_tensor, widened
 from ascus.ops._guards import integers
 from ascus.ops._loss_reduction import unwrapped
+from ascus.ops._norms import vector_norm
 from ascus.ops._primitive import class_of
 
 __all__ = ["Embedding", "EmbeddingLookup", "embedding"]
@@ -41,7 +41,7 @@ def embedding(
     fixed = _core.stop_gradient(rows)
     if max_norm is not None:
         limit = _arguments.number(op, "max_norm", max_norm, "[0, inf]")
-        norms = ascus.ops.norm(widened(fixed), norm_type, (fixed.ndim - 1,), True)
+        norms = vector_norm(widened(fixed), norm_type, (fixed.ndim - 1,), True)
         bounded = _core.cast(
             _core.where(norms > limit, fixed * (limit / (norms + _NORM_MARGIN)), fixed), weight.dtype
         )

@@ -9,6 +9,8 @@ from ascus.ops._adapt import checked_tensor, widened
 
 def checked_reduction(op: str, reduction: str, *others: str) -> str:
     """`reduction`, if it is one of the usual three or of `others`."""
+    if reduction in ("mean", "sum", "none"):
+        return reduction
     _arguments.of_type(op, "reduction", reduction, str)
     return _arguments.one_of(op, "reduction", reduction, "mean", "sum", "none", *others)
 
@@ -21,8 +23,10 @@ def reduced(
         losses = losses.sum()
     elif reduction == "mean":
         losses = losses.mean() if total_weight is None else losses.sum() / total_weight
-    floating = {x.dtype for x in like if x.is_floating_point()}
-    return _core.cast(losses, *floating) if len(floating) == 1 else losses
+    if like[0].dtype is losses.dtype:
+        return losses
+    kinds = {x.dtype for x in like if x.is_floating_point()}
+    return _core.cast(losses, *kinds) if len(kinds) == 1 else losses
 
 
 def floating(op: str, x: Tensor) -> Tensor:

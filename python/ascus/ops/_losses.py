@@ -6,7 +6,6 @@ import math
 
 from ascus import _arguments, _core
 from ascus._tensor import Tensor
-from ascus.ops._activations import logsigmoid
 from ascus.ops._adapt import Operand, as_inexact, checked_tensor, widened
 from ascus.ops._loss_reduction import checked_reduction, fitted, floating, reduced, require_same_shape
 from ascus.ops._primitive import Primitive, class_of
@@ -37,28 +36,20 @@ def l1_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> Tensor:
     return reduced("l1_loss", _errors("l1_loss", input, target).abs(), reduction, input, target)
 
 
-def _rounded_off(errors: Tensor, width: float) -> Tensor:
-    sizes = errors.abs()
-    if width == 0:
-        return sizes
-    is_near = sizes < width
-    # A huge error must not reach the parabola, whose slope there would be infinite.
-    return _core.where(is_near, _core.where(is_near, errors, 0).square() / (2 * width), sizes - width / 2)
-
-
 def smooth_l1_loss(input: Tensor, target: Tensor, beta: float = 1.0, reduction: str = "none") -> Tensor:
     """The absolute error less beta / 2, rounded off by a parabola where the error is below `beta`."""
     op = "smooth_l1_loss"
     require_same_shape(op, input, target)
     beta = _arguments.number(op, "beta", int(beta) if isinstance(beta, bool) else beta, "[0, inf)")
-    return reduced(op, _rounded_off(_errors(op, input, target), beta), reduction, input, target)
+    return reduced(op, _core.smooth_l1(input, target, beta), reduction, input, target)
 
 
 def huber_loss(input: Tensor, target: Tensor, reduction: str = "mean", delta: float = 1.0) -> Tensor:
     """Half the squared error up to `delta`, and from there on a line of slope `delta`."""
     op = "huber_loss"
     delta = _arguments.number(op, "delta", delta, "(0, inf)")
-    return reduced(op, _rounded_off(_errors(op, input, target), delta) * delta, reduction, input, target)
+    losses = _core.smooth_l1(checked_tensor(op, input), checked_tensor(op, target), delta) * delta
+    return reduced(op, losses, reduction, input, target)
 
 
 def gaussian_nll_loss(
@@ -94,9 +85,9 @@ def binary_cross_entropy(
 
 def _logistic_losses(op: str, input: Tensor, target: Tensor, pos_weight: Tensor | None = None) -> Tensor:
     require_same_shape(op, input, target)
-    x, truth = floating(op, input), widened(target)
-    positive = truth if pos_weight is None else truth * fitted(op, pos_weight, x)
-    return -(positive * logsigmoid(x) + (1 - truth) * logsigmoid(-x))
+    return _core.logistic_loss(
+        floating(op, input), target, None if pos_weight is None else fitted(op, pos_weight, input)
+    )
 
 
 def binary_cross_entropy_with_logits(
@@ -132,7 +123,7 @@ def soft_margin_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> 
     """`log(1 + exp(-target * input))`, for targets of 1 and -1."""
     op = "soft_margin_loss"
     require_same_shape(op, input, target)
-    return reduced(op, -logsigmoid(floating(op, input) * target), reduction, input)
+    return reduced(op, _core.softplus(-floating(op, input) * target), reduction, input)
 
 
 def divergence(op: str, input: Tensor, target: Tensor, reduction: str, log_target: bool) -> Tensor:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-import ascus
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
@@ -18,6 +17,7 @@ from ascus.ops._loss_reduction import (
     unwrapped,
 )
 from ascus.ops._losses import ReducingLoss
+from ascus.ops._norms import vector_norm
 from ascus.ops._primitive import Primitive
 
 __all__ = [
@@ -162,7 +162,7 @@ def triplet_margin_loss(
     )
 
     def distance(x: Tensor, y: Tensor) -> Tensor:
-        return ascus.ops.norm(x - y + eps, p, (1,), False)
+        return vector_norm(x - y + eps, p, (1,), False)
 
     apart = _core.minimum(distance(a, far), distance(near, far)) if swap else distance(a, far)
     return reduced(op, _core.relu(distance(a, near) - apart + margin), reduction, anchor)

@@ -5,7 +5,6 @@ Coefficients are numbers or tensors of one element. Halves are worked in float32
 
 from __future__ import annotations
 
-from ascus import _core
 from ascus._tensor import Tensor
 from ascus.ops import _update_rules as rules
 from ascus.ops._adapt import Operand, checked_tensor, widened
@@ -79,13 +78,10 @@ class FusedWeightScaleApplyMomentum(PlainUpdate):
         gradient: Tensor,
         momentum: Operand,
     ) -> Tensor:
-        def rule(
-            var: Tensor, accum: Tensor, grad: Tensor, decay: Tensor, scale: Tensor, *rates: Tensor
-        ) -> State:
-            return rules.momentum(var, accum, (grad + decay * var) * scale, *rates, nesterov=False)
-
         state = variable, accumulation
-        return self._apply(rule, state, gradient, weight_decay, loss_scale, learning_rate, momentum)[0]
+        return self._apply(
+            rules.scaled_momentum, state, gradient, weight_decay, loss_scale, learning_rate, momentum
+        )[0]
 
 
 class ApplyKerasMomentum(NesterovUpdate):
@@ -296,15 +292,6 @@ class LARSUpdate(Update):
         weight_decay: Operand,
         learning_rate: Operand,
     ) -> Tensor:
-        def rule(
-            var: Tensor, grad: Tensor, squares: Tensor, grad_squares: Tensor, decay: Tensor, lr: Tensor
-        ) -> State:
-            trust = (
-                self.hyperpara
-                * squares.sqrt()
-                / (grad_squares.sqrt() + decay * squares.sqrt() + self.epsilon)
-            )
-            return ((grad + decay * var) * (_core.minimum(trust / lr, 1) if self.use_clip else trust),)
-
         norms = checked_tensor(self.name, norm_weight), checked_tensor(self.name, norm_gradient)
-        return self._advanced(rule, [weight], gradient, (*norms, weight_decay, learning_rate))[0]
+        coefficients = *norms, weight_decay, learning_rate, self.hyperpara, self.epsilon
+        return self._advanced(rules.lars, [weight], gradient, coefficients, clips=self.use_clip)[0]

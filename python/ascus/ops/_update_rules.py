@@ -34,6 +34,30 @@ def momentum(
     return var - lr * (grad + accum * friction if nesterov else accum), accum
 
 
+def scaled_momentum(
+    var: Tensor, accum: Tensor, grad: Tensor, decay: Tensor, scale: Tensor, lr: Tensor, friction: Tensor
+) -> State:
+    """Momentum of a gradient that is first decayed and scaled."""
+    return momentum(var, accum, (grad + decay * var) * scale, lr, friction, nesterov=False)
+
+
+def lars(
+    var: Tensor,
+    grad: Tensor,
+    squares: Tensor,
+    grad_squares: Tensor,
+    decay: Tensor,
+    lr: Tensor,
+    eta: Tensor,
+    epsilon: Tensor,
+    *,
+    clips: bool,
+) -> State:
+    """No state, but the decayed gradient at its layer's own rate (You et al., 2017)."""
+    trust = eta * squares.sqrt() / (grad_squares.sqrt() + decay * squares.sqrt() + epsilon)
+    return ((grad + decay * var) * (_core.minimum(trust / lr, 1) if clips else trust),)
+
+
 def keras_momentum(
     var: Tensor, accum: Tensor, grad: Tensor, lr: Tensor, friction: Tensor, *, nesterov: bool
 ) -> State:

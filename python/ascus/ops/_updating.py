@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from numbers import Number
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
+from ascus._compile import jit
 from ascus._core import ScatterMode
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Operand, as_tensor, checked_tensor, widened
@@ -16,6 +18,14 @@ from ascus.ops._primitive import Primitive
 from ascus.ops._update_rules import State
 
 Rule = Callable[..., State]
+#: From this many elements on, one fused pass over memory repays compiling it.
+_WORTH_COMPILING = 2**14
+
+
+@cache
+def _compiled(rule: Rule) -> Rule:
+    compiled: Rule = jit(rule)
+    return compiled
 
 
 class Update(Primitive):
@@ -75,6 +85,8 @@ class Update(Primitive):
                 f"{self.name}: the gradient must have shape {state[0].shape}, but has {grad.shape}"
             )
         operands = [_core.cast(x, dtype) for x in (*state, grad)]
+        if grad._is_concrete() and grad.size >= _WORTH_COMPILING:
+            rule, operands = _compiled(rule), [x.value() for x in operands]
         results = rule(*operands, *(self._coefficient(value, dtype) for value in coefficients), **options)
         return tuple(_core.cast(new, old.dtype) for new, old in zip(results, state, strict=True))
 

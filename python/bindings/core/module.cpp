@@ -1,7 +1,7 @@
 #include "api/initialize.h"
-#include "bind_alignment.h"
 #include "bind_coordinates.h"
 #include "bind_linalg.h"
+#include "bind_losses.h"
 #include "bind_mathematics.h"
 #include "bind_memory.h"
 #include "bind_plugins.h"
@@ -50,7 +50,7 @@ void bind_module(nb::module_& module) {
   bind_sizes(module);
   bind_compiler(module);
   bind_plugins(module);
-  bind_alignment(module);
+  bind_losses(module);
 }
 
 }  // namespace
