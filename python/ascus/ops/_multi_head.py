@@ -9,8 +9,8 @@ from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import checked_tensor
 from ascus.ops._attending import by_heads, in_layout
+from ascus.ops._dropout import dropout
 from ascus.ops._guards import of_rank
-from ascus.ops._random import dropout
 
 _OP = "multi_head_attention_forward"
 
