@@ -120,6 +120,7 @@ ELEMENTWISE = [
 ]
 
 CLASSES = [
+    Op(ops.nll_loss, lambda x, y: -x[y[0]], real(7), indices(1, below=7)),
     Op(functional.nll_loss, lambda x, y, w: ref.weighted_nll(x, y, w, 2, 0), real(N, 7, high=0), LABELS, positive(7), 2),
     Op(ops.NLLLoss("none"), lambda x, y, w: (-ref.picked(x, y) * w[y], w[y].sum()), real(5, 7), indices(5, below=7), positive(7)),
     Op(ops.SparseSoftmaxCrossEntropyWithLogits(), lambda x, y: -ref.mean(ref.picked(ref.log_softmax(x), y)), X, LABELS),
@@ -129,7 +130,7 @@ CLASSES = [
 
 ROWS, LISTS = real(6, 5), indices(6, 5, low=-1, below=5)
 MARGINS = [
-    Op(ops.hinge_embedding_loss, lambda x, y: by_sign(y, x, hinge(0.5 - x)), X, indices(N, 7, low=-1, below=2), 0.5, "none"),
+    Op(ops.hinge_embedding_loss, lambda x, y: by_sign(y, x, hinge(0.5 - x)), X, indices(7, low=-1, below=2), 0.5, "none"),
     Op(ops.cosine_embedding_loss, cosine_embedding, X, X, SIGNS, -0.3, "none"),
     Op(ops.margin_ranking_loss, lambda a, b, y: hinge(0.5 - y * (a - b)), X, X, X, 0.5, "none"),
     Op(ops.multi_margin_loss, partial(multi_margin, p=2, margin=2), X, LABELS, 2, 2, positive(7), "none"),

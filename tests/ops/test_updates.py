@@ -57,6 +57,14 @@ def test_adam_without_weights_still_overwrites_its_moments():
     assert (step.item(), m.item(), v.item()) == (-1, 1, 1)
 
 
+@MODES
+def test_a_batch_of_updates_is_written_through_vmap(mode):
+    state = parameters([[4.0, 4.0], [4.0, 4.0]], np.zeros((2, 2)))
+    step = ascus.vmap(ops.ApplyAdagrad())
+    mode(lambda rates: step(*state, rates, ops.full((2, 2), 3.0)))(Tensor([1.0, 2.0]))
+    assert [x.tolist() for x in state] == [[[3, 3], [2, 2]], [[9, 9], [9, 9]]]
+
+
 def test_a_result_keeps_its_value_through_later_steps():
     (weight,) = parameters([4.0])
     results = [ops.ApplyGradientDescent()(weight, 1.0, Tensor([1.0])) for _ in range(2)]
@@ -106,6 +114,7 @@ ONE, TWO = Tensor([1.0]), Tensor([1.0, 2.0])
         (ValueError, "one shape", lambda: ops.ApplyAdagrad()(ONE, TWO, 0.1, ONE)),
         (TypeError, "Int64", lambda: ops.ApplyAddSign()(Tensor([1]), ONE, 1, 1, 1, 1, ONE)),
         (ValueError, "beta1", lambda: ops.AdamWeightDecay()(ONE, ONE, ONE, 0.1, 1.5, 0.9, 1e-6, 0.0, ONE)),
+        (TypeError, "global_step", lambda: ops.ApplyAdagradDA()(ONE, ONE, ONE, ONE, 0.1, 0.1, 0.1, ONE)),
         (TypeError, "indices", lambda: ops.SparseApplyAdagrad(0.1)(ONE, ONE, ONE, ONE)),
         (ValueError, "a row", lambda: ops.SparseApplyAdagrad(0.1)(TWO, TWO, TWO, Tensor([0]))),
     ],

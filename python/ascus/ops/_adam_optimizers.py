@@ -12,7 +12,8 @@ from ascus import _core
 from ascus._tensor import Tensor
 from ascus.ops import _update_rules as rules
 from ascus.ops._adapt import Operand, checked_tensor, widened
-from ascus.ops._loss_reduction import floating, require_same_shape
+from ascus.ops._guards import wide_floating
+from ascus.ops._loss_reduction import require_same_shape
 from ascus.ops._update_rules import State, blend
 from ascus.ops._updating import NesterovUpdate, PlainUpdate, Update, written
 
@@ -102,7 +103,7 @@ class FusedCastAdamWeightDecay(Update):
         gradient: Tensor,
         global_norm: Operand = 1.0,
     ) -> State:
-        grad = floating(self.name, gradient)
+        grad = wide_floating(self.name, gradient)
         grad = grad / self._coefficient(global_norm, grad.dtype)
         return self._apply(rules.adam_weight_decay, [var, m, v], grad, lr, beta1, beta2, epsilon, decay)
 
@@ -210,7 +211,7 @@ class FusedAdaFactor(Update):
         global_norm: Operand = 1.0,
     ) -> Tensor:
         require_same_shape(self.name, param, gradient)
-        var = floating(self.name, param)
+        var = wide_floating(self.name, param)
         floor, least_scale, clip, keep_m, keep_v, decay, rate, norm = (
             self._coefficient(value, var.dtype)
             for value in (*epsilon, clip_threshold, beta1, beta2, weight_decay, learning_rate, global_norm)

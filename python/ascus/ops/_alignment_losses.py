@@ -10,8 +10,8 @@ from ascus._autodiff import vjp
 from ascus._tensor import Tensor
 from ascus.ops._adapt import checked_tensor
 from ascus.ops._decoding import frames_of, lengths_of, padded_rows
-from ascus.ops._guards import integers
-from ascus.ops._loss_reduction import checked_reduction, floating, reduced, unwrapped
+from ascus.ops._guards import integers, unwrapped, wide_floating
+from ascus.ops._loss_reduction import checked_reduction, reduced
 from ascus.ops._primitive import Primitive
 
 __all__ = ["CTCLoss", "CTCLossV2", "CTCLossV2Grad", "RNNTLoss", "ctc_loss"]
@@ -72,7 +72,7 @@ def _dense_ctc(
     zero_infinity: bool,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The losses and the sums of `_ctc`, and the number of labels of each item."""
-    log_chances, labels = floating(op, log_probs), integers(op, "targets", targets)
+    log_chances, labels = wide_floating(op, log_probs), integers(op, "targets", targets)
     frames = frames_of(op, log_probs, input_lengths, "input_lengths")
     steps, batch, classes = log_chances.shape
     if labels.ndim != 2 or labels.shape[0] != batch:
@@ -157,7 +157,7 @@ class CTCLossV2Grad(CTCLossV2):
 
 def _with_gradient(op: str, losses_of: Callable[[Tensor], Tensor], logits: Tensor) -> tuple[Tensor, Tensor]:
     """The losses of the log-softmax of `logits`, and the gradient of their sum."""
-    losses, pull_back = vjp(lambda x: losses_of(_core.log_softmax(x, -1)), floating(op, logits))
+    losses, pull_back = vjp(lambda x: losses_of(_core.log_softmax(x, -1)), wide_floating(op, logits))
     return _core.cast(losses, logits.dtype), _core.cast(pull_back(_core.ones_like(losses))[0], logits.dtype)
 
 

@@ -16,7 +16,7 @@ from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, as_ints, checked_tensor
 from ascus.ops._attending import UNBOUNDED, Scores, Window, by_heads, head_count, in_layout
 from ascus.ops._dropout import dropout
-from ascus.ops._loss_reduction import floating
+from ascus.ops._guards import wide_floating
 from ascus.ops._primitive import Primitive
 
 __all__ = ["FlashAttentionScore", "flash_attention_score", "speed_fusion_attention"]
@@ -35,7 +35,10 @@ def _given_bias(op: str, table: Tensor, like: Tensor, factor: float = 1) -> Bias
         raise ValueError(f"{op}: the position bias must have four axes, but has shape {table.shape}")
 
     def bias(item: int | None, queries: Tensor, keys: Tensor) -> Tensor:
-        rows = floating(op, table if item is None or table.shape[0] == 1 else table[item : item + 1]) * factor
+        rows = (
+            wide_floating(op, table if item is None or table.shape[0] == 1 else table[item : item + 1])
+            * factor
+        )
         if rows.shape[2:] in ((queries.size, keys.size), (1, keys.size)):
             return rows
         back = _core.maximum(queries - keys + (keys.size - queries.size), 0)
@@ -49,7 +52,7 @@ def _linear_bias(op: str, slopes: Tensor, shift: int, takes_root: bool) -> Bias:
     _arguments.one_of(op, "the rank of the slopes", checked_tensor(op, slopes).ndim, 1, 2)
 
     def bias(item: int | None, queries: Tensor, keys: Tensor) -> Tensor:
-        distances = _core.cast((queries - keys + shift).abs(), floating(op, slopes).dtype)
+        distances = _core.cast((queries - keys + shift).abs(), wide_floating(op, slopes).dtype)
         own = slopes if item is None or slopes.ndim == 1 else slopes[item]
         return -own[..., None, None] * (distances.sqrt() if takes_root else distances)
 
@@ -89,7 +92,9 @@ class _Attention:
                 f"{op}: actual_seq_qlen and actual_seq_kvlen go with the layout TND, and only with it"
             )
         layout = self.layout.replace("T", "BS")
-        wide = [floating(op, x)[None] if self.layout == "TND" else floating(op, x) for x in operands]
+        wide = [
+            wide_floating(op, x)[None] if self.layout == "TND" else wide_floating(op, x) for x in operands
+        ]
         queries = by_heads(op, wide[0], layout, self.heads)
         if key.ndim != query.ndim:
             raise ValueError(f"{op}: the query has shape {query.shape}, but the key {key.shape}")

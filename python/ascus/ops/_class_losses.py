@@ -5,14 +5,8 @@ from __future__ import annotations
 from ascus import _arguments, _core
 from ascus._tensor import Tensor
 from ascus.ops._adapt import along_channels, checked_tensor, widened
-from ascus.ops._guards import integers
-from ascus.ops._loss_reduction import (
-    checked_reduction,
-    floating,
-    reduced,
-    require_same_shape,
-    unwrapped,
-)
+from ascus.ops._guards import integers, unwrapped, wide_floating
+from ascus.ops._loss_reduction import checked_reduction, reduced, require_same_shape
 from ascus.ops._primitive import Primitive, class_of
 
 __all__ = [
@@ -24,9 +18,10 @@ __all__ = [
 def _class_scores(op: str, input: Tensor, target: Tensor, label_smoothing: float) -> tuple[Tensor, Tensor]:
     """Scores as [batch, classes, ...] with their targets; a lone sample gets a batch axis."""
     _arguments.number(op, "label_smoothing", label_smoothing, "[0, 1]")
-    scores = floating(op, input)
+    scores = wide_floating(op, input)
     if scores.ndim == 1:
-        scores, target = scores[None], checked_tensor(op, target)[None]
+        is_listed = checked_tensor(op, target).shape == (1,) and not target.is_floating_point()
+        scores, target = scores[None], target if is_listed else target[None]
     wanted = (
         scores.shape
         if checked_tensor(op, target).is_floating_point()
@@ -122,7 +117,7 @@ def _softmax_cross_entropy(logits: Tensor, labels: Tensor) -> tuple[Tensor, Tens
 
 
 def _sparse_losses(op: str, logits: Tensor, labels: Tensor) -> Tensor:
-    scores, classes = floating(op, logits), integers(op, "labels", labels)
+    scores, classes = wide_floating(op, logits), integers(op, "labels", labels)
     if scores.ndim != 2 or classes.shape != scores.shape[:1]:
         raise ValueError(
             f"{op}: expected logits [batch, classes] and labels [batch], "

@@ -11,8 +11,7 @@ from ascus._core import ScatterMode
 from ascus._tensor import Tensor
 from ascus.ops._adapt import as_ints, checked_tensor
 from ascus.ops._elementwise import nan_to_num
-from ascus.ops._guards import integers, verified
-from ascus.ops._loss_reduction import floating, unwrapped
+from ascus.ops._guards import integers, unwrapped, verified, wide_floating
 from ascus.ops._primitive import Primitive
 
 __all__ = ["CTCGreedyDecoder", "EditDistance", "NoRepeatNGram", "ctc_greedy_decoder"]
@@ -70,7 +69,7 @@ def ctc_greedy_decoder(
     op = "ctc_greedy_decoder"
     frames = frames_of(op, inputs, checked_tensor(op, sequence_length), "sequence_length", ValueError)
     steps, _, classes = inputs.shape
-    scores = _core.swapaxes(floating(op, inputs), 0, 1)
+    scores = _core.swapaxes(wide_floating(op, inputs), 0, 1)
     best, is_frame = _core.argmax(scores, 2), _core.iota(steps) < frames[:, None]
     is_kept = is_frame & (best != classes - 1)
     if _arguments.flag(op, "merge_repeated", merge_repeated):
@@ -152,7 +151,7 @@ class NoRepeatNGram(Primitive):
 
     def __call__(self, state_seq: Tensor, log_probs: Tensor) -> Tensor:
         op, size, words = self.name, self.ngram_size, integers(self.name, "state_seq", state_seq)
-        floating(op, log_probs)
+        wide_floating(op, log_probs)
         if (
             (words.ndim, log_probs.ndim) != (3, 3)
             or words.shape[:2] != log_probs.shape[:2]

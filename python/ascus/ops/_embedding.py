@@ -6,8 +6,7 @@ from ascus import _arguments, _core
 from ascus._core import ScatterMode
 from ascus._tensor import Tensor
 from ascus.ops._adapt import checked_tensor, widened
-from ascus.ops._guards import integers
-from ascus.ops._loss_reduction import unwrapped
+from ascus.ops._guards import integers, unwrapped
 from ascus.ops._norms import vector_norm
 from ascus.ops._primitive import class_of
 

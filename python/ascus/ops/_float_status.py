@@ -8,7 +8,7 @@ from ascus import _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import checked_tensor
-from ascus.ops._loss_reduction import floating
+from ascus.ops._guards import wide_floating
 from ascus.ops._primitive import class_of
 
 __all__ = [
@@ -18,7 +18,7 @@ __all__ = [
 
 
 def _is_finite(op: str, x: Tensor) -> Tensor:
-    return _core.all(floating(op, x).isfinite(), tuple(range(x.ndim)))
+    return _core.all(wide_floating(op, x).isfinite(), tuple(range(x.ndim)))
 
 
 def _float_status(x: Tensor) -> Tensor:

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
+from ascus.ops._adapt import widened
+from ascus.ops._pointwise import floating
 
 
 def verified(value: Tensor, condition: Tensor, message: str, error: type[Exception] = ValueError) -> Tensor:
@@ -41,6 +43,16 @@ def integers(op: str, name: str, x: Tensor, *ranks: int) -> Tensor:
     if not isinstance(of_rank(op, name, x).dtype, dtypes.Int | dtypes.UInt):
         raise TypeError(f"{op}: {name} must hold integers, but is {x.dtype}")
     return _core.cast(of_rank(op, name, x, *ranks), dtypes.int64)
+
+
+def unwrapped(indices: Tensor, size: int) -> Tensor:
+    """Indices of which the negative ones are out of range, rather than counted from the end."""
+    return _core.where(indices < 0, size, indices)
+
+
+def wide_floating(op: str, x: Tensor) -> Tensor:
+    """`x`, which must be floating, in the dtype in which it is worked."""
+    return widened(floating(op, x))
 
 
 def index_dtype(op: str, name: str, dtype: dtypes.Type) -> dtypes.Type:

@@ -15,8 +15,7 @@ from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, as_ints, checked_tensor
 from ascus.ops._attending import UNBOUNDED, Scores, Window, by_heads, head_count, in_layout
 from ascus.ops._decoding import lengths_of
-from ascus.ops._guards import integers
-from ascus.ops._loss_reduction import floating
+from ascus.ops._guards import integers, wide_floating
 
 __all__ = ["fused_infer_attention_score", "incre_flash_attention", "prompt_flash_attention"]
 
@@ -52,7 +51,7 @@ def _per_channel(factors: Tensor, x: Tensor) -> Tensor:
     if checked_tensor(_OP, factors).dtype is dtypes.uint64:
         raise NotImplementedError(f"{_OP}: UInt64 scales are in a format of Ascend's; pass them as Float32")
     _arguments.one_of(_OP, "the size of a scale or offset", factors.size, 1, x.shape[1] * x.shape[3])
-    return floating(_OP, factors).reshape(() if factors.size == 1 else (x.shape[1], 1, x.shape[3]))
+    return wide_floating(_OP, factors).reshape(() if factors.size == 1 else (x.shape[1], 1, x.shape[3]))
 
 
 def _dequantised(x: Tensor, scale: Tensor | None, offset: Tensor | None, mode: int) -> Tensor:
@@ -65,7 +64,7 @@ def _dequantised(x: Tensor, scale: Tensor | None, offset: Tensor | None, mode: i
     def spread(factors: Tensor) -> Tensor:
         if _arguments.one_of(_OP, "an antiquant mode", mode, 0, 1) == 0:
             return _per_channel(factors, x)
-        return floating(_OP, factors).reshape(x.shape[0], 1, -1, 1)[:, :, : x.shape[2]]
+        return wide_floating(_OP, factors).reshape(x.shape[0], 1, -1, 1)[:, :, : x.shape[2]]
 
     return (x if offset is None else x + spread(offset)) * spread(scale)
 
@@ -176,7 +175,7 @@ def fused_infer_attention_score(
         raise ValueError(f"{_OP}: dequant_scale1, quant_scale1 and dequant_scale2 all go with an Int8 query")
     if quant_offset2 is not None and quant_scale2 is None:
         raise ValueError(f"{_OP}: quant_offset2 needs quant_scale2")
-    q = floating(_OP, q) if dequant_scale1 is None else q * _per_channel(dequant_scale1, q)
+    q = wide_floating(_OP, q) if dequant_scale1 is None else q * _per_channel(dequant_scale1, q)
     k, v = (
         _core.cast(_dequantised(x, *factors), q.dtype) for x, factors in zip((k, v), restoring, strict=True)
     )
@@ -197,7 +196,7 @@ def fused_infer_attention_score(
         is_padding = is_absent | (queries < 0) | (queries >= query_count)
         hidden = is_padding if hidden is None else hidden | is_padding
 
-    bias = None if pse_shift is None else floating(_OP, pse_shift)[..., : q.shape[2], : k.shape[2]]
+    bias = None if pse_shift is None else wide_floating(_OP, pse_shift)[..., : q.shape[2], : k.shape[2]]
     scores = Scores(_OP, q, k, scale, bias, hidden)
     result = scores.average(v, None if quant_scale1 is None else partial(_quantised, scale=quant_scale1))
     if dequant_scale2 is not None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ascus import _arguments, _core
 from ascus._tensor import Tensor
-from ascus.ops._adapt import checked_tensor, widened
+from ascus.ops._adapt import checked_tensor
 
 
 def checked_reduction(op: str, reduction: str, *others: str) -> str:
@@ -27,18 +27,6 @@ def reduced(
         return losses
     kinds = {x.dtype for x in like if x.is_floating_point()}
     return _core.cast(losses, *kinds) if len(kinds) == 1 else losses
-
-
-def floating(op: str, x: Tensor) -> Tensor:
-    """`x`, which must be floating, in the dtype in which it is worked."""
-    if not checked_tensor(op, x).is_floating_point():
-        raise TypeError(f"{op}: expected a floating tensor, but got {x.dtype}")
-    return widened(x)
-
-
-def unwrapped(indices: Tensor, size: int) -> Tensor:
-    """Indices of which the negative ones are out of range, rather than counted from the end."""
-    return _core.where(indices < 0, size, indices)
 
 
 def require_same_shape(op: str, input: Tensor, target: Tensor) -> None:

@@ -7,7 +7,8 @@ import math
 from ascus import _arguments, _core
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Operand, as_inexact, checked_tensor, widened
-from ascus.ops._loss_reduction import checked_reduction, fitted, floating, reduced, require_same_shape
+from ascus.ops._guards import wide_floating
+from ascus.ops._loss_reduction import checked_reduction, fitted, reduced, require_same_shape
 from ascus.ops._primitive import Primitive, class_of
 
 __all__ = [
@@ -77,7 +78,7 @@ def binary_cross_entropy(
     """The cross-entropy of yes-or-no predictions. Despite their name, `logits` are probabilities."""
     op = "binary_cross_entropy"
     require_same_shape(op, logits, labels)
-    chance, truth = floating(op, logits), widened(labels)
+    chance, truth = wide_floating(op, logits), widened(labels)
     yes, no = (_core.log(p + _SMALLEST_PROBABILITY) for p in (chance, 1 - chance))
     losses = -(truth * yes + (1 - truth) * no)
     return reduced(op, losses if weight is None else losses * fitted(op, weight, losses), reduction, logits)
@@ -86,7 +87,7 @@ def binary_cross_entropy(
 def _logistic_losses(op: str, input: Tensor, target: Tensor, pos_weight: Tensor | None = None) -> Tensor:
     require_same_shape(op, input, target)
     return _core.logistic_loss(
-        floating(op, input), target, None if pos_weight is None else fitted(op, pos_weight, input)
+        wide_floating(op, input), target, None if pos_weight is None else fitted(op, pos_weight, input)
     )
 
 
@@ -123,12 +124,12 @@ def soft_margin_loss(input: Tensor, target: Tensor, reduction: str = "mean") -> 
     """`log(1 + exp(-target * input))`, for targets of 1 and -1."""
     op = "soft_margin_loss"
     require_same_shape(op, input, target)
-    return reduced(op, _core.softplus(-floating(op, input) * target), reduction, input)
+    return reduced(op, _core.softplus(-wide_floating(op, input) * target), reduction, input)
 
 
 def divergence(op: str, input: Tensor, target: Tensor, reduction: str, log_target: bool) -> Tensor:
     """The Kullback-Leibler divergence of operands that broadcast."""
-    x, truth = floating(op, input), floating(op, target)
+    x, truth = wide_floating(op, input), wide_floating(op, target)
     if log_target:
         losses = truth.exp() * (truth - x)
     else:
@@ -153,14 +154,14 @@ def kl_div(logits: Tensor, labels: Tensor, reduction: str = "mean") -> Tensor:
 
 def _l2_loss(input_x: Tensor) -> Tensor:
     """Half the sum of the squares."""
-    return reduced("L2Loss", floating("L2Loss", input_x).square() / 2, "sum", input_x)
+    return reduced("L2Loss", wide_floating("L2Loss", input_x).square() / 2, "sum", input_x)
 
 
 def _square_sums(x: Tensor, y: Tensor) -> tuple[Tensor, ...]:
     """The sum of the squares of each of two tensors of one shape."""
     op = "SquareSumAll"
     require_same_shape(op, x, y)
-    return tuple(reduced(op, floating(op, each).square(), "sum", each) for each in (x, y))
+    return tuple(reduced(op, wide_floating(op, each).square(), "sum", each) for each in (x, y))
 
 
 L2Loss = class_of("L2Loss", _l2_loss)

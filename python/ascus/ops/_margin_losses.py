@@ -8,14 +8,8 @@ from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Operand, along_channels, as_inexact, checked_tensor, widened
-from ascus.ops._guards import integers, same_dtype
-from ascus.ops._loss_reduction import (
-    checked_reduction,
-    floating,
-    reduced,
-    require_same_shape,
-    unwrapped,
-)
+from ascus.ops._guards import integers, same_dtype, unwrapped, wide_floating
+from ascus.ops._loss_reduction import checked_reduction, reduced, require_same_shape
 from ascus.ops._losses import ReducingLoss
 from ascus.ops._norms import vector_norm
 from ascus.ops._primitive import Primitive
@@ -39,8 +33,8 @@ def hinge_embedding_loss(
 ) -> Tensor:
     """A distance where the target is 1, and by how much it falls short of `margin` where that is -1."""
     op = "hinge_embedding_loss"
-    require_same_shape(op, inputs, targets)
-    distances = floating(op, inputs)
+    checked_tensor(op, targets)
+    distances = wide_floating(op, inputs)
     shortfalls = _core.relu(_arguments.number(op, "margin", margin) - distances)
     return reduced(op, _by_sign(targets, distances, shortfalls), reduction, inputs)
 
@@ -85,7 +79,7 @@ def multi_margin_loss(
     power `p`, summed and divided by the number of classes. `weight` is looked up by the target."""
     op = "multi_margin_loss"
     _arguments.one_of(op, "p", _arguments.integer(op, "p", p), 1, 2)
-    scores, labels = floating(op, input), integers(op, "the target", target)
+    scores, labels = wide_floating(op, input), integers(op, "the target", target)
     if scores.ndim != 2 or labels.shape != scores.shape[:1]:
         raise ValueError(
             f"{op}: expected scores [batch, classes] and a target [batch], "
@@ -105,7 +99,7 @@ def multi_margin_loss(
 
 
 def _multilabel_margin(op: str, input: Tensor, target: Tensor, reduction: str) -> tuple[Tensor, Tensor]:
-    scores, labels = floating(op, input), integers(op, "the target", target)
+    scores, labels = wide_floating(op, input), integers(op, "the target", target)
     require_same_shape(op, input, target)
     if scores.ndim not in (1, 2):
         raise ValueError(

@@ -8,6 +8,7 @@ from __future__ import annotations
 from ascus._tensor import Tensor
 from ascus.ops import _update_rules as rules
 from ascus.ops._adapt import Operand, checked_tensor, widened
+from ascus.ops._guards import integers
 from ascus.ops._update_rules import State
 from ascus.ops._updating import NesterovUpdate, PlainUpdate, Update
 
@@ -168,6 +169,7 @@ class ApplyAdagradDA(Update):
         global_step: Operand,
     ) -> Tensor:
         state = var, gradient_accumulator, gradient_squared_accumulator
+        integers(self.name, "global_step", Tensor(global_step))
         return self._apply(rules.adagrad_dual_averaging, state, grad, lr, l1, l2, global_step)[0]
 
 

@@ -10,7 +10,7 @@ from ascus import _arguments, _core
 from ascus._tensor import Tensor
 from ascus.ops._adapt import checked_tensor
 from ascus.ops._dropout import dropout
-from ascus.ops._loss_reduction import floating
+from ascus.ops._guards import wide_floating
 from ascus.ops._primitive import Primitive
 
 __all__ = ["LSTM", "DynamicGRUV2", "DynamicRNN"]
@@ -22,13 +22,13 @@ def _shaped(op: str, name: str, x: Tensor, *shapes: tuple[int, ...]) -> Tensor:
     """`x` as it is worked, in the first of the shapes that it may have."""
     if checked_tensor(op, x).shape not in shapes:
         raise ValueError(f"{op}: {name} must have shape {shapes[0]}, but has {x.shape}")
-    return _core.reshape(floating(op, x), shapes[0])
+    return _core.reshape(wide_floating(op, x), shapes[0])
 
 
 def _sequence(op: str, x: Tensor) -> Tensor:
     if checked_tensor(op, x).ndim != 3 or 0 in x.shape[::2]:
         raise ValueError(f"{op}: the input must be [time, batch, features], but has shape {x.shape}")
-    return floating(op, x)
+    return wide_floating(op, x)
 
 
 def _projected_lstm(
@@ -81,7 +81,7 @@ class LSTM(Primitive):
         leading = self.num_layers * self.num_directions, x.shape[1]
         h = _shaped("LSTM", "h", h, (*leading, self.proj_size or self.hidden_size))
         c = _shaped("LSTM", "c", c, (*leading, self.hidden_size))
-        weights, finals = self._unpacked(floating("LSTM", w)), []
+        weights, finals = self._unpacked(wide_floating("LSTM", w)), []
         for layer in range(self.num_layers):
             x, outputs = dropout(x, self.dropout, training=layer > 0), []
             for reverse in (False, True)[: self.num_directions]:

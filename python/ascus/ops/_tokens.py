@@ -8,8 +8,8 @@ from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import checked_tensor
-from ascus.ops._guards import integers
-from ascus.ops._loss_reduction import fitted, floating, unwrapped
+from ascus.ops._guards import integers, unwrapped, wide_floating
+from ascus.ops._loss_reduction import fitted
 
 __all__ = ["moe_token_permute", "moe_token_unpermute", "rotary_position_embedding"]
 
@@ -18,7 +18,7 @@ def rotary_position_embedding(x: Tensor, cos: Tensor, sin: Tensor, mode: int = 0
     """Rotates pairs of features: in mode 0 those half the last axis apart, in mode 1 neighbours."""
     op = "rotary_position_embedding"
     _arguments.one_of(op, "mode", _arguments.integer(op, "mode", mode), 0, 1)
-    wide = floating(op, x)
+    wide = wide_floating(op, x)
     if x.ndim == 0 or x.shape[-1] % 2:
         raise ValueError(f"{op}: the last axis must have an even size, but the shape is {x.shape}")
     half, axis = x.shape[-1] // 2, -1 if mode else -2
@@ -83,5 +83,5 @@ def moe_token_unpermute(
     if probs is None:
         return copies
     return _core.cast(
-        (floating(op, copies).reshape(*probs.shape, width) * probs[..., None]).sum(1), copies.dtype
+        (wide_floating(op, copies).reshape(*probs.shape, width) * probs[..., None]).sum(1), copies.dtype
     )

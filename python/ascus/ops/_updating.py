@@ -12,8 +12,7 @@ from ascus._compile import jit
 from ascus._core import ScatterMode
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Operand, as_tensor, checked_tensor, widened
-from ascus.ops._guards import integers
-from ascus.ops._loss_reduction import unwrapped
+from ascus.ops._guards import integers, unwrapped
 from ascus.ops._primitive import Primitive
 from ascus.ops._update_rules import State
 
