@@ -29,12 +29,12 @@ def _floating(op: str, dtype: dtypes.Type | None) -> dtypes.Type:
 
 def rand(*size: Ints, dtype: dtypes.Type | None = None, seed: int | None = None) -> Tensor:
     """Uniform in [0, 1)."""
-    return _core.random_uniform(next_key("uniform", seed), sizes(size), _floating("rand", dtype))
+    return _core.random_uniform(next_key("rand", seed), sizes(size), _floating("rand", dtype))
 
 
 def randn(*size: Ints, dtype: dtypes.Type | None = None, seed: int | None = None) -> Tensor:
     """Normal, with mean 0 and variance 1."""
-    return _core.random_normal(next_key("normal", seed), sizes(size), _floating("randn", dtype))
+    return _core.random_normal(next_key("randn", seed), sizes(size), _floating("randn", dtype))
 
 
 def rand_like(input: Tensor, seed: int | None = None, *, dtype: dtypes.Type | None = None) -> Tensor:

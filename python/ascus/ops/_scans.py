@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from numbers import Integral
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
@@ -69,7 +70,7 @@ class _Cumulative(Primitive):
         )
 
     def _run(self, scan: Scan, x: Tensor, axis: int | Tensor, of_nothing: float) -> Tensor:
-        axis = positive_axis(self.name, x, as_int(axis))
+        axis = positive_axis(self.name, x, as_int(_arguments.of_type(self.name, "axis", axis, Integral, Tensor)))
         if not self.exclusive or x.shape[axis] == 0:
             return scan(x, axis, self.reverse)
         totals = scan(_core.narrow(x, axis, int(self.reverse), x.shape[axis] - 1), axis, self.reverse)

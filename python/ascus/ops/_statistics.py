@@ -17,7 +17,8 @@ __all__ = ["ReduceStd", "cov", "std", "std_mean", "var", "var_mean"]
 def _moments(op: str, x: Tensor, axis: Axes, ddof: int, keepdims: bool) -> tuple[Tensor, Tensor]:
     """The variance and the mean, still in the dtype that they were worked in."""
     axes = reduced_axes(op, x, axis, keepdims)
-    _arguments.of_type(op, "the correction of the count", ddof, int, Integral, bool)
+    if not isinstance(ddof, Integral):
+        raise TypeError(f"{op}: the correction of the count must be an int, but got {type(ddof).__name__}")
     x = widened(as_inexact(op, x))
     mean = _core.mean(x, axes, True)
     deviations = x - mean
