@@ -26,8 +26,12 @@ class TruePositions final : public Composite {
     const Tensor positions = Tensor::empty(infer(inputs)[0]);
     const std::int64_t size = mask.size();
     const std::int64_t count = count_;
+    const bool* const flags = mask.data<bool>();
+    auto* const next = positions.data<std::int64_t>();
     for (std::int64_t i = 0, found = 0; i < size && found < count; ++i) {
-      if (mask.data<bool>()[i]) positions.data<std::int64_t>()[found++] = i;
+      // Writing every candidate costs less than branching on the mask.
+      next[found] = i;
+      found += static_cast<std::int64_t>(flags[i]);
     }
     return {positions};
   }

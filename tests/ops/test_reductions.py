@@ -204,3 +204,22 @@ def test_lengths_may_be_dynamic():
 def test_errors(call, error, message):
     with pytest.raises(error, match=message):
         call(Tensor([[0.0, 1, 2], [3, 4, 5]]))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int64, np.uint64, np.float16, np.float32, np.float64])
+@pytest.mark.parametrize("length", [1, 31, 32, 1000, 70_000])
+def test_long_lines_with_ties_are_ordered_and_searched_as_in_numpy(dtype, length):
+    random = np.random.default_rng(0)
+    if np.issubdtype(dtype, np.integer):
+        limits = np.iinfo(dtype)
+        pools = [[limits.min, limits.max, 0, 1, 5], range(100)]
+    else:
+        pools = [[NAN, -NAN, INF, -INF, 0.0, -0.0, 1], random.normal(size=100)]
+    for pool in pools:
+        array = random.choice(np.array(pool, dtype), length)
+        x, ordered = Tensor(array), np.sort(array)
+        assert mint.argsort(x).tolist() == np.argsort(array, kind="stable").tolist()
+        assert (ops.argmax(x).item(), ops.argmin(x).item()) == (array.argmax(), array.argmin())
+        for side in ("left", "right"):
+            found = ops.searchsorted(Tensor(ordered), x[:50], side=side)
+            assert found.tolist() == np.searchsorted(ordered, array[:50], side).tolist()

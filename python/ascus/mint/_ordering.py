@@ -10,7 +10,7 @@ from ascus.ops._adapt import as_int, checked_tensor
 from ascus.ops._histograms import histogram, occurrences
 from ascus.ops._quantiles import lines_of, ranked
 from ascus.ops._selection import flattened
-from ascus.ops._sorting import first_in_order
+from ascus.ops._sorting import first_in_order, order_of
 from ascus.ops._unique import distinct
 
 __all__ = [
@@ -29,7 +29,8 @@ def sort(input: Tensor, *, dim: int = -1, descending: bool = False, stable: bool
 
 def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Tensor:
     """The positions that would sort `dim`."""
-    return sort(input, dim=dim, descending=descending, stable=stable)[1]
+    _arguments.flag("argsort", "stable", stable)
+    return order_of("argsort", input, dim, descending)
 
 
 def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Pair:

@@ -37,11 +37,13 @@ def ranked(
 def _middle(op: str, x: Tensor, axis: int, keepdims: bool, ignores_nan: bool) -> tuple[Tensor, Tensor]:
     x, axis, keepdims = lines_of(op, x, axis, keepdims)
     length = x.shape[axis]
-    numbers = length - _core.sum(_core.isnan(x), (axis,), True)
     order = _core.argsort(x, axis, False, (length + 1) // 2)
-    position = _core.take_along_axis(order, _core.maximum(numbers - 1, 0) // 2, axis)
-    if not ignores_nan and x.is_floating_point():
-        position = _core.where(numbers < length, _core.argmax(x, axis, True), position)
+    if ignores_nan:
+        numbers = length - _core.sum(_core.isnan(x), (axis,), True)
+        position = _core.take_along_axis(order, _core.maximum(numbers - 1, 0) // 2, axis)
+    else:
+        peak, at_peak = elements_at(x, _core.argmax(x, axis, True), axis, True)
+        position = _core.where(_core.isnan(peak), at_peak, _core.narrow(order, axis, (length - 1) // 2, 1))
     return elements_at(x, position, axis, keepdims)
 
 

@@ -70,7 +70,9 @@ class _Cumulative(Primitive):
         )
 
     def _run(self, scan: Scan, x: Tensor, axis: int | Tensor, of_nothing: float) -> Tensor:
-        axis = positive_axis(self.name, x, as_int(_arguments.of_type(self.name, "axis", axis, Integral, Tensor)))
+        axis = positive_axis(
+            self.name, x, as_int(_arguments.of_type(self.name, "axis", axis, Integral, Tensor))
+        )
         if not self.exclusive or x.shape[axis] == 0:
             return scan(x, axis, self.reverse)
         totals = scan(_core.narrow(x, axis, int(self.reverse), x.shape[axis] - 1), axis, self.reverse)

@@ -11,19 +11,23 @@ from ascus.ops._primitive import Primitive
 __all__ = ["Sort", "TopK", "argsort", "msort", "sort", "top_k", "topk"]
 
 
+def order_of(op: str, x: Tensor, axis: int, descending: bool, count: int | None = None) -> Tensor:
+    """The Int64 positions of the first `count` elements in order. A scalar counts as a vector of one."""
+    _arguments.flag(op, "the direction", descending)
+    if checked_tensor(op, x).ndim == 0:
+        positions = order_of(op, _core.reshape(x, (1,)), axis, descending, count)
+        return _core.reshape(positions, ()) if positions.size else positions
+    axis = positive_axis(op, x, axis if type(axis) is int else _arguments.integer(op, "axis", axis))
+    return _core.argsort(x, axis, descending, x.shape[axis] if count is None else count)
+
+
 def first_in_order(
     op: str, x: Tensor, axis: int, descending: bool, count: int | None = None
 ) -> tuple[Tensor, Tensor]:
-    """The first `count` elements in order, and their Int64 positions. A scalar counts as a vector of one."""
-    _arguments.flag(op, "the direction", descending)
-    axis = _arguments.integer(op, "axis", axis)
-    if checked_tensor(op, x).ndim == 0:
-        values, positions = first_in_order(op, _core.reshape(x, (1,)), axis, descending, count)
-        if count == 0:
-            return values, positions
-        return _core.reshape(values, ()), _core.reshape(positions, ())
-    axis = positive_axis(op, x, axis)
-    positions = _core.argsort(x, axis, descending, x.shape[axis] if count is None else count)
+    """The elements at `order_of`, and those positions."""
+    positions = order_of(op, x, axis, descending, count)
+    if x.ndim == 0:
+        return _core.gather(_core.reshape(x, (1,)), positions, 0), positions
     return _core.take_along_axis(x, positions, axis), positions
 
 
@@ -35,7 +39,7 @@ def sort(input_x: Tensor, axis: int = -1, descending: bool = False) -> tuple[Ten
 
 def argsort(input: Tensor, axis: int = -1, descending: bool = False) -> Tensor:
     """The Int32 positions that would sort an axis."""
-    return sort(input, axis, descending)[1]
+    return _core.cast(order_of("argsort", input, axis, descending), dtypes.int32)
 
 
 def msort(input: Tensor) -> Tensor:

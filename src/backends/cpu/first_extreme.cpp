@@ -23,19 +23,36 @@ bool beats(T value, T best) {
 }
 
 template <bool Largest, class T>
+std::int64_t find_in_row(const T* values, std::int64_t length) {
+  constexpr std::int64_t kBlock = 16;
+  std::int64_t position = 0;
+  for (std::int64_t start = 0; start < length && !std::isnan(values[position]); start += kBlock) {
+    T best = values[position];
+    if (start + kBlock <= length) {
+      // Most blocks hold nothing better, which a loop without branches finds out many elements at a time.
+      int worse = 0;
+#pragma GCC unroll 1
+      for (std::int64_t i = 0; i < kBlock; ++i)
+        worse += static_cast<int>(Largest ? values[start + i] <= best : values[start + i] >= best);
+      if (worse == kBlock) continue;
+    }
+    for (std::int64_t i = start; i < std::min(start + kBlock, length); ++i) {
+      if (!beats<Largest>(values[i], best)) continue;
+      best = values[i];
+      position = i;
+    }
+  }
+  return position;
+}
+
+template <bool Largest, class T>
 void find(const T* values, std::int64_t* positions, std::int64_t length, std::int64_t step,
           std::int64_t width) {
-  std::fill_n(positions, width, 0);
-  if (width == 1) {
-    T best = values[0];
-    for (std::int64_t i = 1; i < length; ++i) {
-      if (!beats<Largest>(values[i * step], best)) [[likely]]
-        continue;
-      best = values[i * step];
-      *positions = i;
-    }
+  if (step == 1) {
+    *positions = find_in_row<Largest>(values, length);
     return;
   }
+  std::fill_n(positions, width, 0);
   std::array<T, kBundle> bests;
   std::copy_n(values, width, bests.begin());
   for (std::int64_t i = 1; i < length; ++i) {

@@ -1,7 +1,8 @@
+#include <hwy/contrib/sort/vqsort.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <limits>
 #include <span>
 #include <vector>
 
@@ -18,7 +19,7 @@ namespace {
 /// dtype of up to four bytes, only the high half is used.
 using Key = std::uint64_t;
 constexpr Key kHighestBit = Key{1} << 63;
-constexpr Key kNaN = std::numeric_limits<Key>::max();
+constexpr Key kLowHalf = 0xFFFFFFFF;
 
 template <class T>
 Key key_of(T value) {
@@ -33,8 +34,9 @@ Key key_of(T value) {
     using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
     // Adding zero makes a negative zero positive.
     const auto bits = std::bit_cast<Bits>(value + T{0});
-    const Bits ordered = value < 0 ? ~bits : bits | Bits{1} << (8 * sizeof(T) - 1);
-    return std::isnan(value) ? kNaN : key_of(ordered);
+    constexpr int kSign = 8 * sizeof(T) - 1;
+    const Bits ordered = bits ^ (-(bits >> kSign) | Bits{1} << kSign);
+    return key_of<Bits>(ordered | -static_cast<Bits>(std::isnan(value)));
   }
 }
 
@@ -45,35 +47,65 @@ KeyReader key_reader(DType dtype) {
   return visit_numeric(dtype, []<class T>() -> KeyReader {
     return [](const std::byte* data, std::int64_t start, std::int64_t step, std::span<Key> keys) {
       const T* const line = reinterpret_cast<const T*>(data) + start;
+      if (step == 1) {
+        std::transform(line, line + keys.size(), keys.begin(), [](T value) { return key_of(value); });
+        return;
+      }
       for (std::int64_t i = 0; i < std::ssize(keys); ++i) keys[i] = key_of(line[i * step]);
     };
   });
 }
 
+bool is_less(Key a, Key b) { return a < b; }
+bool is_less(const hwy::uint128_t& a, const hwy::uint128_t& b) {
+  return a.hi == b.hi ? a.lo < b.lo : a.hi < b.hi;
+}
+
 /// Puts the `count` least first, in order.
 template <class Item>
 void sort_first(std::span<Item> items, std::int64_t count) {
+  const auto less = [](const Item& a, const Item& b) { return is_less(a, b); };
   // A heap of a few is seldom disturbed, and then costs one comparison an item.
   if (count * 64 < std::ssize(items))
-    return std::partial_sort(items.begin(), items.begin() + count, items.end());
-  if (count < std::ssize(items)) std::nth_element(items.begin(), items.begin() + count, items.end());
-  std::sort(items.begin(), items.begin() + count);
+    return std::partial_sort(items.begin(), items.begin() + count, items.end(), less);
+  if (items.size() < 32) return std::sort(items.begin(), items.end(), less);
+  thread_local const hwy::Sorter sorter;
+  sorter(items.data(), items.size(), hwy::SortAscending());
+}
+
+/// Moves wide keys into their high halves, if they differ by little enough.
+bool narrowed(std::span<Key> keys) {
+  const auto [least, most] = std::ranges::minmax(keys);
+  if (most - least > kLowHalf) return false;
+  for (Key& key : keys) key = (key - least) << 32;
+  return true;
 }
 
 /// Overwrites the first `count` keys with the positions of the least. Ties go by position, so the sort is
 /// stable.
 void rank_keys(std::span<Key> keys, std::int64_t count, bool is_narrow) {
-  constexpr Key kLowHalf = 0xFFFFFFFF;
-  if (is_narrow && keys.size() <= kLowHalf) {
+  if (keys.size() <= kLowHalf && (is_narrow || narrowed(keys))) {
     for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = (keys[i] & ~kLowHalf) | i;
     sort_first(keys, count);
     for (Key& key : keys.first(count)) key &= kLowHalf;
     return;
   }
-  std::vector<std::pair<Key, Key>> pairs(keys.size());
-  for (std::size_t i = 0; i < keys.size(); ++i) pairs[i] = {keys[i], i};
+  std::vector<hwy::uint128_t> pairs(keys.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) pairs[i] = {.lo = i, .hi = keys[i]};
   sort_first(std::span(pairs), count);
-  for (std::int64_t i = 0; i < count; ++i) keys[i] = pairs[i].second;
+  for (std::int64_t i = 0; i < count; ++i) keys[i] = pairs[i].lo;
+}
+
+/// How many of the `length` ascending elements of `row` have keys below `key`; with `right`, not above it.
+template <class T>
+std::int64_t count_before(const T* row, std::int64_t length, Key key, bool right) {
+  std::int64_t low = 0;
+  // The outcome of a comparison is unpredictable, so it is added in and not branched on.
+  for (; length > 0; length /= 2) {
+    const Key middle = key_of(row[low + length / 2]);
+    low += (length - length / 2) & -static_cast<std::int64_t>(right ? middle <= key : middle < key);
+  }
+  return low;
 }
 
 /// A kernel that turns the keys of each line of its input into that line's positions, in place.
@@ -109,12 +141,15 @@ KernelPtr lower(const ArgSort& primitive, Lowering& lowering) {
 }
 
 KernelPtr lower(const RunningExtreme& primitive, Lowering& lowering) {
-  const bool has_nan = is_floating(lowering.inputs[0].type.dtype);
+  const DType dtype = lowering.inputs[0].type.dtype;
+  const bool has_nan = is_floating(dtype);
+  const Key nan = dtype == DType::Float64 ? ~Key{0} : ~kLowHalf;
   return by_line(lowering, primitive.axis, 2, [=, largest = primitive.largest](std::span<Key> keys) {
     Key best = 0;
     Key position = 0;
     for (std::size_t i = 0; i < keys.size(); ++i) {
-      const Key merit = largest || (has_nan && keys[i] == kNaN) ? keys[i] : ~keys[i];
+      const Key in_order = largest ? keys[i] : ~keys[i];
+      const Key merit = has_nan && keys[i] == nan ? ~Key{0} : in_order;
       if (merit >= best) position = i;
       best = std::max(best, merit);
       keys[i] = position;
@@ -128,22 +163,16 @@ KernelPtr lower(const SearchSorted& primitive, Lowering& lowering) {
   const std::int64_t length = lowering.inputs[0].type.shape.back();
   const std::int64_t per_row = values.shape.back();
   const std::int64_t count = element_count(values.shape);
-  return make_kernel([=, right = primitive.right, read = key_reader(values.dtype)](std::byte* const* operands,
-                                                                                   std::byte* /*scratch*/) {
-    parallel_for(count, grain_for(32), [&](std::int64_t first, std::int64_t last) {
-      const std::span<Key> results(elements<Key>(operands[2]) + first, last - first);
-      read(operands[1], first, 1, results);
-      for (std::int64_t i = first; i < last; ++i) {
-        std::int64_t low = 0;
-        for (std::int64_t high = length; low < high;) {
-          const std::int64_t middle = (low + high) / 2;
-          Key key = 0;
-          read(operands[0], i / per_row * length + middle, 1, {&key, 1});
-          const bool is_before = right ? key <= results[i - first] : key < results[i - first];
-          (is_before ? low : high) = is_before ? middle + 1 : middle;
+  return visit_numeric(values.dtype, [&]<class T>() {
+    return make_kernel([=, right = primitive.right](std::byte* const* operands, std::byte* /*scratch*/) {
+      parallel_for(count, grain_for(32), [&](std::int64_t first, std::int64_t last) {
+        for (std::int64_t i = first; i < last;) {
+          const T* const row = elements<T>(operands[0]) + i / per_row * length;
+          for (const std::int64_t end = std::min(last, (i / per_row + 1) * per_row); i < end; ++i)
+            elements<std::int64_t>(operands[2])[i] =
+                count_before(row, length, key_of(elements<T>(operands[1])[i]), right);
         }
-        results[i - first] = low;
-      }
+      });
     });
   });
 }

@@ -5,7 +5,6 @@
 #include <boost/random/normal_distribution.hpp>
 #include <boost/random/poisson_distribution.hpp>
 #include <boost/random/uniform_01.hpp>
-#include <boost/random/uniform_int_distribution.hpp>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -75,8 +74,12 @@ double draw_normal_between(Bits& bits, double low, double high) {
   return restricted_quantile(boost::random::uniform_01<>()(bits), low, high);
 }
 
+/// The whole part of the span times a fraction of 128 bits. Its bias is below 2^-64, and it needs no
+/// division.
 std::uint64_t draw_integer(Bits& bits, std::uint64_t low, std::uint64_t last) {
-  return low + boost::random::uniform_int_distribution<std::uint64_t>(0, last - low)(bits);
+  const __uint128_t span = __uint128_t{last - low} + 1;
+  const __uint128_t carry = span * bits() >> 64;
+  return low + static_cast<std::uint64_t>((span * bits() + carry) >> 64);
 }
 
 template <class T>
