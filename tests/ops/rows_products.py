@@ -56,6 +56,8 @@ PRODUCTS = [
     Op(ops.trace, np.trace, real(N, 4), kinds="ifc"),
     Op(ops.vander, lambda x: np.vander(x, 4), real(N), 4, kinds="if"),
     Op(ops.TridiagonalMatMul(), tridiagonal_product, real(N, 1, 4), real(N, 1, 4), real(N, 1, 4), real(N, 4, 2), kinds="fc"),
+    Op(mint.addbmm, lambda x, a, b: x + (a @ b).sum(0), real(5), real(2, N, 4), real(2, 4, 5)),
+    Op(mint.einsum, np.trace, "ii", real(4, 4)),
     Op(mint.bmm, np.matmul, real(N, 2, 4), real(N, 4, 5)),
     Op(mint.baddbmm, lambda x, a, b: x + 3 * a @ b, real(5), real(N, 2, 4), real(N, 4, 5), alpha=3),
     Op(mint.mv, np.matmul, X, real(7)),

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ascus import _arguments, _core, ops
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
-from ascus.ops import _solvers, addbmm, addmm, addmv, cross, einsum, inverse, matmul, mm, outer
+from ascus.ops import _solvers, addmm, addmv, cross, inverse, matmul, mm, outer
 from ascus.ops._adapt import Axes, checked_tensor
-from ascus.ops._products import require_matching_batches
+from ascus.ops._einsum import summation
+from ascus.ops._matrices import require_rank
 
 __all__ = [
     "addbmm", "addmm", "addmv", "baddbmm", "bmm", "cdist", "cross", "dot", "einsum", "inverse", "matmul",
@@ -15,15 +18,32 @@ __all__ = [
 ]  # fmt: skip
 
 
+def einsum(equation: str | Tensor, *operands: Any) -> Tensor:
+    """`ops.einsum`, except that a single number comes as a scalar."""
+    return summation(equation, *operands)
+
+
+def _require_matching_batches(op: str, batch1: Tensor, batch2: Tensor) -> None:
+    require_rank(op, "three axes", range(3, 4), batch1, batch2)
+    if batch1.shape[::2] != batch2.shape[:2]:
+        raise ValueError(f"{op}: cannot multiply the batches of shapes {batch1.shape} and {batch2.shape}")
+
+
+def addbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
+    """`beta * input + alpha * bmm(batch1, batch2).sum(0)`."""
+    _require_matching_batches("addbmm", batch1, batch2)
+    return ops.addbmm(input, batch1, batch2, beta=beta, alpha=alpha)
+
+
 def bmm(input: Tensor, mat2: Tensor) -> Tensor:
     """The products of two batches, of as many matrices each."""
-    require_matching_batches("bmm", input, mat2)
+    _require_matching_batches("bmm", input, mat2)
     return _core.matmul(input, mat2)
 
 
 def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
     """`beta * input + alpha * bmm(batch1, batch2)`."""
-    require_matching_batches("baddbmm", batch1, batch2)
+    _require_matching_batches("baddbmm", batch1, batch2)
     return ops.baddbmm(input, batch1, batch2, beta, alpha)
 
 

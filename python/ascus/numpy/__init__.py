@@ -7,6 +7,7 @@ from math import nan as nan
 from math import pi as pi
 
 from ascus import compat as _compat
+from ascus.numpy import fft as fft
 from ascus.numpy._applying import *
 from ascus.numpy._assembly import *
 from ascus.numpy._calculus import *

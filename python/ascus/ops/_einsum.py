@@ -142,11 +142,8 @@ def _cheapest_pair(factors: Sequence[_Factor], sizes: dict[str, int]) -> tuple[i
     return (0, 1) if len(factors) == 2 else min(combinations(range(len(factors)), 2), key=cost)
 
 
-def einsum(equation: str | Tensor, *operands: Any) -> Tensor:
-    """A sum of products in Einstein's notation, such as `einsum("bij,bjk->bik", a, b)`.
-
-    Labels may also be lists of integers: `einsum(a, [0, 1], b, [1, 2], [0, 2])`.
-    """
+def summation(equation: str | Tensor, *operands: Any) -> Tensor:
+    """`einsum`, with a scalar where the result has no labels."""
     tensors: Sequence[Tensor] = operands
     if isinstance(equation, Tensor):
         equation, tensors = _from_sublists((equation, *operands))
@@ -168,6 +165,16 @@ def einsum(equation: str | Tensor, *operands: Any) -> Tensor:
         factors.insert(first, _product(a, b, output + "".join(factor.labels for factor in factors)))
     result, labels = _summed(factors[0], [label for label in factors[0].labels if label not in output])
     return _core.cast(_core.transpose(result, [labels.index(label) for label in output]), tensors[0].dtype)
+
+
+def einsum(equation: str | Tensor, *operands: Any) -> Tensor:
+    """A sum of products in Einstein's notation, such as `einsum("bij,bjk->bik", a, b)`.
+
+    Labels may also be lists of integers: `einsum(a, [0, 1], b, [1, 2], [0, 2])`. A single number comes
+    as a vector of length one.
+    """
+    result = summation(equation, *operands)
+    return result if result.ndim else _core.expand_dims(result, 0)
 
 
 class Einsum(Primitive):

@@ -117,6 +117,22 @@ def ormqr(input: Tensor, tau: Tensor, other: Tensor, left: bool = True, transpos
     return result if left else adjoint(result)
 
 
+def _oriented(u: Tensor, v: Tensor) -> list[Tensor]:
+    """Real singular vectors with the signs that make each column of `v` positive where it is largest.
+
+    LAPACK's own signs differ from one build, and one precision, to the next.
+    """
+    side = min(u.shape[-1], v.shape[-1])
+    if v.is_complex() or side == 0:
+        return [u, v]
+    paired = _core.stop_gradient(v[..., :side])
+    flipped = _core.take_along_axis(paired, _core.argmax(_core.abs(paired), -2, True), -2) < 0
+    others = [0] * (v.ndim - 1)
+    return [
+        _core.where(_core.pad(flipped, [*others, 0], [*others, x.shape[-1] - side]), -x, x) for x in (u, v)
+    ]
+
+
 def svd(input: Tensor, full_matrices: bool = False, compute_uv: bool = True) -> Tensor | tuple[Tensor, ...]:
     """The singular values `s`, descending, and with `compute_uv` also `u` and `v`: `input = u * s @ v.H`.
 
@@ -128,7 +144,7 @@ def svd(input: Tensor, full_matrices: bool = False, compute_uv: bool = True) -> 
         input, kind if _arguments.flag("svd", "compute_uv", compute_uv) else kinds.Omitted
     )
     values = _core.cast(values, input.dtype)
-    return (values, *vectors) if vectors else values
+    return (values, *_oriented(*vectors)) if vectors else values
 
 
 def eig(A: Tensor) -> tuple[Tensor, ...]:

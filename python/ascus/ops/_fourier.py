@@ -83,10 +83,11 @@ def _from_real(op: str, x: Tensor, s: Several, dim: Several, *, norm: str | None
     if x.is_complex():
         raise TypeError(f"{op}: expected real numbers, but got {x.dtype}")
     power = _power(op, norm, inverse)
-    x = _core.copy(_core.narrow(_along_axis(x, last, length, inverse, power), last, 0, length // 2 + 1))
+    x = _core.narrow(_along_axis(x, last, length, False, power), last, 0, length // 2 + 1)
     for axis, size in others:
-        x = _along_axis(x, axis, size, inverse, power)
-    return x
+        x = _along_axis(x, axis, size, False, power)
+    # For a real signal, the two directions give conjugates.
+    return _core.conj(x) if inverse else x.contiguous()
 
 
 def _to_real(op: str, x: Tensor, s: Several, dim: Several, *, norm: str | None, inverse: bool) -> Tensor:

@@ -102,14 +102,10 @@ def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, beta: float = 1, alph
     return _scaled_sum("baddbmm", input, bmm, batch1, batch2, beta, alpha)
 
 
-def require_matching_batches(op: str, batch1: Tensor, batch2: Tensor) -> None:
-    """Raises unless both hold as many matrices, along one axis, and these can be multiplied."""
-    require_rank(op, "three axes", range(3, 4), batch1, batch2)
-    if batch1.shape[::2] != batch2.shape[:2]:
-        raise ValueError(f"{op}: cannot multiply the batches of shapes {batch1.shape} and {batch2.shape}")
-
-
 def _summed_products(batch1: Tensor, batch2: Tensor) -> Tensor:
+    if batch1.ndim != 3 or batch2.ndim != 3 or batch1.shape[::2] != batch2.shape[:2]:
+        return _core.sum(bmm(batch1, batch2), (0,))
+    # As one product, no batch of results is stored.
     count, rows, depth = batch1.shape
     side_by_side = _core.reshape(_core.swapaxes(batch1, 0, 1), (rows, count * depth))
     return _core.matmul(side_by_side, _core.reshape(batch2, (count * depth, batch2.shape[2])))
@@ -117,7 +113,6 @@ def _summed_products(batch1: Tensor, batch2: Tensor) -> Tensor:
 
 def addbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
     """`beta * input + alpha * bmm(batch1, batch2).sum(0)`."""
-    require_matching_batches("addbmm", batch1, batch2)
     return _scaled_sum("addbmm", input, _summed_products, batch1, batch2, beta, alpha)
 
 

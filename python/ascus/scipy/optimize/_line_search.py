@@ -38,8 +38,9 @@ def dot(a: Tensor, b: Tensor) -> float:
 class LineSearchResults(NamedTuple):
     """The step `a_k`, with the value `f_k` and the gradient `g_k` there.
 
-    `status` is 0, or 1 if a bracket held no fit step, or 3 if `maxiter` doublings found no bracket. `nit`
-    counts those, `k` is one more, and `nfev` and `ngev` count evaluations.
+    `status` is 0, or 1 if the direction leads uphill or a bracket held no fit step, or 3 if `maxiter`
+    doublings found no bracket. After a failure the step is the best that was tried. `nit` counts the
+    doublings, `k` is one more, and `nfev` and `ngev` count evaluations.
     """
 
     failed: bool
@@ -132,7 +133,7 @@ class Line:
         """The first step expects to gain as much as was gained since `earlier_value`, and is at most one."""
         best, step, status, count = self._start, 1.0, _OUT_OF_ITERATIONS, 0
         if not best.slope < 0:
-            status = _NO_STEP_IN_BRACKET
+            best, status, count = self._try(step), _NO_STEP_IN_BRACKET, 1
         elif earlier_value is not None and earlier_value > best.value:
             step = min(step, 2.02 * (best.value - earlier_value) / best.slope) or step
         while status == _OUT_OF_ITERATIONS and count < most_doublings:

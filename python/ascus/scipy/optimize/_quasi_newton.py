@@ -96,7 +96,8 @@ def descend(
         direction = -inverse.times(gradient)
         found = Line(objective, x, direction, (value, gradient)).search(earlier_value, line_search_maxiter)
         move, change = direction * found.a_k, found.g_k - gradient
-        x, earlier_value, value, gradient, count = x + move, value, found.f_k, found.g_k, count + 1
+        if not found.failed or found.f_k < value:
+            x, earlier_value, value, gradient, count = x + move, value, found.f_k, found.g_k, count + 1
         if found.failed:
             status = _LINE_SEARCH_FAILED + found.status
             break
