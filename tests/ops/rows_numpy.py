@@ -109,7 +109,7 @@ CREATION = [
     same("geomspace", [[1], [2]], positive(N), 4, kinds="if"),
     same("meshgrid", real(2), real(3), ROW, kinds="if"),
     same("meshgrid", real(2), real(3), sparse=True, indexing="ij"),
-    same("indices", (2, 3)),
+    Op(mnp.indices, lambda: list(np.indices((2, 3))), (2, 3)),
     same("ix_", indices(2, below=4), indices(3, below=4)),
     *each("bartlett blackman hamming hanning", 7),
     *each("eye tri", 3, 5, -1),

@@ -119,13 +119,11 @@ def meshgrid(*xi: Tensor, sparse: bool = False, indexing: str = "xy") -> list[Te
 
 def indices(
     dimensions: Sequence[int], dtype: DTypeLike = dtypes.int32, sparse: bool = False
-) -> Tensor | list[Tensor]:
-    """The coordinates of every element of a shape: stacked, or with `sparse` in tensors that broadcast."""
+) -> list[Tensor]:
+    """A tensor for each coordinate of the elements of a shape; with `sparse`, they only broadcast to it."""
     sizes = as_ints(_arguments.of_type("indices", "dimensions", dimensions, list, tuple))
     grid = _grid([_core.cast(_core.iota(size), as_dtype(dtype)) for size in sizes], sparse)
-    if sparse:
-        return grid
-    return _core.stack(grid, 0) if grid else _core.full((0,), as_dtype(dtype), 0)
+    return [_core.copy(x) for x in grid]
 
 
 def ix_(*args: Tensor) -> tuple[Tensor, ...]:
