@@ -1,5 +1,6 @@
 """Checks of the settings that layers, optimizers and initializers are built with."""
 
+from functools import cache
 from numbers import Integral, Real
 from typing import TypeVar
 
@@ -17,21 +18,28 @@ def of_type(owner: str, name: str, value: T, *types: type) -> T:
 
 def flag(owner: str, name: str, value: bool) -> bool:
     """`value`, if it is a bool."""
-    return of_type(owner, name, value, bool)
+    return value if type(value) is bool else of_type(owner, name, value, bool)
 
 
 def integer(owner: str, name: str, value: int, at_least: int | None = None) -> int:
     """`value` as a Python int."""
-    of_type(owner, name, value, Integral)
+    if type(value) is not int:  # A test against an abstract class takes as long as a small op.
+        of_type(owner, name, value, Integral)
     if at_least is not None and value < at_least:
         raise ValueError(f"{owner}: {name} must be at least {at_least}, but got {value}")
     return int(value)
 
 
+@cache
+def _ends(interval: str) -> tuple[float, ...]:
+    return tuple(map(float, interval[1:-1].split(",")))
+
+
 def number(owner: str, name: str, value: float, interval: str = "(-inf, inf)") -> float:
     """`value` as a Python float, if it lies in `interval`, which is written like "[0, 1)"."""
-    of_type(owner, name, value, Real)
-    low, high = map(float, interval[1:-1].split(","))
+    if type(value) is not float:
+        of_type(owner, name, value, Real)
+    low, high = _ends(interval)
     above = value >= low if interval[0] == "[" else value > low
     below = value <= high if interval[-1] == "]" else value < high
     if not (above and below):

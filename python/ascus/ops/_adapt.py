@@ -24,6 +24,14 @@ def as_int(value: SupportsIndex) -> int:
 
 def as_ints(values: Ints) -> tuple[int, ...]:
     """One integer or several, as a tuple."""
+    # Nearly every small op comes through here, and the general test for a sequence is slow.
+    if type(values) is int:
+        return (values,)
+    if type(values) is tuple or type(values) is list:
+        for value in values:
+            if type(value) is not int:
+                return tuple(map(as_int, values))
+        return tuple(values)
     listed: Any = values
     if isinstance(values, (Tensor, np.ndarray)) and values.ndim > 0:
         listed = list(values) if isinstance(values, Tensor) and not values._is_concrete() else values.tolist()
@@ -47,9 +55,10 @@ def as_axes(op: str, x: Tensor, axes: Axes) -> Sequence[int]:
 
 def positive_axis(op: str, x: Tensor, axis: int) -> int:
     """An axis of `x`, counted from the start."""
-    if not -checked_tensor(op, x).ndim <= index(axis) < x.ndim:
+    rank = checked_tensor(op, x).ndim
+    if not -rank <= index(axis) < rank:
         raise ValueError(f"{op}: a tensor of shape {x.shape} has no axis {axis}")
-    return index(axis) % x.ndim
+    return index(axis) % rank
 
 
 def as_tensor(value: Operand, dtype: dtypes.Type) -> Tensor:
