@@ -171,8 +171,21 @@ Tensor real_or_complex(std::string_view name, Routine routine, const Tensor& x) 
   return call_routine(routine, name, {x}, [](const Site& at) { return Slope(at.x[0]); });
 }
 
-Tensor logarithm(Routine routine, std::string_view name, const Tensor& x, double log_base, Slope slope) {
-  return is_complex(x.dtype()) ? log(x) / log_base : call_real_routine(routine, name, {x}, slope);
+Tensor log2_slope(const Tensor& x) { return std::numbers::log2e / x; }
+Tensor log10_slope(const Tensor& x) { return std::numbers::log10e / x; }
+
+/// A natural logarithm, rescaled, misses the exact results unless it has digits to spare. Doubles have none.
+template <const double& LogOfE, Tensor (*Slope)(const Tensor&)>
+Tensor logarithm(std::string_view name, Routine routine, const Tensor& x) {
+  static const ElementwiseFunction op(
+      name, Domain::Inexact,
+      [](Scalar a) {
+        const Scalar wide = is_complex(a.dtype()) ? a : convert(a, DType::Float64);
+        return convert(emit(Log, wide) * LogOfE, a.dtype());
+      },
+      with_slope<Slope>());
+  if (x.dtype() != DType::Float64) return op(x);
+  return call_routine(routine, name, {x}, [](const Site& at) { return Slope(at.x[0]); });
 }
 
 }  // namespace
@@ -195,14 +208,9 @@ Tensor sinc(const Tensor& x) {
   return op(x);
 }
 
-Tensor log2(const Tensor& x) {
-  return logarithm(Routine::Log2, "log2", x, ln2,
-                   [](const Site& at) { return std::numbers::log2e / at.x[0]; });
-}
-
+Tensor log2(const Tensor& x) { return logarithm<std::numbers::log2e, log2_slope>("log2", Routine::Log2, x); }
 Tensor log10(const Tensor& x) {
-  return logarithm(Routine::Log10, "log10", x, std::numbers::ln10,
-                   [](const Site& at) { return std::numbers::log10e / at.x[0]; });
+  return logarithm<std::numbers::log10e, log10_slope>("log10", Routine::Log10, x);
 }
 
 Tensor atan2(const Tensor& y, const Tensor& x) {

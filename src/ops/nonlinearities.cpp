@@ -18,10 +18,13 @@ constexpr double kFastGeluRate = 1.702;
 
 class Clamp final : public Elementwise {
  public:
-  Clamp(bool has_low, bool has_high) : has_low_(has_low), has_high_(has_high) {}
+  Clamp(bool has_low, bool has_high, bool is_flat_at_bounds)
+      : has_low_(has_low), has_high_(has_high), is_flat_at_bounds_(is_flat_at_bounds) {}
 
   std::string_view name() const override { return "clamp"; }
-  Attributes attributes() const override { return {{"low", has_low_}, {"high", has_high_}}; }
+  Attributes attributes() const override {
+    return {{"low", has_low_}, {"high", has_high_}, {"flat_at_bounds", is_flat_at_bounds_}};
+  }
   DType result_type(Inputs inputs) const override { return inputs[0].dtype(); }
 
   Scalar formula(std::span<const Scalar> x) const override {
@@ -38,8 +41,9 @@ class Clamp final : public Elementwise {
         gradients[bound] = sum_to(where(applies, g, scalar_like(g, 0)), in[bound].shape());
       g = filled(g, applies, 0);
     };
-    if (has_high_) divert(in.size() - 1, greater(has_low_ ? maximum(in[0], in[1]) : in[0], in.back()));
-    if (has_low_) divert(1, less(in[0], in[1]));
+    const auto beyond = is_flat_at_bounds_ ? greater_equal : greater;
+    if (has_high_) divert(in.size() - 1, beyond(has_low_ ? maximum(in[0], in[1]) : in[0], in.back()));
+    if (has_low_) divert(1, beyond(in[1], in[0]));
     if (backward.wanted[0]) gradients[0] = sum_to(g, in[0].shape());
     return gradients;
   }
@@ -47,6 +51,24 @@ class Clamp final : public Elementwise {
  private:
   bool has_low_;
   bool has_high_;
+  bool is_flat_at_bounds_;
+};
+
+/// Takes `x`, then what stands in for NaN, for plus infinity and for minus infinity.
+class NanToNum final : public Elementwise {
+ public:
+  std::string_view name() const override { return "nan_to_num"; }
+  DType result_type(Inputs inputs) const override { return inputs[0].dtype(); }
+
+  Scalar formula(std::span<const Scalar> x) const override {
+    const Scalar bounded = select(x[0] == kInfinity, x[2], select(x[0] == -kInfinity, x[3], x[0]));
+    return select(emit(Equal, x[0], x[0]), bounded, x[1]);
+  }
+
+  Tensors vjp(const Backward& backward) const override {
+    const Tensor& g = backward.cotangent();
+    return {where(isfinite(backward.inputs[0]), g, scalar_like(g, 0)), {}, {}, {}};
+  }
 };
 
 Tensor between(const Tensor& x, double low, double high) {
@@ -88,7 +110,7 @@ Tensor left_half(const Tensor& x) { return clamp(x, {}, scalar_like(x, 0)); }
 
 }  // namespace
 
-Tensor clamp(const Tensor& x, const Tensor& low, const Tensor& high) {
+Tensor clamp(const Tensor& x, const Tensor& low, const Tensor& high, bool is_flat_at_bounds) {
   Tensors operands{x};
   DType dtype = x.dtype();
   for (const Tensor* bound : {&low, &high}) {
@@ -100,7 +122,21 @@ Tensor clamp(const Tensor& x, const Tensor& low, const Tensor& high) {
   if (dtype == DType::String || is_complex(dtype))
     throw TypeError("clamp: is not defined for {} tensors", dtype);
   for (Tensor& operand : operands) operand = cast(operand, dtype);
-  return ascus::bind(*std::make_shared<Clamp>(static_cast<bool>(low), static_cast<bool>(high)), operands)[0];
+  return ascus::bind(
+      *std::make_shared<Clamp>(static_cast<bool>(low), static_cast<bool>(high), is_flat_at_bounds),
+      operands)[0];
+}
+
+Tensor nan_to_num(const Tensor& x, double nan, double highest, double lowest) {
+  require_floating(x, "nan_to_num");
+  return apply<NanToNum>({x, scalar_like(x, nan), scalar_like(x, highest), scalar_like(x, lowest)});
+}
+
+Tensor sign_or_zero(const Tensor& x) {
+  static const ElementwiseFunction op(
+      "sign_or_zero", Domain::Real,
+      [](Scalar a) { return select(a > 0, a.like(1), select(a < 0, a.like(-1), a.like(0))); }, kNoDerivative);
+  return op(x);
 }
 
 Tensor leaky_relu(const Tensor& x, const Tensor& slope) {

@@ -2,12 +2,17 @@
 
 #include "core/tensor.h"
 
-// Activations, each one elementwise op. At infinite arguments, they and their slopes take their limits.
+// Activations and other piecewise functions, each one elementwise op. At infinite arguments, they and their
+// slopes take their limits.
 
 namespace ascus {
 
-/// Either bound may be absent. At a bound the gradient goes to `x`; where they cross, `high` wins.
-Tensor clamp(const Tensor& x, const Tensor& low, const Tensor& high);
+/// Either bound may be absent; where they cross, `high` wins. At a bound the gradient goes to `x`, unless
+/// `is_flat_at_bounds`.
+Tensor clamp(const Tensor& x, const Tensor& low, const Tensor& high, bool is_flat_at_bounds = false);
+Tensor nan_to_num(const Tensor& x, double nan, double highest, double lowest);
+/// As `sign`, but zero for NaN.
+Tensor sign_or_zero(const Tensor& x);
 
 Tensor leaky_relu(const Tensor& x, const Tensor& slope);
 Tensor elu(const Tensor& x, const Tensor& alpha);

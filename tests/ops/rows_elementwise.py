@@ -28,7 +28,7 @@ def truncated_quotient(x, y):
 ELEMENTWISE = [
     unary(ops.abs, np.abs, kinds="iufc"),
     unary(ops.neg, np.negative, kinds="ifc"),
-    unary(ops.sign, np.sign),
+    Op(ops.sign, lambda x: np.nan_to_num(np.sign(x)), X, kinds="iuf"),
     unary(ops.square, np.square, kinds="iufc"),
     unary(ops.reciprocal, lambda x: 1 / x, POSITIVE, "ifc"),
     unary(ops.sqrt, np.sqrt, POSITIVE, "ifc"),

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+import ascus
 from ascus import Tensor, ops
 
 MOST_UNITS = 4
@@ -75,6 +76,17 @@ def units_off(op, like, dtype, arity):
 @pytest.mark.parametrize("name", [*UNARY, *BINARY])
 def test_units_in_the_last_place(name, dtype):
     assert units_off(getattr(ops, name), (UNARY | BINARY)[name], dtype, 1 + (name in BINARY)) <= MOST_UNITS
+
+
+def test_float_remainders_and_whole_powers_are_exact():
+    random = np.random.default_rng(0)
+    divisors = random.uniform(-3, 3, COUNT).astype(np.float32)
+    multiples = (np.round(2 ** random.uniform(0, 30, COUNT)) * divisors).astype(np.float32)
+    np.testing.assert_array_equal(
+        ops.fmod(Tensor(multiples), Tensor(divisors)).asnumpy(), np.fmod(multiples, divisors)
+    )
+    bases, exponents = np.meshgrid(np.arange(-10, 11), np.arange(8))
+    assert ops.pow(Tensor(bases, ascus.float32), Tensor(exponents)).tolist() == (bases**exponents).tolist()
 
 
 @pytest.mark.parametrize(("dtype", "largest"), [(np.float32, 10), (np.float64, 22)])

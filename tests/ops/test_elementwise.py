@@ -149,6 +149,8 @@ def test_bounds_that_the_dtype_cannot_hold():
 def test_defaults_and_short_forms():
     assert ops.nan_to_num(Tensor([NAN, INF, -INF], ascus.float16)).tolist() == [0, 65504, -65504]
     assert [x.tolist() for x in mint.where(Tensor([[True, False], [False, True]]))] == [[0, 1], [0, 1]]
+    assert ops.sign(Tensor([-INF, NAN])).tolist() == [-1, 0]
+    assert_values(ops.sign(doubles(INF, NAN)), [1, NAN])
     start, end = Tensor([1e8, 0.1]), Tensor([0.1, 1e8])
     for weight in (1.0, Tensor(1.0)):
         assert ops.lerp(start, end, weight).tolist() == end.tolist()

@@ -176,8 +176,11 @@ def hardswish(input: Tensor) -> Tensor:
 
 
 def hardtanh(input: Tensor, min_val: float = -1.0, max_val: float = 1.0) -> Tensor:
-    """x brought between `min_val` and `max_val`."""
-    return clamp(input, setting("hardtanh", "min_val", min_val), setting("hardtanh", "max_val", max_val))
+    """x brought between `min_val` and `max_val`. Unlike in `clamp`, there is no gradient at a bound."""
+    bounds = setting("hardtanh", "min_val", min_val), setting("hardtanh", "max_val", max_val)
+    if not checked_tensor("hardtanh", input).is_floating_point():
+        return clamp(input, *bounds)
+    return _core.clamp(input, *bounds, is_flat_at_bounds=True)
 
 
 def threshold(input: Tensor, thr: float, value: float) -> Tensor:

@@ -80,9 +80,9 @@ def positive(input: Tensor) -> Tensor:
 
 
 def sign(input: Tensor) -> Tensor:
-    """-1, 0 or 1 for each element; for a complex one, its direction."""
+    """-1, 0 or 1 for each element; for a complex one, its direction. NaN gives 0, except in Float64."""
     if not checked_tensor("sign", input).is_complex():
-        return _core.sign(input)
+        return _core.sign(input) if input.dtype is dtypes.float64 else _core.sign_or_zero(input)
     size = _core.abs(input)
     return input / _core.where(size == 0, 1, size)
 
@@ -275,6 +275,8 @@ def _bound_for(x: Tensor, bound: Operand | None) -> Operand | None:
 
 def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
     """Each element brought between `min` and `max`, in its dtype. At a bound, it keeps its gradient."""
+    if isinstance(input, Tensor) and input.is_floating_point() and type(min) is type(max) is float:
+        return _core.clamp(input, min, max)
     result = _core.clamp(checked_tensor("clamp", input), _bound_for(input, min), _bound_for(input, max))
     return result if result.dtype is input.dtype else _core.cast(result, input.dtype)
 
@@ -312,8 +314,7 @@ def nan_to_num(
     )
     if not input.is_floating_point():
         return _core.copy(input)
-    substitutes = _core.where(input > 0, as_tensor(posinf, input.dtype), as_tensor(neginf, input.dtype))
-    return _core.where(_core.isfinite(input), input, _core.where(_core.isnan(input), nan, substitutes))
+    return _core.nan_to_num(input, nan, posinf, neginf)
 
 
 class NanToNum(Primitive):

@@ -56,6 +56,7 @@ constexpr auto kUnary = std::to_array<Unary>({
     {"softplus", softplus},
     {"logsigmoid", logsigmoid},
     {"softsign", softsign},
+    {"sign_or_zero", sign_or_zero},
 });
 
 constexpr auto kBinary = std::to_array<BinaryFunction>({
@@ -88,14 +89,14 @@ Tensors promoted(WeakOperand left, WeakOperand right, const char* op) {
   return {cast(a, dtype), cast(b, dtype)};
 }
 
-Tensor clamp_between(WeakOperand x, WeakOperand low, WeakOperand high) {
+Tensor clamp_between(WeakOperand x, WeakOperand low, WeakOperand high, bool is_flat_at_bounds) {
   if (!is_tensor(x.object))
     throw TypeError("clamp: expected a Tensor, but got {}", Py_TYPE(x.object)->tp_name);
   // A bound that the dtype cannot hold must not wrap.
   const auto bound = [&](PyObject* value) {
     return value == Py_None ? Tensor() : to_operands(x.object, value, "clamp", Scalars::Exact).second;
   };
-  return clamp(to_tensor(x.object), bound(low.object), bound(high.object));
+  return clamp(to_tensor(x.object), bound(low.object), bound(high.object), is_flat_at_bounds);
 }
 
 }  // namespace
@@ -108,7 +109,8 @@ void bind_mathematics(nb::module_& module) {
         "b"_a);
   }
   module.def("betainc", betainc, "a"_a, "b"_a, "x"_a);
-  module.def("clamp", clamp_between, "x"_a, "low"_a.none(), "high"_a.none());
+  module.def("clamp", clamp_between, "x"_a, "low"_a.none(), "high"_a.none(), "is_flat_at_bounds"_a = false);
+  module.def("nan_to_num", nan_to_num, "x"_a, "nan"_a, "highest"_a, "lowest"_a);
   module.def("promoted", promoted, "a"_a, "b"_a, "op"_a);
 }
 

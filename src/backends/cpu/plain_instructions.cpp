@@ -62,21 +62,21 @@ auto compute(T a, T b) {
   // clang-format on
 }
 
-template <Opcode Op, std::floating_point T>
-auto compute(T a, T b) {
-  constexpr bool kDouble = std::is_same_v<T, double>;
+template <Opcode Op>
+auto compute(float /*a*/, float /*b*/) {}
+
+template <Opcode Op>
+auto compute(double a, double b) {
   // clang-format off
   if constexpr (Op == Tan) return std::tan(a);
   else if constexpr (Op == Remainder) return std::fmod(a, b);
   else if constexpr (Op == Power) return std::pow(a, b);
-  else if constexpr (Op == Exp && kDouble) return std::exp(a);
-  else if constexpr (Op == Expm1 && kDouble) return std::expm1(a);
-  else if constexpr (Op == Log && kDouble) return std::log(a);
-  else if constexpr (Op == Log1p && kDouble) return std::log1p(a);
-  else if constexpr (Op == Sin && kDouble) return std::sin(a);
-  else if constexpr (Op == Cos && kDouble) return std::cos(a);
-  else if constexpr (Op == Tanh && kDouble) return std::tanh(a);
-  else if constexpr (Op == Erf && kDouble) return std::erf(a);
+  else if constexpr (Op == Expm1) return std::expm1(a);
+  else if constexpr (Op == Log1p) return std::log1p(a);
+  else if constexpr (Op == Sin) return std::sin(a);
+  else if constexpr (Op == Cos) return std::cos(a);
+  else if constexpr (Op == Tanh) return std::tanh(a);
+  else if constexpr (Op == Erf) return std::erf(a);
   // clang-format on
 }
 

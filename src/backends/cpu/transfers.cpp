@@ -11,14 +11,18 @@ enum class Direction : std::uint8_t { Load, Store };
 template <Direction Way, class T>
 void transfer(std::byte* memory, const TileShape& shape, std::byte* lanes) {
   using Lane = LaneOf<T>;
-  const auto move = [](T& element, Lane& lane) {
+  // Compilers vectorize loops over bytes, but branch on every bool.
+  using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
+  const auto move = [](Stored& element, Lane& lane) {
     if constexpr (Way == Direction::Load) {
       lane = convert_element<Lane>(element);
+    } else if constexpr (std::is_same_v<T, bool>) {
+      element = lane != 0 ? 1 : 0;
     } else {
       element = convert_element<T>(lane);
     }
   };
-  T* __restrict elements = reinterpret_cast<T*>(memory);
+  auto* __restrict elements = reinterpret_cast<Stored*>(memory);
   Lane* __restrict tile = reinterpret_cast<Lane*>(lanes);
   const auto [rows, columns, row_stride, column_stride] = shape;
   const bool has_long_rows = columns >= 8 || rows <= columns;
@@ -48,7 +52,12 @@ void convert_lanes(const Register* registers, Slots slots, std::size_t count) {
   auto* const out = registers[slots[0]].at<LaneOf<T>>(0);
   const Register in = registers[slots[1]];
   const From* const values = in.at<From>(0);
-  const auto converted = [](From value) { return convert_element<LaneOf<T>>(convert_element<T>(value)); };
+  const auto converted = [](From value) {
+    if constexpr (std::is_same_v<T, bool>)
+      return value != From{0} ? 1.0F : 0.0F;
+    else
+      return convert_element<LaneOf<T>>(convert_element<T>(value));
+  };
   if (in.mask == Register::kUniform) {
     std::fill_n(out, count, converted(*values));
   } else {

@@ -4,7 +4,7 @@
 #define HWY_TARGET_INCLUDE "backends/cpu/vector_instructions.cpp"
 #include <hwy/foreach_target.h>
 
-#include "backends/cpu/vector_compute-inl.h"
+#include "backends/cpu/wide_math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ascus::cpu::HWY_NAMESPACE {
@@ -15,7 +15,7 @@ using enum Opcode;
 template <Opcode Op, class T>
 HWY_INLINE auto compute_at(Register a, Register b, Register c, std::size_t i) {
   const hn::ScalableTag<T> d;
-  return compute<Op>(d, hn::LoadU(d, a.at<T>(i)), hn::LoadU(d, b.at<T>(i)), hn::LoadU(d, c.at<T>(i)));
+  return compute_any<Op>(d, hn::LoadU(d, a.at<T>(i)), hn::LoadU(d, b.at<T>(i)), hn::LoadU(d, c.at<T>(i)));
 }
 
 template <Opcode Op, class T>
@@ -143,6 +143,7 @@ void fold(const std::byte* lanes, const TileShape& shape, std::byte* accumulator
 
 InstructionFunction find_instruction(Opcode opcode, DType lane) {
   if (lane == DType::Float32) return select_by_opcode<InstructionFunction>(opcode, Table<float>());
+  if (lane == DType::Int64) return select_by_opcode<InstructionFunction>(opcode, Table<std::int64_t>());
   return lane == DType::Float64 ? select_by_opcode<InstructionFunction>(opcode, Table<double>()) : nullptr;
 }
 

@@ -84,9 +84,7 @@ def glu(input: Tensor, dim: int = -1) -> Tensor:
 
 def hardtanh(input: Tensor, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> Tensor:
     """x brought between `min_val` and `max_val`. Unlike in `clamp`, there is no gradient at a bound."""
-    bounded = ops.hardtanh(input, min_val, max_val)
-    result = _core.where((input <= min_val) | (input >= max_val), _core.stop_gradient(bounded), input)
-    return _result("hardtanh", input, result, inplace)
+    return _result("hardtanh", input, ops.hardtanh(input, min_val, max_val), inplace)
 
 
 def hardtanh_(input: Tensor, min_val: float = -1, max_val: float = 1) -> Tensor:
