@@ -106,7 +106,7 @@ class Selector {
     const std::int32_t result =
         emit(function, {a, second != kNone ? values_[second] : a, third != kNone ? values_[third] : a}, true,
              lane == DType::Float32 ? action_for({opcode}) : std::nullopt);
-    if (is_comparison(opcode)) return convert(result, lane, DType::Float32);
+    if (is_comparison(opcode)) return lane == DType::Float32 ? result : convert(result, lane, DType::Bool);
     return can_leave_range(opcode) ? convert(result, lane, instruction.dtype) : result;
   }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "backends/cpu/conversions.h"
 #include "backends/cpu/instructions.h"
 
 namespace ascus::cpu {
@@ -11,18 +12,17 @@ enum class Direction : std::uint8_t { Load, Store };
 template <Direction Way, class T>
 void transfer(std::byte* memory, const TileShape& shape, std::byte* lanes) {
   using Lane = LaneOf<T>;
-  // Compilers vectorize loops over bytes, but branch on every bool.
-  using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
-  const auto move = [](Stored& element, Lane& lane) {
-    if constexpr (Way == Direction::Load) {
-      lane = convert_element<Lane>(element);
-    } else if constexpr (std::is_same_v<T, bool>) {
-      element = lane != 0 ? 1 : 0;
-    } else {
+  const auto move = [](T& element, Lane& lane) {
+    if constexpr (Way == Direction::Store) {
       element = convert_element<T>(lane);
+    } else if constexpr (std::is_same_v<T, bool>) {
+      // As a bool, it would be branched on.
+      lane = reinterpret_cast<const std::uint8_t&>(element);
+    } else {
+      lane = convert_element<Lane>(element);
     }
   };
-  auto* __restrict elements = reinterpret_cast<Stored*>(memory);
+  T* __restrict elements = reinterpret_cast<T*>(memory);
   Lane* __restrict tile = reinterpret_cast<Lane*>(lanes);
   const auto [rows, columns, row_stride, column_stride] = shape;
   const bool has_long_rows = columns >= 8 || rows <= columns;
@@ -47,38 +47,31 @@ void transfer(std::byte* memory, const TileShape& shape, std::byte* lanes) {
   }
 }
 
-template <class From, class T>
-void convert_lanes(const Register* registers, Slots slots, std::size_t count) {
-  auto* const out = registers[slots[0]].at<LaneOf<T>>(0);
-  const Register in = registers[slots[1]];
-  const From* const values = in.at<From>(0);
-  const auto converted = [](From value) {
-    if constexpr (std::is_same_v<T, bool>)
-      return value != From{0} ? 1.0F : 0.0F;
-    else
-      return convert_element<LaneOf<T>>(convert_element<T>(value));
+/// Long rows whose elements change type go to the code for this CPU.
+template <Direction Way, class T>
+TransferFunction transfer_of(DType dtype) {
+  if constexpr (std::is_same_v<T, LaneOf<T>>) return transfer<Way, T>;
+  static const RunFunction convert = Way == Direction::Load ? run_loader(dtype) : run_storer(dtype);
+  return [](std::byte* memory, const TileShape& shape, std::byte* lanes) {
+    if (shape.column_stride != 1 || shape.columns < 32) return transfer<Way, T>(memory, shape, lanes);
+    for (std::int64_t r = 0; r < shape.rows; ++r) {
+      auto* const elements =
+          reinterpret_cast<std::byte*>(reinterpret_cast<T*>(memory) + r * shape.row_stride);
+      std::byte* const tile = lanes + r * shape.columns * sizeof(LaneOf<T>);
+      convert(Way == Direction::Load ? elements : tile, Way == Direction::Load ? tile : elements,
+              shape.columns);
+    }
   };
-  if (in.mask == Register::kUniform) {
-    std::fill_n(out, count, converted(*values));
-  } else {
-    std::transform(values, values + count, out, converted);
-  }
 }
 
 }  // namespace
 
-InstructionFunction conversion(DType lane, DType dtype) {
-  return visit_lane(lane, [&]<class From>() {
-    return visit_numeric(dtype, []<class T>() -> InstructionFunction { return convert_lanes<From, T>; });
-  });
-}
-
 TransferFunction loader(DType dtype) {
-  return visit_numeric(dtype, []<class T>() -> TransferFunction { return transfer<Direction::Load, T>; });
+  return visit_numeric(dtype, [&]<class T>() { return transfer_of<Direction::Load, T>(dtype); });
 }
 
 TransferFunction storer(DType dtype) {
-  return visit_numeric(dtype, []<class T>() -> TransferFunction { return transfer<Direction::Store, T>; });
+  return visit_numeric(dtype, [&]<class T>() { return transfer_of<Direction::Store, T>(dtype); });
 }
 
 }  // namespace ascus::cpu

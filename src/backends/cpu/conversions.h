@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+
+#include "core/dtype.h"
+
+namespace ascus::cpu {
+
+using RunFunction = void (*)(const std::byte* from, std::byte* to, std::size_t count);
+
+/// From neighbouring elements of a dtype to its lanes, and back.
+RunFunction run_loader(DType dtype);
+RunFunction run_storer(DType dtype);
+
+}  // namespace ascus::cpu
