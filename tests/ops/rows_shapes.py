@@ -40,8 +40,8 @@ def chosen(choose, r):
 CREATION = [
     Op(ops.zeros, lambda: np.zeros((2, 3)), (2, 3)),
     Op(ops.ones, lambda: np.ones(3, int), 3, ascus.int8),
-    Op(ops.full, lambda: np.full((2, 0), 1.5), (2, 0), 1.5),
-    Op(ops.full, lambda x: np.full((2, 3), x), (2, 3), real()),
+    Op(ops.full, lambda: np.full((2, 1), 1), (2, 1), 1.5),
+    Op(mint.full, lambda x: np.full((2, 3), x), (2, 3), real()),
     Op(ops.fill, lambda: np.full(2, 7), ascus.uint16, (2,), 7),
     Op(ops.mixed_precision_cast, lambda i, x: (i, x), ascus.float64, [indices(N, below=3), Input((2,), 0, 1, ascus.float16)]),
     moving(ops.zeros_like, np.zeros_like, X),

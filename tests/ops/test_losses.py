@@ -7,7 +7,7 @@ import ascus
 from ascus import Parameter, Tensor, ops
 from ascus.mint.nn import functional
 
-UNIFORM = ops.full((3, 2, 4), float(np.log(0.25)))
+UNIFORM = ops.full((3, 2, 4), float(np.log(0.25)), dtype=ascus.float32)
 REPEATED = Tensor([[1, 2], [3, 3]])
 
 
@@ -55,7 +55,7 @@ def test_ctc_of_an_item_that_cannot_be_aligned(zero_infinity, second):
 
 
 def test_ctc_reads_no_padding():
-    spoiled = ops.cat([UNIFORM[:1], ops.full((2, 2, 4), np.nan)])
+    spoiled = ops.cat([UNIFORM[:1], ops.full((2, 2, 4), np.nan, dtype=ascus.float32)])
     loss, gradient = ascus.value_and_grad(
         lambda x: ops.ctc_loss(x, Tensor([[1, -1], [99, 99]]), (1, 0), (1, 0))[0]
     )(spoiled)

@@ -92,7 +92,7 @@ def test_integers_divide_as_python_does():
 
 
 def test_long_sums_do_not_drift():
-    tenths = ops.full((3_000_001, 2), 0.1)
+    tenths = ops.full((3_000_001, 2), 0.1, dtype=ascus.float32)
     for total in (tenths.sum() / 2, tenths.sum(0)[0], tenths.T.sum(1)[1]):
         assert float(total) == pytest.approx(300_000.1, rel=2e-6)
     assert float(ops.ones(5000, ascus.float16).sum()) == 5000
@@ -138,7 +138,7 @@ def test_softmax_survives_large_and_masked_scores():
 
 @pytest.mark.parametrize("wrap", [lambda f: f, lambda f: ascus.jit(f)], ids=["eager", "compiled"])
 def test_batch_norm_moves_its_running_statistics(wrap):
-    mean, variance, one = (Parameter(ops.full(3, value)) for value in (0.0, 1.0, 1.0))
+    mean, variance, one = (Parameter(ops.full(3, value, dtype=ascus.float32)) for value in (0.0, 1.0, 1.0))
     result = wrap(lambda x: ops.batch_norm(x, mean, variance, one, one, True, 0.25, 0))(X)
     np.testing.assert_allclose(result.asnumpy(), [[0] * 3, [2] * 3], atol=1e-6)
     np.testing.assert_allclose(mean.asnumpy(), [0.375, 0.625, 0.875])

@@ -46,7 +46,17 @@ def test_sgd_starts_its_velocity_from_the_gradient(mode, momentum, after):
 
 def test_adafactor_overwrites_only_the_state_that_it_uses():
     param, *state = parameters(np.ones((2, 3)), [9.0], np.zeros(2), np.zeros(3), [9.0])
-    ops.FusedAdaFactor()(Tensor([0.0, 0.0]), 1.0, 0.9, 0.75, 0.0, 0.5, ops.full((2, 3), 2.0), param, *state)
+    ops.FusedAdaFactor()(
+        Tensor([0.0, 0.0]),
+        1.0,
+        0.9,
+        0.75,
+        0.0,
+        0.5,
+        ops.full((2, 3), 2.0, dtype=ascus.float32),
+        param,
+        *state,
+    )
     assert param.tolist() == [[0.5] * 3] * 2
     assert [x.tolist() for x in state] == [[9], [1, 1], [1, 1, 1], [9]]
 
@@ -85,7 +95,7 @@ def test_state_keeps_its_own_dtypes():
 def test_fused_updates_pass_over_missing_rows(mode, indices, moved):
     state = parameters([1.0, 1.0], [1.0, 1.0], [1.0, 1.0])
     step = mode(lambda *sparse: ops.FusedSparseLazyAdam()(*state, *rows_updates.ADAM, *sparse))
-    step(ops.full((len(indices),), 3.0), Tensor(indices, ascus.int32))
+    step(ops.full((len(indices),), 3.0, dtype=ascus.float32), Tensor(indices, ascus.int32))
     assert [(x != 1).tolist() for x in state] == [moved] * 3
 
 

@@ -60,7 +60,11 @@ def ones(size: Ints, *, dtype: dtypes.Type | None = None) -> Tensor:
 
 def full(size: Sequence[int], fill_value: Operand, *, dtype: dtypes.Type | None = None) -> Tensor:
     """A tensor that holds `fill_value` everywhere, by default in the dtype that `Tensor` would give it."""
-    return ops.full(_arguments.of_type("full", "size", size, tuple, list), fill_value, dtype=dtype)
+    return ops.full(
+        _arguments.of_type("full", "size", size, tuple, list),
+        fill_value,
+        dtype=dtype or Tensor(fill_value).dtype,
+    )
 
 
 def empty(

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import accumulate, chain
 
 from ascus import _arguments, _core
+from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Axes, Ints, as_int, as_ints, checked_tensor, positive_axis
 from ascus.ops._guards import integers, of_rank, tensor_list, verified
@@ -184,12 +185,18 @@ def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> T
     room = size if repeats else size - r + 1
     if r == 0 or room < 1:
         return _core.full((0, r) if r else (0,), input.dtype, 0)
-    chosen = _core.expand_dims(_core.iota(room), 1)
+    # Made first, so that an impossible size fails before any work is done.
+    chosen = _core.full((r, math.comb(room + r - 1, r)), dtypes.int64, 0)
+    levels = [(_core.iota(room), _core.iota(room))]
     for length in range(2, r + 1):
-        prefixes, steps = spread(room - chosen[:, -1], math.comb(room + length - 1, length))
-        chosen = _core.gather(chosen, prefixes, 0)
-        chosen = cat([chosen, chosen[:, -1:] + _core.expand_dims(steps, 1)], 1)
-    return _core.gather(input, chosen if repeats else chosen + _core.iota(r), 0)
+        last = levels[-1][1]
+        prefixes, steps = spread(room - last, math.comb(room + length - 1, length))
+        levels.append((prefixes, _core.gather(last, prefixes, 0) + steps))
+    nodes = _core.iota(chosen.shape[1])
+    for i, (prefixes, last) in reversed(list(enumerate(levels))):
+        chosen[i] = _core.gather(last, nodes, 0) + (0 if repeats else i)
+        nodes = _core.gather(prefixes, nodes, 0)
+    return _core.gather(input, _core.swapaxes(chosen, 0, 1), 0)
 
 
 concat = cat

@@ -22,7 +22,12 @@ __all__ = [
     "zero_", "zeros", "zeros_like",
 ]  # fmt: skip
 
-_FRACTION_BITS = {dtypes.float16: 10, dtypes.bfloat16: 7, dtypes.float32: 23, dtypes.float64: 52}
+_FRACTION_BITS: dict[dtypes.Type, int] = {
+    dtypes.float16: 10,
+    dtypes.bfloat16: 7,
+    dtypes.float32: 23,
+    dtypes.float64: 52,
+}
 
 
 def fill(type: dtypes.Type, shape: Ints, value: Operand) -> Tensor:
@@ -41,8 +46,8 @@ def _fill_v2(shape: Ints, value: Tensor) -> Tensor:
 
 
 def full(size: Ints, fill_value: Operand, *, dtype: dtypes.Type | None = None) -> Tensor:
-    """A tensor that holds `fill_value` everywhere, by default in the dtype that `Tensor` would give it."""
-    return fill(dtype or Tensor(fill_value).dtype, size, fill_value)
+    """A tensor that holds `fill_value` everywhere; by default Int64, even for a float."""
+    return fill(dtype or dtypes.int64, size, fill_value)
 
 
 def zeros(size: Ints, dtype: dtypes.Type | None = None) -> Tensor:
@@ -89,10 +94,8 @@ def eps(x: Tensor) -> Tensor:
 
 def eye(n: int, m: int | None = None, dtype: dtypes.Type | None = None) -> Tensor:
     """A matrix of n rows with ones on the main diagonal; by default square and Float32."""
-    ground = _core.constant(
-        as_ints((n, n if m is None else m)), dtypes._checked("eye", dtype or dtypes.float32), 0
-    )
-    return _core.with_diagonal(ground, as_tensor(1, ground.dtype), 0)
+    rows, columns = _core.iota(n), _core.iota(n if m is None else m)
+    return _core.cast(_core.expand_dims(rows, 1) == columns, dtypes._checked("eye", dtype or dtypes.float32))
 
 
 def _is_whole(op: str, number: Operand) -> bool:

@@ -13,7 +13,6 @@ from ascus.ops._gathering import as_rows, corner, reach_of
 from ascus.ops._guards import integers, of_rank, same_dtype, tensor_list, verified
 from ascus.ops._primitive import Primitive, class_of
 from ascus.ops._queries import sizes_as_tensor
-from ascus.ops._scattering import written
 from ascus.ops._views import ravel
 
 __all__ = [
@@ -69,12 +68,16 @@ def tensor_scatter_elements(
     return _core.narrow(result, axis, 0, size)
 
 
-def scatter_slices(op: str, x: Tensor, axis: int, index: Tensor, slices: Tensor, mode: ScatterMode) -> Tensor:
-    """The inverse of `index_select`."""
-    axis, index = positive_axis(op, x, axis), integers(op, "the index", index, 1)
-    wanted = (*x.shape[:axis], index.size, *x.shape[axis + 1 :])
+def _check_slices(op: str, x: Tensor, axis: int, index: Tensor, slices: Tensor) -> None:
+    axis = positive_axis(op, x, axis)
+    wanted = (*x.shape[:axis], of_rank(op, "the index", index, 1).size, *x.shape[axis + 1 :])
     if checked_tensor(op, slices).shape != wanted:
         raise ValueError(f"{op}: the updates must have shape {wanted}, but have {slices.shape}")
+
+
+def scatter_slices(op: str, x: Tensor, axis: int, index: Tensor, slices: Tensor, mode: ScatterMode) -> Tensor:
+    """The inverse of `index_select`."""
+    _check_slices(op, x, axis, index, slices)
     return _core.scatter(x, index, slices, mode, axis)
 
 
@@ -82,7 +85,9 @@ def index_add(
     x: Tensor, indices: Tensor, y: Tensor, axis: int, use_lock: bool = True, check_index_bound: bool = True
 ) -> Tensor:
     """Adds the slices of `y` to the listed ones of `x` along an axis, in place. Indices are checked."""
-    return written(x, scatter_slices("index_add", x, axis, indices, y, ScatterMode.Add))
+    _check_slices("index_add", x, axis, indices, y)
+    _core.scatter_into(x, x.shape, indices, y, ScatterMode.Add, axis % x.ndim)
+    return x.value()
 
 
 def inplace_index_add(var: Tensor, indices: Tensor, updates: Tensor, axis: int) -> Tensor:
@@ -132,9 +137,10 @@ def _inplace_update_v2(x: Tensor, indices: Ints, v: Tensor) -> Tensor:
 def put_(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
     """Writes, or with `accumulate` adds, the elements of `source` at row-major positions, in place."""
     mode = ScatterMode.Add if _arguments.flag("put_", "accumulate", accumulate) else ScatterMode.Replace
-    input._write(
-        scatter_slices("put_", ravel(input), 0, ravel(index), ravel(source), mode).reshape(input.shape)
-    )
+    index, source = ravel(index), ravel(source)
+    if index.size != source.size:
+        raise ValueError(f"put_: there are {index.size} indices, but source has {source.size} elements")
+    _core.scatter_into(input, (checked_tensor("put_", input).size,), index, source, mode, 0)
     return input
 
 

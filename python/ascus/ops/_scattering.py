@@ -30,28 +30,38 @@ __all__ = [
     "tensor_scatter_update",
 ]  # fmt: skip
 
-#: From a tensor, indices of its first axis and updates, to the updated copy.
-Combine = Callable[[Tensor, Tensor, Tensor], Tensor]
 Scatter = Callable[..., Tensor]
 
 
-def written(target: Tensor, value: Tensor) -> Tensor:
-    """Writes `value` into `target`, and returns its elements as a plain Tensor."""
-    target._write(value)
-    return target.value()
+class _Way(NamedTuple):
+    """How updates combine. Subtracting adds the negatives; dividing has no mode in the engine."""
 
+    mode: ScatterMode | None
+    negates: bool = False
 
-def _by(mode: ScatterMode) -> Combine:
-    return lambda x, indices, updates: _core.scatter(x, indices, updates, mode, 0)
+    def _fitted(self, op: str, rows: Tensor, indices: Tensor, updates: Tensor) -> tuple[Tensor, Tensor]:
+        wanted = checked_tensor(op, indices).shape + checked_tensor(op, rows).shape[1:]
+        if checked_tensor(op, updates).shape != wanted:
+            raise ValueError(f"{op}: the updates must have shape {wanted}, but have {updates.shape}")
+        updates = _core.cast(updates, rows.dtype)
+        # A scalar is its own only row.
+        return rows if rows.ndim else _core.reshape(rows, (1,)), -updates if self.negates else updates
 
+    def applied(self, op: str, x: Tensor, rows: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+        """An updated copy of `x`, of which `rows` is a reshaping whose first axis `indices` address."""
+        rows, updates = self._fitted(op, rows, indices, updates)
+        if self.mode is None:
+            return _core.reshape(_divide(rows, indices, updates), x.shape)
+        return _core.reshape(_core.scatter(rows, indices, updates, self.mode, 0), x.shape)
 
-_replace, _add, _multiply, _largest, _smallest = map(
-    _by, (ScatterMode.Replace, ScatterMode.Add, ScatterMode.Multiply, ScatterMode.Max, ScatterMode.Min)
-)
-
-
-def _subtract(x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
-    return _add(x, indices, -updates)
+    def written(self, op: str, x: Tensor, rows: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+        """`applied`, in place."""
+        if self.mode is None:
+            x._write(self.applied(op, x, rows, indices, updates))
+        else:
+            rows, updates = self._fitted(op, rows, indices, updates)
+            _core.scatter_into(x, rows.shape, indices, updates, self.mode, 0)
+        return x.value()
 
 
 def _divide(x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
@@ -60,23 +70,10 @@ def _divide(x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     wide = dtypes.complex128 if x.is_complex() else dtypes.float64 if is_inexact else dtypes.int64
     if not is_inexact:
         updates = verified(updates, updates != _core.zeros_like(updates), "cannot divide integers by zero")
-    divisors = _multiply(_core.constant(x.shape, wide, 1), indices, updates)
+    divisors = _core.scatter(_core.constant(x.shape, wide, 1), indices, updates, ScatterMode.Multiply, 0)
     return _core.cast(
         (_core.divide if is_inexact else _core.truncate_divide)(_core.cast(x, wide), divisors), x.dtype
     )
-
-
-def _on_rows(op: str, combine: Combine, x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
-    wanted = checked_tensor(op, indices).shape + checked_tensor(op, x).shape[1:]
-    if checked_tensor(op, updates).shape != wanted:
-        raise ValueError(f"{op}: the updates must have shape {wanted}, but have {updates.shape}")
-    # A scalar is its own only row.
-    rows = x if x.ndim else _core.reshape(x, (1,))
-    return _core.reshape(combine(rows, indices, _core.cast(updates, x.dtype)), x.shape)
-
-
-def _at_coordinates(op: str, combine: Combine, x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
-    return _core.reshape(_on_rows(op, combine, *as_rows(op, x, indices), updates), x.shape)
 
 
 class _Forms(NamedTuple):
@@ -85,17 +82,20 @@ class _Forms(NamedTuple):
     at_coordinates: Scatter
 
 
-def _forms(suffix: str, combine: Combine, verb: str) -> _Forms:
+def _forms(suffix: str, way: _Way, verb: str) -> _Forms:
     def copying(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
-        return _at_coordinates(copying.__name__, combine, input_x, indices, updates)
+        op = copying.__name__
+        return way.applied(op, input_x, *as_rows(op, input_x, indices), updates)
 
     def on_rows(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
-        return written(input_x, _on_rows(on_rows.__name__, combine, input_x, indices, updates))
+        return way.written(on_rows.__name__, input_x, input_x, indices, updates)
 
     def at_coordinates(
         input_x: Tensor, indices: Tensor, updates: Tensor, use_locking: bool = False
     ) -> Tensor:
-        return written(input_x, _at_coordinates(at_coordinates.__name__, combine, input_x, indices, updates))
+        op = at_coordinates.__name__
+        _arguments.flag(op, "use_locking", use_locking)
+        return way.written(op, input_x, *as_rows(op, input_x, indices), updates)
 
     for function, name, what in (
         (copying, "tensor_scatter", "a copy's elements at the coordinates in `indices`"),
@@ -107,11 +107,14 @@ def _forms(suffix: str, combine: Combine, verb: str) -> _Forms:
     return _Forms(copying, on_rows, at_coordinates)
 
 
+_replace, _add, _subtract = _Way(ScatterMode.Replace), _Way(ScatterMode.Add), _Way(ScatterMode.Add, True)
+_multiply, _largest, _smallest = _Way(ScatterMode.Multiply), _Way(ScatterMode.Max), _Way(ScatterMode.Min)
+
 tensor_scatter_update, scatter_update, scatter_nd_update = _forms("update", _replace, "Writes `updates` over")
 tensor_scatter_add, scatter_add, scatter_nd_add = _forms("add", _add, "Adds `updates` to")
 tensor_scatter_sub, scatter_sub, scatter_nd_sub = _forms("sub", _subtract, "Subtracts `updates` from")
 tensor_scatter_mul, scatter_mul, scatter_nd_mul = _forms("mul", _multiply, "Multiplies by `updates`")
-tensor_scatter_div, scatter_div, scatter_nd_div = _forms("div", _divide, "Divides by `updates`")
+tensor_scatter_div, scatter_div, scatter_nd_div = _forms("div", _Way(None), "Divides by `updates`")
 tensor_scatter_max, scatter_max, scatter_nd_max = _forms("max", _largest, "Raises to at least `updates`")
 tensor_scatter_min, scatter_min, scatter_nd_min = _forms("min", _smallest, "Lowers to at most `updates`")
 
@@ -119,7 +122,7 @@ tensor_scatter_min, scatter_min, scatter_nd_min = _forms("min", _smallest, "Lowe
 def scatter_nd(indices: Tensor, updates: Tensor, shape: Ints) -> Tensor:
     """Zeros, with `updates` added at the coordinates in `indices`."""
     zeros = _core.constant(as_ints(shape), checked_tensor("scatter_nd", updates).dtype, 0)
-    return _at_coordinates("scatter_nd", _add, zeros, indices, updates)
+    return _add.applied("scatter_nd", zeros, *as_rows("scatter_nd", zeros, indices), updates)
 
 
 def _locking_class(name: str, function: Scatter, locks: bool = False) -> type[Primitive]:

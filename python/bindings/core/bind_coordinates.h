@@ -4,7 +4,7 @@
 
 namespace ascus::python {
 
-/// The part of `ascus._core` that addresses elements by their coordinates: diagonals and sparse matrices.
+/// The part of `ascus._core` that addresses elements by coordinates: diagonals, scatters, sparse matrices.
 void bind_coordinates(nanobind::module_& module);
 
 }  // namespace ascus::python

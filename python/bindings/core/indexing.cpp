@@ -5,9 +5,11 @@
 #include "core/error.h"
 #include "core/interpreter.h"
 #include "guarded.h"
+#include "ops/coordinates.h"
 #include "ops/creation.h"
 #include "ops/elementwise.h"
 #include "ops/gather.h"
+#include "ops/scatter_into.h"
 #include "ops/search.h"
 #include "slots.h"
 #include "subscript.h"
@@ -15,6 +17,16 @@
 
 namespace ascus::python {
 namespace {
+
+/// `value` with no more axes than `target`, to which it must broadcast.
+Tensor fitted(const Tensor& value, const Shape& target) {
+  Shape shape = value.shape();
+  while (shape.size() > target.size() && shape[0] == 1) shape.erase_at(0);
+  if (broadcast_shapes(shape, target) != target) {
+    throw ValueError("cannot assign a value of shape {} to a selection of shape {}", value.shape(), target);
+  }
+  return shape == value.shape() ? value : reshape(value, shape);
+}
 
 Tensor positions_of(const Subscript::Pick& pick) {
   return pick.index.dtype() == DType::Bool ? true_positions(pick.index) : pick.index;
@@ -44,6 +56,13 @@ class MergedPicks {
     return transpose(reshape(updated, ordered_shape_), inverse_permutation(order_));
   }
 
+  /// `set` on all of a variable, in place. The picked axes must be in their order already.
+  void write(Variable& target, const Tensor& value) const {
+    scatter_into(target, merged_shape_, positions_, fitted(value, result_shape()), ScatterMode::Replace,
+                 axis_);
+  }
+  bool keeps_order() const { return std::ranges::is_sorted(order_); }
+
   Shape result_shape() const {
     Shape shape = merged_shape_.slice(0, axis_);
     shape.append(positions_.shape());
@@ -59,8 +78,7 @@ class MergedPicks {
     Tensor merged;
     for (const Subscript::Pick& pick : subscript.picks) {
       const Dim size = subscript.basic.shape[pick.axis];
-      // Gathering from 0, 1, ... checks the bounds of this axis, and counts negative positions from its end.
-      const Tensor positions = gather(iota(size), positions_of(pick), 0);
+      const Tensor positions = flat_positions(expand_dims(positions_of(pick), -1), {size}, true);
       if (merged && !broadcast_shapes(merged.shape(), positions.shape())) {
         throw IndexError("indices of shapes {} and {} do not broadcast", merged.shape(), positions.shape());
       }
@@ -81,16 +99,6 @@ class MergedPicks {
   Tensor positions_;
 };
 
-/// `value` with no more axes than `target`, to which it must broadcast.
-Tensor fitted(const Tensor& value, const Shape& target) {
-  Shape shape = value.shape();
-  while (shape.size() > target.size() && shape[0] == 1) shape.erase_at(0);
-  if (broadcast_shapes(shape, target) != target) {
-    throw ValueError("cannot assign a value of shape {} to a selection of shape {}", value.shape(), target);
-  }
-  return shape == value.shape() ? value : reshape(value, shape);
-}
-
 /// What the basic part of `x` becomes when `value` is assigned through the subscript.
 Tensor assigned_part(const Tensor& x, const Subscript& subscript, const Tensor& value) {
   const Shape& shape = subscript.basic.shape;
@@ -104,6 +112,18 @@ Tensor assigned_part(const Tensor& x, const Subscript& subscript, const Tensor& 
   }
   const MergedPicks picks(subscript);
   return picks.set(subscript.basic(x), fitted(value, picks.result_shape()));
+}
+
+/// Assigns through integer indices without copying the rest of the tensor; false if it takes more than that.
+bool write_picks(Variable& variable, const Subscript& subscript, const Tensor& value) {
+  const auto is_mask = [](const Subscript::Pick& pick) { return pick.index.dtype() == DType::Bool; };
+  if (subscript.picks.empty() || !subscript.basic.covers(variable.type().shape) ||
+      std::ranges::any_of(subscript.picks, is_mask)) {
+    return false;
+  }
+  const MergedPicks picks(subscript);
+  if (picks.keeps_order()) picks.write(variable, value);
+  return picks.keeps_order();
 }
 
 PyObject* get_item(PyObject* self, PyObject* key) {
@@ -126,7 +146,7 @@ int set_item(PyObject* self, PyObject* key, PyObject* data) {
     const Tensor x = variable->read();
     if (subscript.picks.empty() && !is_followed(x) && !is_followed(value)) {
       Variable::view_of(variable, subscript.basic)->write(fitted(value, subscript.basic.shape));
-    } else {
+    } else if (!write_picks(*variable, subscript, value)) {
       const Box& box = subscript.basic.box;
       const Tensor part = reshape(assigned_part(x, subscript, value), box.sizes);
       variable->write(subscript.basic.covers(x.shape()) ? part : update_slice(x, box, part));

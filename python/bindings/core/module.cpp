@@ -39,8 +39,8 @@ void bind_module(nb::module_& module) {
   bind_elementwise(module, tensor_type);
   bind_mathematics(module);
   bind_views(module, tensor_type);
-  bind_coordinates(module);
   bind_ops(module);
+  bind_coordinates(module);
   bind_windows(module);
   bind_sampling(module);
   bind_linalg(module);

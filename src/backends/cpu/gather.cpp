@@ -124,6 +124,31 @@ class Patch final : public Kernel {
   Edit edit_;
 };
 
+/// Adds in Float32 and rounds each sum once, since a half stops growing after a few hundred additions.
+template <class Half>
+void add_halves(const Geometry& geometry, std::byte* const* operands) {
+  parallel_for(geometry.planes, grain_for(geometry.picks * (geometry.run + 8)),
+               [&](std::int64_t first, std::int64_t last) {
+                 std::vector<std::pair<std::int64_t, std::int64_t>> moves;
+                 geometry.for_each_run(
+                     elements<std::int64_t>(operands[1]), first * geometry.picks, last * geometry.picks,
+                     [&](std::int64_t indexed, std::int64_t picked) { moves.emplace_back(indexed, picked); });
+                 std::ranges::sort(moves);
+                 std::vector<float> sums(geometry.run);
+                 for (auto move = moves.begin(); move != moves.end();) {
+                   const std::int64_t indexed = move->first;
+                   Half* const target = elements<Half>(operands[3]) + indexed;
+                   std::transform(target, target + geometry.run, sums.begin(), convert_element<float, Half>);
+                   for (; move != moves.end() && move->first == indexed; ++move) {
+                     const Half* const source = elements<Half>(operands[2]) + move->second;
+                     for (std::int64_t i = 0; i < geometry.run; ++i)
+                       sums[i] += convert_element<float>(source[i]);
+                   }
+                   std::ranges::transform(sums, target, convert_element<Half, float>);
+                 }
+               });
+}
+
 /// Copies one operand into a box of another.
 struct BoxCopy {
   BoxCopy(const Operand& part, const Operand& whole, const Box& box) {
@@ -174,6 +199,11 @@ KernelPtr lower(const Scatter& primitive, Lowering& lowering) {
   lowering.inputs[0].strides = std::move(any_strides);
   const Geometry geometry(primitive.indexing, lowering.inputs[0].type.shape, lowering.inputs[1].type.shape);
   const DType dtype = lowering.outputs[0].type.dtype;
+  if (is_half(dtype) && primitive.mode == ScatterMode::Add) {
+    const auto add = dtype == DType::Float16 ? add_halves<Float16> : add_halves<BFloat16>;
+    return std::make_shared<Patch>(lowering,
+                                   [geometry, add](std::byte* const* operands) { add(geometry, operands); });
+  }
   return with_mover(dtype, primitive.mode, geometry.run, [&](auto move) -> KernelPtr {
     return std::make_shared<Patch>(lowering, [geometry, move](std::byte* const* operands) {
       const auto update = [move, to = operands[3], from = operands[2]](
