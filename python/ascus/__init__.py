@@ -29,6 +29,7 @@ _SUBMODULES = (
     "ops",
     "scipy",
     "train",
+    "utils",
 )
 # Besides these, every name of `dtype.__all__` is here. The imports below repeat them for type checkers.
 _EXPORTS = {
@@ -94,7 +95,21 @@ _EXPORTS = {
 }
 
 if TYPE_CHECKING:
-    from ascus import context, dataset, dtype, graph, initializer, log, mint, nn, numpy, ops, scipy, train
+    from ascus import (
+        context,
+        dataset,
+        dtype,
+        graph,
+        initializer,
+        log,
+        mint,
+        nn,
+        numpy,
+        ops,
+        scipy,
+        train,
+        utils,
+    )
     from ascus._autodiff import (
         _Function,
         _no_grad,

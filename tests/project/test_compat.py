@@ -39,7 +39,8 @@ def test_a_module_is_loaded_once_and_keeps_its_name(path):
 def test_a_historical_module_offers_a_whole_namespace(path):
     module, source = below("mindspore", path), below("ascus", HISTORICAL[path])
     assert module is below("ascus", path)
-    names = [name for name in source.__all__ if f"{path}.{name}" not in HISTORICAL]
+    public = getattr(source, "__all__", [name for name in vars(source) if not name.startswith("_")])
+    names = [name for name in public if f"{path}.{name}" not in HISTORICAL]
     assert names
     assert [name for name in names if getattr(module, name) is not getattr(source, name)] == []
 

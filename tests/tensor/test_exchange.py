@@ -16,7 +16,7 @@ VALUES = np.array([[3.0, 1, 2], [0, 5, 4]], np.float32)
 @pytest.mark.parametrize("dtype", ascus.dtype.all_types, ids=str)
 def test_every_dtype_passes_through_dlpack(dtype):
     x = Tensor(VALUES).astype(dtype)
-    for lent in (x, x.to_dlpack(), ascus.to_dlpack(x)):
+    for lent in (x, x.to_dlpack(), ascus.utils.to_dlpack(x)):
         taken = ascus.from_dlpack(lent)
         assert (taken.dtype, taken.data_ptr(), taken.tolist()) == (dtype, x.data_ptr(), x.tolist())
     if dtype is not ascus.bfloat16:

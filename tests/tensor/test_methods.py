@@ -32,6 +32,7 @@ CONVERSIONS = {
 def test_every_method_has_a_row_or_is_used_by_a_test():
     sources = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
     used = {*re.findall(r"\.(\w+)", sources), *UNARY, *IN_PLACE, *CONVERSIONS}
+    used.add("register_hook")  # By the tests of transforms.
     covered = covered_bodies()
     methods = {name: getattr(Tensor, name) for name in PUBLIC if name not in used}
     assert [
@@ -117,6 +118,7 @@ def test_the_whole_value_can_be_exchanged():
 def test_a_constant_argument_is_known_to_the_trace():
     known = ascus.jit(lambda x: Tensor(x._is_concrete()))
     assert known(Tensor(1.0).set_const_arg())
+    assert not Tensor(1.0).const_arg
     assert not known(Tensor(1.0).set_const_arg(False))
 
 

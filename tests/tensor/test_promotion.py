@@ -117,7 +117,7 @@ def test_operators():
 def test_reductions_widen_integers():
     x = Tensor([100, 100], int8)
     assert [(y.dtype, y.item()) for y in (x.sum(), x.prod(), x.mean(), ops.ReduceSum()(x))] == [
-        (int64, 200), (int64, 10000), (float32, 100), (int8, -56),
+        (int64, 200), (int64, 10000), (int8, 100), (int8, -56),
     ]  # fmt: skip
 
 

@@ -56,7 +56,13 @@ class Indexed:
         return ascus.ops.index_add(self, *args, **keywords)
 
     def take(self: Tensor, *args: Any, **keywords: Any) -> Tensor:
-        """`(indices, axis=None, mode="clip")` as `numpy.take`, or `index=` as `mint.take`."""
+        """`(indices, axis=None, mode="clip")` as `numpy.take`, or `index=` as `mint.take`.
+
+        A lone tensor fits both forms: its negative positions count from the end, and the large are clipped.
+        """
+        if len(args) == 1 and not keywords and isinstance(args[0], ascus.Tensor):
+            positions = args[0].long() if args[0].dtype in dtypes.int_type else args[0]
+            args = (_core.where(positions < 0, positions + self.size, positions),)
         take: Any = ascus.mint.take if "index" in keywords else ascus.numpy.take
         taken: Tensor = take(self, *args, **keywords)
         return taken

@@ -25,6 +25,9 @@ def _extreme(name: str) -> Callable[..., Any]:
         for pytorch_name, numpy_name in (("dim", "axis"), ("keepdim", "keepdims")):
             if pytorch_name in keywords:
                 keywords[numpy_name] = _either(name, keywords.get(numpy_name), keywords.pop(pytorch_name))
+        if (args[0] if args else keywords.get("axis")) is None:
+            # MindSpore documents a scalar here, whatever `keepdims` says.
+            args, keywords = (), keywords | {"keepdims": False}
         if keywords.get("where") is True:
             del keywords["where"]
         return getattr(ascus.ops, name if return_indices else f"a{name}")(self, *args, **keywords)
@@ -57,6 +60,13 @@ def _with_position(name: str) -> Callable[..., Any]:
     method.__name__ = f"arg{name}_with_value"
     method.__doc__ = f"The {name}imum along `axis`, or over everything if that is None, and its position."
     return method
+
+
+def _sorting(name: str, x: Tensor, axis: Any, descending: bool, stable: bool | None, dim: int | None) -> Any:
+    along = -1 if axis is None and dim is None else _either(name, axis, dim)
+    if dim is None and stable is None:
+        return getattr(ascus.ops, name)(x, along, descending)
+    return getattr(ascus.mint, name)(x, dim=along, descending=descending, stable=stable or False)
 
 
 class Reductions:
@@ -114,6 +124,30 @@ class Reductions:
         axis = _either("count_nonzero", axis, dim)
         return ascus.ops.count_nonzero(self, () if axis is None else axis, keep_dims, dtype or dtypes.int32)
 
+    def sort(
+        self: Tensor,
+        axis: int | None = None,
+        descending: bool = False,
+        stable: bool | None = None,
+        *,
+        dim: int | None = None,
+    ) -> tuple[Tensor, Tensor]:
+        """The elements in order along an axis, by default the last, and their `argsort`."""
+        sorted_and_positions: tuple[Tensor, Tensor] = _sorting("sort", self, axis, descending, stable, dim)
+        return sorted_and_positions
+
+    def argsort(
+        self: Tensor,
+        axis: int | None = None,
+        descending: bool = False,
+        stable: bool | None = None,
+        *,
+        dim: int | None = None,
+    ) -> Tensor:
+        """The positions that put an axis in order: Int32, or with PyTorch's `dim` or `stable` Int64."""
+        positions: Tensor = _sorting("argsort", self, axis, descending, stable, dim)
+        return positions
+
     def sum_to_size(self: Tensor, *size: Any) -> Tensor:
         """The sums that undo a broadcast from the shape `size`."""
         shape = listed(size)
@@ -145,7 +179,6 @@ class Reductions:
     argmax_with_value = _with_position("max")
     argmin = Spelling(dim="axis", keepdim="keepdims")
     argmin_with_value = _with_position("min")
-    argsort = Spelling(mint_if=("dim", "stable"))
     argwhere = Spelling()
     bincount = Spelling()
     cov = Spelling()
@@ -169,7 +202,6 @@ class Reductions:
     prod = Spelling(dim="axis", keepdim="keep_dims")
     ptp = Spelling("numpy.ptp")
     quantile = Spelling()
-    sort = Spelling(mint_if=("dim", "stable"))
     std = Spelling(mint_if=("dim", "correction", "keepdim"))
     top_k = Spelling()
     topk = Spelling()
