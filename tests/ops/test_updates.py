@@ -75,6 +75,13 @@ def test_a_batch_of_updates_is_written_through_vmap(mode):
     assert [x.tolist() for x in state] == [[[3, 3], [2, 2]], [[9, 9], [9, 9]]]
 
 
+def test_rows_of_a_large_table_are_updated_where_they_lie():
+    table, accum = parameters(np.ones((20_000, 2)), np.zeros((20_000, 2)))
+    ops.SparseApplyAdagrad(0.5)(table, accum, ops.ones((3, 2)), Tensor([7, 19_999, 7]))
+    assert table[[7, 19_999], 0].tolist() == [0.5, 0.5]
+    assert (accum[[7, 19_999], 0].tolist(), accum.sum().item()) == ([4, 1], 10)
+
+
 def test_a_result_keeps_its_value_through_later_steps():
     (weight,) = parameters([4.0])
     results = [ops.ApplyGradientDescent()(weight, 1.0, Tensor([1.0])) for _ in range(2)]

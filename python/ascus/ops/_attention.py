@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
@@ -59,8 +59,7 @@ def _linear_bias(op: str, slopes: Tensor, shift: int, takes_root: bool) -> Bias:
     return bias
 
 
-@dataclass(frozen=True)
-class _Attention:
+class _Attention(NamedTuple):
     op: str
     heads: int
     layout: str
@@ -72,7 +71,7 @@ class _Attention:
     bias: Bias | None
     kept_bits: Tensor | None = None
 
-    def __post_init__(self) -> None:
+    def _check(self) -> None:
         head_count(self.op, "head_num", self.heads)
         _arguments.of_type(self.op, "input_layout", self.layout, str)
         _arguments.one_of(self.op, "input_layout", self.layout, "BSH", "SBH", "BNSD", "BSND", "TND")
@@ -145,6 +144,7 @@ class _Attention:
         self, operands: tuple[Tensor, Tensor, Tensor], ends: tuple[Ints | None, ...], with_statistics: bool
     ) -> list[Tensor]:
         """The result, and perhaps each query's peak score and total weight."""
+        self._check()
         results, first_bit = [], 0
         for item, (query, key, value) in enumerate(self._batches(operands, ends)):
             scores = self._scores(item if self.layout == "TND" else None, query, key)

@@ -142,7 +142,7 @@ class RowUpdate(Update):
         *coefficients: Operand,
         **options: bool,
     ) -> State:
-        """Advances the listed rows of `state`, and gives its new values."""
+        """Advances the listed rows of `state`. It gives views of that, since copies would cost far more."""
         self._working_dtype(state)
         rows, grad, exists = self._listed(state[0], grad, indices)
         group = _core.searchsorted(
@@ -160,13 +160,9 @@ class RowUpdate(Update):
             new = tuple(
                 _core.where(is_touched, after, before) for after, before in zip(new, old, strict=True)
             )
-        return written(
-            state,
-            [
-                _core.scatter(x, rows, part, ScatterMode.Replace, 0)
-                for x, part in zip(state, new, strict=True)
-            ],
-        )
+        for x, part in zip(state, new, strict=True):
+            _core.scatter_into(x, x.shape, rows, part, ScatterMode.Replace, 0)
+        return tuple(x.value() for x in state)
 
 
 def written(state: Sequence[Tensor], values: Sequence[Tensor]) -> State:
