@@ -136,7 +136,14 @@ def test_unique_slices_match_numpy():
 def test_the_dtypes_of_counts_and_positions():
     x, i = Tensor([1.0, 2.0], ascus.float16), Tensor([1, 2], ascus.int32)
     by_dtype = {
-        ascus.int32: [ops.argmin(x), ops.sort(x)[1], ops.count_nonzero(x), ops.nansum(i), ops.histc(i)],
+        ascus.int32: [
+            ops.argmin(x),
+            ops.sort(x)[1],
+            ops.count_nonzero(x),
+            ops.nansum(i),
+            ops.histc(i),
+            ops.clip_by_global_norm(i),
+        ],
         ascus.int64: [
             mint.argmin(x),
             mint.sort(x)[1],
@@ -145,7 +152,12 @@ def test_the_dtypes_of_counts_and_positions():
             mint.bincount(i),
         ],
         ascus.float16: [mint.histc(x), ops.nanmean(i, dtype=ascus.float16)],
-        ascus.float32: [ops.histc(x), ops.bincount(i), ops.trapz(i)],
+        ascus.float32: [
+            ops.histc(x),
+            ops.bincount(i),
+            ops.trapz(i),
+            ops.clip_by_global_norm([x.float(), x.double()])[0],
+        ],
         ascus.float64: [mint.bincount(i, x)],
     }
     for dtype, results in by_dtype.items():

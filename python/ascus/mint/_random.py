@@ -12,7 +12,6 @@ from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, Operand, as_int, as_ints, checked_tensor
 from ascus.ops._draws import (
     categories,
-    floating,
     integers,
     joint_shape,
     permuted_range,
@@ -21,6 +20,7 @@ from ascus.ops._draws import (
     working_dtype,
 )
 from ascus.ops._guards import verified
+from ascus.ops._pointwise import floating
 
 __all__ = [
     "bernoulli", "multinomial", "normal", "rand", "rand_like", "randint", "randint_like", "randn",

@@ -6,7 +6,7 @@ from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import as_inexact, as_int, checked_tensor, positive_axis, widened
-from ascus.ops._reductions import real_like
+from ascus.ops._matrices import rounded_like
 
 __all__ = ["diff", "trapz"]
 
@@ -49,7 +49,7 @@ def trapz(y: Tensor, x: Tensor | None = None, *, dx: float = 1.0, dim: int = -1)
     axis = positive_axis("trapz", y, _arguments.integer("trapz", "dim", dim))
     heights = _core.add(*_neighbours(widened(as_inexact("trapz", y)), axis))
     if x is None:
-        return real_like(_core.sum(heights, (axis,)) * (_arguments.number("trapz", "dx", dx) / 2), y)
+        return rounded_like(_core.sum(heights, (axis,)) * (_arguments.number("trapz", "dx", dx) / 2), y)
     if not 0 < checked_tensor("trapz", x).ndim <= y.ndim:
         raise ValueError(f"trapz: sample points of the shape {x.shape} do not fit values of {y.shape}")
     leading = axis if x.ndim == 1 else y.ndim - x.ndim
@@ -60,4 +60,4 @@ def trapz(y: Tensor, x: Tensor | None = None, *, dx: float = 1.0, dim: int = -1)
         *_neighbours(widened(points) if x.itemsize > 4 else widened(as_inexact("trapz", points)), axis)
     )
     area = _core.sum(heights * widths, (axis,)) / 2
-    return real_like(area, y) if x.dtype is y.dtype or not x.is_floating_point() else area
+    return rounded_like(area, y) if x.dtype is y.dtype or not x.is_floating_point() else area

@@ -14,7 +14,6 @@ from ascus.ops._adapt import Ints, Operand, checked_tensor
 from ascus.ops._draws import (
     SeededPrimitive,
     Shape,
-    floating,
     integers,
     joint_shape,
     listed_shape,
@@ -23,6 +22,7 @@ from ascus.ops._draws import (
 )
 from ascus.ops._guards import verified
 from ascus.ops._limits import whole_range
+from ascus.ops._pointwise import floating
 from ascus.ops._primitive import Primitive
 
 __all__ = [

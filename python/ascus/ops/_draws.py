@@ -14,6 +14,7 @@ from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, Operand, as_int, as_ints, checked_tensor
 from ascus.ops._guards import verified
 from ascus.ops._limits import whole_range
+from ascus.ops._pointwise import floating
 from ascus.ops._primitive import Primitive
 
 Shape = tuple[int, ...]
@@ -62,13 +63,6 @@ def joint_shape(shape: Ints, *parameters: Operand) -> Shape:
     """`shape` broadcast against a distribution's parameters, so that every element has a draw of its own."""
     others = [p.shape for p in parameters if isinstance(p, Tensor) and p.ndim]
     return np.broadcast_shapes(as_ints(shape), *others) if others else as_ints(shape)
-
-
-def floating(op: str, x: Tensor) -> Tensor:
-    """`x`, if it is a floating tensor."""
-    if not checked_tensor(op, x).is_floating_point():
-        raise TypeError(f"{op}: expected a floating tensor, but got {x.dtype}")
-    return x
 
 
 def working_dtype(dtype: dtypes.Type) -> dtypes.Type:

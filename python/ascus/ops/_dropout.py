@@ -10,7 +10,8 @@ from ascus import dtype as dtypes
 from ascus._seed import next_key
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, Operand, as_ints, checked_tensor
-from ascus.ops._draws import SeededPrimitive, floating, trials, working_dtype
+from ascus.ops._draws import SeededPrimitive, trials, working_dtype
+from ascus.ops._pointwise import floating
 from ascus.ops._primitive import Primitive, class_of
 
 __all__ = [

@@ -10,6 +10,7 @@ from ascus._tensor import Tensor
 from ascus.ops._adapt import as_int, as_ints, checked_tensor, positive_axis
 from ascus.ops._guards import integers, of_rank, same_dtype, verified
 from ascus.ops._primitive import Primitive, class_of
+from ascus.ops._selection import coordinates
 from ascus.ops._views import moveaxis, ravel
 
 __all__ = [
@@ -95,7 +96,7 @@ def reverse_sequence(x: Tensor, seq_lengths: Tensor, seq_dim: int, batch_dim: in
 
 def coordinates_of(positions: Tensor, shape: Sequence[int], axis: int) -> Tensor:
     """The coordinates of row-major positions, along a new `axis`."""
-    return _core.stack([positions // math.prod(shape[i + 1 :]) % size for i, size in enumerate(shape)], axis)
+    return _core.stack(coordinates(positions, tuple(shape)), axis)
 
 
 def _unravel_index(indices: Tensor, dims: Tensor) -> Tensor:

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from ascus import _arguments, _core
 from ascus._tensor import Tensor
-from ascus.ops._adapt import Operand, as_inexact, widened
-from ascus.ops._reductions import real_like
+from ascus.ops._adapt import Operand, as_inexact, checked_tensor, widened
 
 __all__ = ["clip_by_global_norm", "clip_by_norm"]
 
@@ -18,23 +17,27 @@ def _parts(op: str, x: Tensors) -> Sequence[Tensor]:
     parts = (x,) if isinstance(x, Tensor) else _arguments.of_type(op, "x", x, Tensor, tuple, list)
     if not parts:
         raise ValueError(f"{op}: there are no tensors to clip")
-    return [as_inexact(op, part) for part in parts]
+    return [checked_tensor(op, part) for part in parts]
 
 
 def _joint_norm(parts: Sequence[Tensor], order: float) -> Tensor:
-    norms = [_core.vector_norm(widened(part), order, tuple(range(part.ndim)), False) for part in parts if part.size]
+    norms = [
+        _core.vector_norm(widened(as_inexact("norm", part)), order, tuple(range(part.ndim)), False)
+        for part in parts
+        if part.size
+    ]
     return _core.vector_norm(_core.stack(norms, 0), order, (0,), False) if norms else Tensor(0.0)
 
 
 def _scaled(x: Tensors, parts: Sequence[Tensor], scale: Tensor) -> Tensor | tuple[Tensor, ...]:
-    results = tuple(real_like(widened(part) * scale, part) for part in parts)
+    results = tuple(_core.cast(widened(part) * scale, part.dtype) for part in parts)
     return results[0] if isinstance(x, Tensor) else results
 
 
 def clip_by_global_norm(
     x: Tensors, clip_norm: Operand = 1.0, use_norm: None = None
 ) -> Tensor | tuple[Tensor, ...]:
-    """The tensors, scaled down if their joint Euclidean norm is above `clip_norm`."""
+    """The tensors, scaled down if their joint Euclidean norm is above `clip_norm`. They keep their dtypes."""
     op = "clip_by_global_norm"
     if use_norm is not None:
         raise ValueError(f"{op}: use_norm must be None, but got {use_norm}")
@@ -57,7 +60,7 @@ def clip_by_norm(
     max_norm = _arguments.number(op, "max_norm", max_norm, "[0, inf]")
     if _arguments.number(op, "norm_type", norm_type, "[-inf, inf]") == 0:
         raise ValueError(f"{op}: norm_type must not be 0, since scaling does not change that norm")
-    parts = _parts(op, x)
+    parts = [as_inexact(op, part) for part in _parts(op, x)]
     norm = _joint_norm(parts, norm_type)
     if _arguments.flag(op, "error_if_nonfinite", error_if_nonfinite):
         norm = _core.checked(norm, _core.isfinite(norm), f"{op}: the norm of the tensors is not finite")

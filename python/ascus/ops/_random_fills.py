@@ -9,8 +9,9 @@ from ascus import dtype as dtypes
 from ascus._generator import Generator, key_of
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Operand, checked_tensor
-from ascus.ops._draws import exponential, floating, integers, trials, uniform_between, working_dtype
+from ascus.ops._draws import exponential, integers, trials, uniform_between, working_dtype
 from ascus.ops._limits import whole_range
+from ascus.ops._pointwise import floating
 
 __all__ = ["bernoulli_", "exponential_", "normal_", "random_", "uniform_"]
 

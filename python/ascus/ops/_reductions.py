@@ -11,6 +11,7 @@ from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Axes, as_axes, as_inexact, as_ints, checked_tensor, widened
 from ascus.ops._guards import same_dtype
+from ascus.ops._matrices import rounded_like
 from ascus.ops._primitive import Primitive, class_of
 
 __all__ = [
@@ -47,11 +48,6 @@ def count_along(x: Tensor, axes: Sequence[int]) -> int:
     """How many elements a reduction over these valid axes combines."""
     shape = x.shape
     return math.prod([shape[axis] for axis in axes])
-
-
-def real_like(result: Tensor, x: Tensor) -> Tensor:
-    """A result worked in Float32, back in the half dtype that it came from."""
-    return result if result.dtype is x.dtype or not x.is_floating_point() else _core.cast(result, x.dtype)
 
 
 def _accumulating(x: Tensor, dtype: dtypes.Type | None) -> Tensor:
@@ -156,7 +152,7 @@ def logsumexp(input: Tensor, dim: Axes, keepdim: bool = False) -> Tensor:
     peak = _core.amax(_core.stop_gradient(x), axes, True) if x.size else _core.sum(x, axes, True)
     peak = _core.where(_core.isfinite(peak), peak, 0)
     result = _core.log(_core.sum(_core.exp(x - peak), axes, True)) + peak
-    return real_like(result if keepdim else _core.squeeze(result, axes), input)
+    return rounded_like(result if keepdim else _core.squeeze(result, axes), input)
 
 
 def _equal_count(x: Tensor, y: Tensor) -> Tensor:

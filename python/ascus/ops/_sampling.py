@@ -7,9 +7,10 @@ from ascus import dtype as dtypes
 from ascus._seed import key_for, next_key
 from ascus._tensor import Tensor
 from ascus.ops._adapt import as_int, as_tensor, checked_tensor, widened
-from ascus.ops._draws import SeededPrimitive, categories, exponential, floating, permutation, permuted_range
+from ascus.ops._draws import SeededPrimitive, categories, exponential, permutation, permuted_range
 from ascus.ops._guards import index_dtype, verified
 from ascus.ops._limits import whole_range
+from ascus.ops._pointwise import floating
 from ascus.ops._primitive import Primitive
 from ascus.ops._selection import coordinates, flattened
 

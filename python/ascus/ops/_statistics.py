@@ -8,8 +8,9 @@ from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Axes, as_inexact, as_ints, checked_tensor, widened
+from ascus.ops._matrices import rounded_like
 from ascus.ops._primitive import Primitive
-from ascus.ops._reductions import count_along, real_like, reduced_axes
+from ascus.ops._reductions import count_along, reduced_axes
 
 __all__ = ["ReduceStd", "cov", "std", "std_mean", "var", "var_mean"]
 
@@ -35,12 +36,12 @@ def _root(variance: Tensor) -> Tensor:
 
 def var(input: Tensor, axis: Axes = None, ddof: int = 0, keepdims: bool = False) -> Tensor:
     """The variance, with `ddof` taken off the number of elements."""
-    return real_like(_moments("var", input, axis, ddof, keepdims)[0], input)
+    return rounded_like(_moments("var", input, axis, ddof, keepdims)[0], input)
 
 
 def std(input: Tensor, axis: Axes = None, ddof: int = 0, keepdims: bool = False) -> Tensor:
     """The standard deviation, with `ddof` taken off the number of elements."""
-    return real_like(_root(_moments("std", input, axis, ddof, keepdims)[0]), input)
+    return rounded_like(_root(_moments("std", input, axis, ddof, keepdims)[0]), input)
 
 
 def var_mean(
@@ -48,7 +49,7 @@ def var_mean(
 ) -> tuple[Tensor, Tensor]:
     """`var`, then the mean."""
     variance, mean = _moments("var_mean", input, axis, ddof, keepdims)
-    return real_like(variance, input), real_like(mean, input)
+    return rounded_like(variance, input), rounded_like(mean, input)
 
 
 def std_mean(
@@ -56,7 +57,7 @@ def std_mean(
 ) -> tuple[Tensor, Tensor]:
     """`std`, then the mean."""
     variance, mean = _moments("std_mean", input, axis, ddof, keepdims)
-    return real_like(_root(variance), input), real_like(mean, input)
+    return rounded_like(_root(variance), input), rounded_like(mean, input)
 
 
 def _observation_weights(name: str, weights: Tensor, rows: Tensor, are_integers: bool) -> Tensor:
@@ -95,7 +96,7 @@ def cov(
     lost = correction if aweights is None else correction * _core.sum(weights * aweights, (0,)) / total
     deviations = rows - _core.sum(rows * weights, (1,), True) / total
     products = _core.matmul(deviations * weights, _core.swapaxes(_core.conj(deviations), 0, 1))
-    result = real_like(products / _core.maximum(total - lost, 0), input)
+    result = rounded_like(products / _core.maximum(total - lost, 0), input)
     return _core.reshape(result, ()) if rows.shape[0] == 1 else result
 
 

@@ -6,8 +6,8 @@ from ascus import _arguments
 from ascus._generator import key_of
 from ascus._tensor import Tensor
 from ascus.ops._adapt import checked_tensor
-from ascus.ops._draws import floating
 from ascus.ops._dropout import dropped
+from ascus.ops._pointwise import floating
 
 __all__ = ["dropout", "dropout2d"]
 
