@@ -1,4 +1,4 @@
-"""Which arguments have gradients, and what a write to a Parameter does to them. The values are MindSpore's."""
+"""Which arguments have gradients, and what a write to a Parameter does to them, as in MindSpore."""
 
 import pytest
 

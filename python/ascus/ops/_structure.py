@@ -14,13 +14,14 @@ from ascus._size import Size
 from ascus._tensor import Tensor
 
 __all__ = [
-    "add_flags", "bool_and", "bool_eq", "bool_not", "bool_or", "dict_getitem", "dict_setitem", "in_dict", "is_",
-    "is_not", "is_sequence_shape_unknown", "is_sequence_value_unknown", "isconstant", "list_equal",
+    "add_flags", "bool_and", "bool_eq", "bool_not", "bool_or", "dict_getitem", "dict_setitem", "in_dict",
+    "is_", "is_not", "is_sequence_shape_unknown", "is_sequence_value_unknown", "isconstant", "list_equal",
     "list_getitem", "list_len", "list_setitem", "make_dict", "make_list", "make_range", "make_slice",
     "make_tuple", "mixed_precision_cast", "scalar_add", "scalar_div", "scalar_eq", "scalar_floordiv",
-    "scalar_ge", "scalar_gt", "scalar_le", "scalar_log", "scalar_lt", "scalar_max", "scalar_min", "scalar_mod",
-    "scalar_mul", "scalar_ne", "scalar_pow", "scalar_sub", "scalar_uadd", "scalar_usub", "string_concat",
-    "string_eq", "tuple_div", "tuple_equal", "tuple_getitem", "tuple_len", "tuple_reversed", "tuple_setitem",
+    "scalar_ge", "scalar_gt", "scalar_le", "scalar_log", "scalar_lt", "scalar_max", "scalar_min",
+    "scalar_mod", "scalar_mul", "scalar_ne", "scalar_pow", "scalar_sub", "scalar_uadd", "scalar_usub",
+    "string_concat", "string_eq", "tuple_div", "tuple_equal", "tuple_getitem", "tuple_len", "tuple_reversed",
+    "tuple_setitem",
 ]  # fmt: skip
 
 scalar_add = string_concat = operator.add
