@@ -20,6 +20,7 @@ Strides dense_strides(const Shape& shape, const Axes& order) {
 }
 
 Strides channels_last_strides(const Shape& shape) {
+  if (shape.size() < 2) return contiguous_strides(shape);
   Axes order = all_axes(shape.size());
   order.erase_at(1);
   order.push_back(1);

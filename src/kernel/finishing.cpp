@@ -5,11 +5,18 @@
 #include "graph/tracer.h"
 #include "ops/elementwise.h"
 #include "ops/elementwise_family.h"
+#include "ops/normalization.h"
 
 namespace ascus {
 namespace {
 
 using Rectifier = Finishing::Rectifier;
+
+Tensors placeholders(const Graph& graph, const Values& values) {
+  Tensors examples;
+  for (const Value value : values) examples.push_back(Tensor::placeholder(graph.type(value)));
+  return examples;
+}
 
 class Joiner {
  public:
@@ -71,9 +78,7 @@ class Joiner {
     if (last == first) return;
 
     auto finished = std::make_shared<FinishedConv>(conv, finishing);
-    Tensors examples;
-    for (const Value input : inputs) examples.push_back(Tensor::placeholder(graph_.type(input)));
-    if (!backend().accepts(*finished, examples)) return;
+    if (!backend().accepts(*finished, placeholders(graph_, inputs))) return;
     // The convolution of a shortcut must not claim the same sum.
     for (const Value input : inputs) sole_reader_[input.node] = kShared;
     graph_.nodes[last].primitive = std::move(finished);
@@ -92,8 +97,16 @@ Attributes FinishedConv::attributes() const {
                         {"scales", finishing.scales},
                         {"shifts", finishing.shifts},
                         {"adds_residual", finishing.adds_residual},
-                        {"rectifier", static_cast<std::int64_t>(finishing.rectifier)}});
+                        {"rectifier", static_cast<std::int64_t>(finishing.rectifier)},
+                        {"measures", finishing.measures}});
   return all;
+}
+
+Types FinishedConv::infer(Inputs inputs) const {
+  Types types = conv.infer(inputs);
+  const Type per_channel{types[0].dtype, {conv.shape[1]}};
+  if (finishing.measures) types.append(Types{per_channel, per_channel});
+  return types;
 }
 
 Tensors FinishedConv::decompose(Inputs inputs) const {
@@ -103,10 +116,37 @@ Tensors FinishedConv::decompose(Inputs inputs) const {
   if (finishing.scales) y = y * *++operand;
   if (finishing.shifts) y = y + *++operand;
   if (finishing.adds_residual) y = y + *++operand;
-  if (finishing.rectifier == Rectifier::None) return {y};
-  return {finishing.rectifier == Rectifier::Relu ? relu(y) : relu6(y)};
+  if (finishing.rectifier != Rectifier::None) y = finishing.rectifier == Rectifier::Relu ? relu(y) : relu6(y);
+  Tensors results{y};
+  if (finishing.measures) results.append(BatchMoments().decompose(results));
+  return results;
 }
 
 Graph finish_convolutions(Graph graph) { return Joiner(std::move(graph)).run(); }
+
+Graph measure_convolutions(Graph graph) {
+  // For each node of moments, the convolution that takes its place.
+  std::vector<std::int32_t> takers(graph.nodes.size(), -1);
+  const auto redirect = [&](auto& values) {
+    for (Value& value : values) {
+      if (takers[value.node] >= 0) value = {takers[value.node], value.index + 1};
+    }
+  };
+  for (std::size_t index = 0; index < graph.nodes.size(); ++index) {
+    Node& node = graph.nodes[index];
+    redirect(node.inputs);
+    if (node.as<BatchMoments>() == nullptr) continue;
+    Node& source = graph.nodes[node.inputs[0].node];
+    const auto* const conv = source.as<Conv>();
+    if (conv == nullptr || conv->role != Conv::Role::Output) continue;
+    auto measured = std::make_shared<FinishedConv>(*conv, Finishing{.measures = true});
+    if (!backend().accepts(*measured, placeholders(graph, source.inputs))) continue;
+    source.primitive = std::move(measured);
+    source.types.append(node.types);
+    takers[index] = node.inputs[0].node;
+  }
+  redirect(graph.outputs);
+  return graph;
+}
 
 }  // namespace ascus

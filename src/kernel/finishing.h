@@ -23,6 +23,7 @@ struct Finishing {
   bool shifts = false;
   bool adds_residual = false;
   Rectifier rectifier = Rectifier::None;
+  bool measures = false;  ///< Also gives each channel's mean and variance, for a BatchNorm in training.
 };
 
 /// (input, weight, the operands of `finishing`)
@@ -30,7 +31,7 @@ struct FinishedConv final : Composite {
   FinishedConv(Conv convolution, Finishing steps) : conv(std::move(convolution)), finishing(steps) {}
   std::string_view name() const override { return "finished_conv"; }
   Attributes attributes() const override;
-  Types infer(Inputs inputs) const override { return conv.infer(inputs); }
+  Types infer(Inputs inputs) const override;
   Tensors decompose(Inputs inputs) const override;
 
   Conv conv;
@@ -40,5 +41,8 @@ struct FinishedConv final : Composite {
 /// Joins each convolution with the steps that alone read its result, where the back end has a kernel for
 /// that.
 Graph finish_convolutions(Graph graph);
+
+/// Likewise, has convolutions take the moments of their results. It runs before those are decomposed.
+Graph measure_convolutions(Graph graph);
 
 }  // namespace ascus

@@ -1,3 +1,5 @@
+#include "ops/normalization.h"
+
 #include "core/error.h"
 #include "core/interpreter.h"
 #include "ops/composite.h"
@@ -103,10 +105,11 @@ struct BatchNorm final : Composite {
 
 }  // namespace
 
+Tensors BatchMoments::decompose(Inputs inputs) const { return moments(widen(inputs[0])); }
+
 Tensors batch_norm_training(const Tensor& x, const Tensor& gamma, const Tensor& beta, double epsilon) {
   check_channels(Tensors{x, gamma, beta});
-  const Tensors statistics =
-      composite("batch_moments", {}, {&x, 1}, [](Inputs in) { return moments(widen(in[0])); });
+  const Tensors statistics = ascus::bind(*std::make_shared<BatchMoments>(), {&x, 1});
   return {apply<BatchNorm>({x, gamma, beta, statistics[0], statistics[1]}, epsilon), statistics[0],
           statistics[1]};
 }

@@ -29,7 +29,8 @@ Graph optimize(const Graph& graph, const PassObserver& observer) {
     return backend().accepts(composite, inputs);
   };
   const std::optional<Graph> customized = run_custom_passes(graph, report);
-  const Graph simplified = rewrite(customized ? *customized : graph, {simplification_rules(), has_kernel});
+  const Graph simplified =
+      rewrite(measure_convolutions(customized ? *customized : graph), {simplification_rules(), has_kernel});
   report("simplify", simplified);
   const Graph joined = finish_convolutions(keep_gradients_sparse(simplified));
   Graph fused = band(attach_epilogues(chain(fuse(rematerialize(joined)))));

@@ -148,6 +148,32 @@ def test_steps_that_join_a_convolution(convolve, x, weight, steps):
     assert_near(run(ascus.jit(layer), arrays, np.float32)[0], run(layer, arrays, np.float64)[0])
 
 
+@pytest.mark.parametrize("case", ["plain", "far from zero", "not finite"])
+@pytest.mark.parametrize(("convolve", "x", "weight"), WINOGRAD + UNFOLDED + GROUPED)
+def test_moments_that_a_convolution_takes(convolve, x, weight, case):
+    def layer(x, weight):
+        ones = ops.ones(weight.shape[0], x.dtype)
+        return ascus._core.batch_norm_training(convolve(x, weight), ones, ones, 1e-5)[1:]
+
+    arrays = [normal(*x) + (10 if case == "far from zero" else 1), normal(*weight)]
+    if case == "not finite":
+        arrays[0][0, 0] = np.nan
+    compiled = ascus.jit(layer)
+    results = run(compiled, arrays, np.float32)
+    for got, again, wanted in zip(
+        results, run(compiled, arrays, np.float32), run(layer, arrays, np.float64), strict=True
+    ):
+        assert_near(got, wanted)
+        np.testing.assert_array_equal(got, again)
+
+
+def test_a_convolution_before_a_training_batch_norm_takes_its_moments():
+    net = ascus.nn.SequentialCell(ascus.nn.Conv2d(3, 32, 3), ascus.nn.BatchNorm2d(32)).set_train()
+    kernels = ascus.explain(net, Tensor(normal(2, 3, 8, 8))).graphs[0].kernels
+    assert "finished_conv" in [kernel.name for kernel in kernels]
+    assert not any("fold" in step for kernel in kernels for step in kernel.instructions)
+
+
 def test_both_branches_of_a_residual_block_and_a_result_that_is_also_returned():
     def block(x, main, shortcut, statistics):
         first = finish(ops.conv2d(x, main, pad_mode="same"), ["norm"], statistics, None)

@@ -1,6 +1,7 @@
 #include "backends/cpu/composites.h"
 
 #include "backends/cpu/gemm.h"
+#include "backends/cpu/moments.h"
 #include "backends/cpu/optimizer.h"
 #include "core/strides.h"
 
@@ -21,6 +22,8 @@ bool suits(const C& composite, Inputs inputs) {
     // Rows that are mostly one ragged vector are finished faster as a whole, by the tile interpreter.
     const bool fills_vectors = filters % vector_width() == 0 || filters > 2 * vector_width();
     return fills_vectors && (groups == 1 || (groups == inputs[0].dim(1) && groups == filters));
+  } else if constexpr (std::is_same_v<C, BatchMoments>) {
+    return inputs[0].dim(1) >= vector_width();
   } else if constexpr (std::is_same_v<C, AdamUpdate>) {
     return inputs.size() == 5;
   }
@@ -45,8 +48,8 @@ struct Table {
 };
 
 using HandFused =
-    Table<Dense, FinishedConv, Softmax, SoftmaxGradient, CrossEntropy, CrossEntropyGradient, Gelu,
-          GeluGradient, LayerNorm, LayerNormGradient, Attention, AttentionGradient, LstmSweep,
+    Table<Dense, FinishedConv, BatchMoments, Softmax, SoftmaxGradient, CrossEntropy, CrossEntropyGradient,
+          Gelu, GeluGradient, LayerNorm, LayerNormGradient, Attention, AttentionGradient, LstmSweep,
           LstmSweepGradient, GruSweep, GruSweepGradient, MomentumUpdate, AdamUpdate, JointUpdate>;
 
 class FloatKernel final : public Kernel {

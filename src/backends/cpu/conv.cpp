@@ -150,7 +150,8 @@ KernelPtr lower_convolution(const Conv& conv, const Finishing& finishing, Loweri
 }  // namespace
 
 KernelPtr with_preparation(const ConvProblem& problem, Preparation preparation) {
-  return std::make_shared<Preparing>(std::move(preparation), 3 + problem.finishing.operand_count());
+  const std::size_t outputs = problem.finishing.measures ? 3 : 1;
+  return std::make_shared<Preparing>(std::move(preparation), 2 + problem.finishing.operand_count() + outputs);
 }
 
 Signature weight_format(const char* method, const ConvProblem& problem) {

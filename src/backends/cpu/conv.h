@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backends/cpu/gemm.h"
+#include "backends/cpu/moments.h"
 #include "backends/cpu/windows.h"
 #include "core/backend.h"
 #include "core/function_ref.h"
@@ -27,8 +28,12 @@ struct ConvProblem {
 struct Finisher {
   Finisher(const ConvProblem& problem, std::byte* const* operands);
 
-  /// Rows are pixels, and columns channels.
+  /// The finisher for some pixels of these channels. `number` tells it from others for the same channels.
+  Finisher part(std::int64_t number, std::int64_t column, std::int64_t columns) const;
+  /// Rows are pixels, and columns channels. Only a part can finish them.
   void operator()(const Region& region) const;
+  /// Follows the last region.
+  void conclude() const;
 
   float* result;
   const float* centers;
@@ -37,7 +42,11 @@ struct Finisher {
   const float* residual;
   std::int64_t channels;
   Finishing::Rectifier rectifier;
-  bool is_idle;
+  bool has_steps;
+  float* means;
+  float* variances;
+  std::shared_ptr<Moments> moments;
+  Moments::Part* tally = nullptr;
 };
 
 /// For one group: matrix products on a few windows at a time, each copied into a row.

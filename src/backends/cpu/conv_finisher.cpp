@@ -61,12 +61,26 @@ Finisher::Finisher(const ConvProblem& problem, std::byte* const* operands)
   scales = next_if(problem.finishing.scales);
   shifts = next_if(problem.finishing.shifts);
   residual = next_if(problem.finishing.adds_residual);
-  is_idle = position == 2 && rectifier == Finishing::Rectifier::None;
+  has_steps = position > 2 || rectifier != Finishing::Rectifier::None;
   result = next_if(true);
+  means = next_if(problem.finishing.measures);
+  variances = next_if(problem.finishing.measures);
+  if (problem.finishing.measures) moments = std::make_shared<Moments>();
+}
+
+Finisher Finisher::part(std::int64_t number, std::int64_t column, std::int64_t columns) const {
+  Finisher own = *this;
+  if (moments) own.tally = &moments->open(number, column, columns);
+  return own;
 }
 
 void Finisher::operator()(const Region& region) const {
-  if (!is_idle) HWY_DYNAMIC_DISPATCH(finish_region)(*this, region);
+  if (has_steps) HWY_DYNAMIC_DISPATCH(finish_region)(*this, region);
+  if (tally != nullptr) tally->add(result + region.row * channels + region.column, region.rows, channels);
+}
+
+void Finisher::conclude() const {
+  if (moments) moments->write(channels, means, variances);
 }
 
 }  // namespace ascus::cpu

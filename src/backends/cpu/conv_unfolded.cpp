@@ -126,16 +126,18 @@ class Forward final : public Unfolded {
                      const auto row_at = [&](std::int64_t unit) {
                        return std::clamp<std::int64_t>((unit - group * down) * kFewestRows, 0, rows);
                      };
+                     const Finisher part = finish.part(start, column, columns);
                      for_each_block(row_at(start), row_at(end), kFewestRows,
                                     [&](std::int64_t first, std::int64_t last, float* buffer) {
                                       const Matrix windows =
                                           unfolder_.unfold(elements<float>(operands[0]), first, last, buffer);
                                       multiply_in_pieces({last - first, columns, depth}, windows, weight,
                                                          output.from(first, column));
-                                      finish({first, column, last - first, columns});
+                                      part({first, column, last - first, columns});
                                     });
                    }
                  });
+    finish.conclude();
   }
 };
 

@@ -136,11 +136,13 @@ KernelPtr make_depthwise(const ConvProblem& problem) {
           const Images images =
               images_of(operands[is_backward ? 1 : 0], elements<float>(scratch), finish.result);
           balanced_for(lines, grain, [&](std::int64_t first, std::int64_t last) {
+            const Finisher part = finish.part(first, 0, channels);
             runs.for_each(first, last, [&](const Run& run) {
               filter_run(images, run);
-              finish({run.target, 0, run.count, channels});
+              part({run.target, 0, run.count, channels});
             });
           });
+          finish.conclude();
         },
         weight_bytes);
   }

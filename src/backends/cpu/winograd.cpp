@@ -80,8 +80,9 @@ bool convolve_by_tiles(const Plan& plan, float* source, Points filters, const Fi
       for (std::int64_t i = 0; i < count; ++i)
         plan.scheme.data(inputs[first + i], 0, depth, data + i * pitch);
       multiply_points(plan, {count, columns, depth}, data, pitch, filters, products, pitch, false);
+      const Finisher part = finish.part(first, 0, columns);
       for (std::int64_t i = 0; i < count; ++i) {
-        if (!outputs.from_points(products + i * pitch, first + i, 0, columns, finish)) is_finite = false;
+        if (!outputs.from_points(products + i * pitch, first + i, 0, columns, part)) is_finite = false;
       }
     });
   });
@@ -124,10 +125,11 @@ bool convolve_by_filters(const Plan& plan, float* source, Filters filters, const
                                       weights[0], products[0], columns.pitch, k > 0,
                                       look_ahead(plan, size, next, size.k, size.n));
                     }
+                    const Finisher part = finish.part(first + own.first, columns.start(j), columns.width(j));
                     for (std::int64_t i = 0; i < own.size(); ++i) {
                       const Points row = products[0] + i * columns.pitch;
                       if (!outputs.from_points(row, first + own.first + i, columns.start(j),
-                                               columns.start(j + 1), finish))
+                                               columns.start(j + 1), part))
                         is_finite = false;
                     }
                   });
@@ -230,6 +232,12 @@ class Winograd final : public Kernel {
     const FloatOperands floats{operands};
     if (problem_.role == Role::Weight) return Correlation(plan_, floats[0], floats[1]).run(floats[2]);
     const Finisher finish(problem_, operands);
+    const bool is_finite = convolve(floats, finish);
+    finish.conclude();
+    return is_finite;
+  }
+
+  bool convolve(FloatOperands floats, const Finisher& finish) const {
     float* const source = floats[plan_.is_backward ? 1 : 0];
     const Filters filters = plan_.filters(floats[plan_.is_backward ? 0 : 1]);
     const std::int64_t columns = plan_.target.channels;

@@ -137,7 +137,7 @@ class Tiles {
   bool from_points(Points points, std::int64_t tile, std::int64_t first, std::int64_t last,
                    const Finisher& finish) {
     const bool is_finite = plan_.scheme.result(points, first, last, (*this)[tile]);
-    if (finish.is_idle) return is_finite;
+    if (!finish.has_steps && !finish.moments) return is_finite;
     const auto [first_line, top, left] = corner_of(tile);
     for (std::int64_t y = top; y < std::min(top + side_.tile, side_.height); ++y) {
       finish({(first_line + y) * side_.width + left, first, std::min(side_.tile, side_.width - left),

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/primitive.h"
+
+namespace ascus {
+
+/// The mean and the biased variance of each channel of a batch.
+struct BatchMoments final : Composite {
+  std::string_view name() const override { return "batch_moments"; }
+  Tensors decompose(Inputs inputs) const override;
+};
+
+}  // namespace ascus
