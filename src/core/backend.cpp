@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/lru_cache.h"
+#include "core/overlap.h"
 #include "core/strides.h"
 
 namespace ascus {
@@ -22,10 +23,6 @@ void copy_elements(const Tensor& to, const Tensor& from) {
       copiers.get(key, [&] { return backend().copier(Operand::of(from), Operand::of(to)); });
   const std::array addresses{from.bytes(), to.bytes()};
   kernel->run(addresses.data(), nullptr);
-}
-
-bool overlap(const Storage& a, const Storage& b) {
-  return std::less()(a.data(), b.data() + b.bytes()) && std::less()(b.data(), a.data() + a.bytes());
 }
 
 }  // namespace

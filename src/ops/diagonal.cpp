@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/backend.h"
 #include "core/error.h"
 #include "core/interpreter.h"
 #include "ops/creation.h"
@@ -65,6 +66,15 @@ Tensor with_diagonal(const Tensor& x, const Tensor& values, std::int64_t offset)
   line.sizes.back() = square.sizes[row];
   line.steps.back() = columns + 1;
   return reshape(update_slice(reshape(x, flat), line, values), x.shape());
+}
+
+Tensor eye(std::int64_t rows, std::int64_t columns, DType dtype) {
+  Tensor matrix = full({dtype, {rows, columns}}, false);
+  if (matrix.size() == 0) return matrix;
+  if (is_followed(matrix)) return with_diagonal(matrix, constant({dtype, {}}, true), 0);
+  const Tensor line = diagonal(matrix, 0);
+  copy_into(line, constant(line.type(), true));
+  return matrix;
 }
 
 }  // namespace ascus

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/interpreter.h"
 #include "ops/batching.h"
+#include "ops/composite.h"
 #include "ops/creation.h"
 #include "ops/elementwise.h"
 #include "ops/gather.h"
@@ -112,7 +113,9 @@ Tensor max_pool(const Tensor& x, const Shape& window, const Sliding& sliding) {
   return cast(apply<MaxPool>({cast(x, pooled_type(x, "max_pool"))}, window, sliding), x.dtype());
 }
 
-Tensor avg_pool(const Tensor& x, const Shape& window, const Sliding& sliding, bool count_padding) {
+namespace {
+
+Tensor window_means(const Tensor& x, const Shape& window, const Sliding& sliding, bool count_padding) {
   const DType computed = pooled_type(x, "avg_pool");
   sliding.positions(x.type(), window, "avg_pool");
   // A window's sum is a depthwise convolution with ones.
@@ -127,6 +130,19 @@ Tensor avg_pool(const Tensor& x, const Shape& window, const Sliding& sliding, bo
   }
   return cast(sums / window_sums(constant({computed, image_shape(1, 1, spatial_axes(x.shape()))}, true)),
               x.dtype());
+}
+
+}  // namespace
+
+Tensor avg_pool(const Tensor& x, const Shape& window, const Sliding& sliding, bool count_padding) {
+  if (is_followed(x)) return window_means(x, window, sliding, count_padding);
+  // With nothing to record, the steps are planned once as a whole, and the ones are laid out only then.
+  Attributes attributes = sliding.attributes();
+  attributes.push_back({"window", window});
+  attributes.push_back({"count_padding", count_padding});
+  return composite("avg_pool", std::move(attributes), Tensors{x}, [=](Inputs inputs) -> Tensors {
+    return {window_means(inputs[0], window, sliding, count_padding)};
+  })[0];
 }
 
 }  // namespace ascus

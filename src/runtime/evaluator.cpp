@@ -40,6 +40,17 @@ std::shared_ptr<const Plan> make_plan(const Primitive& primitive, Inputs inputs)
   return plan;
 }
 
+/// The tensor that `evaluate_over` offers for a result.
+thread_local const Tensor* offered = nullptr;
+
+bool takes_offer(const Plan& plan, Inputs inputs) {
+  if (offered == nullptr || inputs.empty() || inputs[0].id() != offered->id()) return false;
+  const Operands& outputs = plan.lowering.outputs;
+  return plan.kernel && !plan.copies_inputs && outputs.size() == 1 && outputs[0].type == offered->type() &&
+         same_strides(offered->shape(), offered->strides(), outputs[0].strides) &&
+         plan.kernel->may_overwrite(0, 0);
+}
+
 Tensors run(const Plan& plan, Inputs inputs) {
   Tensors copies;
   SmallVector<std::byte*, 8> addresses;
@@ -52,7 +63,7 @@ Tensors run(const Plan& plan, Inputs inputs) {
   }
   Tensors outputs;
   for (const Operand& output : plan.lowering.outputs) {
-    outputs.push_back(Tensor::empty(output.type, output.strides));
+    outputs.push_back(takes_offer(plan, inputs) ? inputs[0] : Tensor::empty(output.type, output.strides));
     addresses.push_back(outputs.back().bytes());
   }
   if (plan.kernel) {
@@ -78,6 +89,14 @@ Tensors take_view(const View& view, const Tensor& x) {
 }
 
 }  // namespace
+
+Tensor evaluate_over(const Tensor& target, FunctionRef<Tensor()> operation) {
+  target.storage()->prepare_write();
+  const std::unique_ptr<const Tensor*, void (*)(const Tensor**)> withdrawal(
+      &offered, [](const Tensor** offer) { *offer = nullptr; });
+  offered = &target;
+  return operation();
+}
 
 Tensors evaluate(const Primitive& primitive, Inputs inputs) {
   for (const Tensor& input : inputs) {

@@ -125,3 +125,21 @@ def test_a_long_chain_of_views_is_freed_without_recursion():
     assert x.item() == 100_000
     del x
     assert _core.memory_stats().live_bytes <= before
+
+
+@pytest.mark.parametrize(("update", "sign"), [(ops.assign_add, 1), (ops.assign_sub, -1)])
+def test_an_update_in_place_reads_old_values_and_spares_those_that_a_gradient_kept(update, sign):
+    start = np.arange(3001, dtype=np.float32)
+    x = Tensor(start)
+    _, pullback = ascus.vjp(lambda y: y * y, x)
+    update(x, Tensor(np.ones_like(start)))
+    np.testing.assert_array_equal(x.asnumpy(), start + sign)
+    np.testing.assert_array_equal(pullback(Tensor(np.ones_like(start)))[0].asnumpy(), 2 * start)
+
+    memory = start.copy()
+    update(Tensor.from_numpy(memory[1:]), Tensor.from_numpy(memory[:-1]))
+    np.testing.assert_array_equal(memory[1:], start[1:] + sign * start[:-1])
+
+    grid = Tensor(np.zeros((3, 4), np.float32))
+    update(grid[:, ::2], Tensor(np.ones((3, 2), np.float32)))
+    assert grid.tolist() == [[sign, 0, sign, 0]] * 3

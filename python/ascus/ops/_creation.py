@@ -60,6 +60,10 @@ def ones(shape: Ints, dtype: dtypes.Type | None = None) -> Tensor:
     return fill(dtype or dtypes.float32, shape, 1)
 
 
+def _dtype_like(x: Tensor, dtype: dtypes.Type | None) -> dtypes.Type:
+    return x.dtype if dtype is None else dtypes._checked("fill", dtype)
+
+
 def full_like(input: Tensor, fill_value: Operand, *, dtype: dtypes.Type | None = None) -> Tensor:
     """`fill_value` in the shape of `input`, and by default in its dtype."""
     shape = checked_tensor("full_like", input).shape
@@ -73,12 +77,12 @@ def fills(x: Tensor, value: Operand) -> Tensor:
 
 def zeros_like(input: Tensor, *, dtype: dtypes.Type | None = None) -> Tensor:
     """Zeros in the shape of `input`, and by default in its dtype."""
-    return full_like(checked_tensor("zeros_like", input), 0, dtype=dtype)
+    return _core.full(checked_tensor("zeros_like", input).shape, _dtype_like(input, dtype), 0)
 
 
 def ones_like(input: Tensor, *, dtype: dtypes.Type | None = None) -> Tensor:
     """Ones in the shape of `input`, and by default in its dtype."""
-    return full_like(checked_tensor("ones_like", input), 1, dtype=dtype)
+    return _core.full(checked_tensor("ones_like", input).shape, _dtype_like(input, dtype), 1)
 
 
 def zero_(input: Tensor) -> Tensor:
@@ -94,8 +98,11 @@ def eps(x: Tensor) -> Tensor:
 
 def eye(n: int, m: int | None = None, dtype: dtypes.Type | None = None) -> Tensor:
     """A matrix of n rows with ones on the main diagonal; by default square and Float32."""
-    rows, columns = _core.iota(n), _core.iota(n if m is None else m)
-    return _core.cast(_core.expand_dims(rows, 1) == columns, dtypes._checked("eye", dtype or dtypes.float32))
+    m, dtype = n if m is None else m, dtypes._checked("eye", dtype or dtypes.float32)
+    if type(n) is not int or type(m) is not int:
+        # Which of two symbolic sizes is the smaller must not be asked.
+        return _core.cast(_core.expand_dims(_core.iota(n), 1) == _core.iota(m), dtype)
+    return _core.eye(n, m, dtype)
 
 
 def _is_whole(op: str, number: Operand) -> bool:
@@ -106,8 +113,11 @@ def _is_whole(op: str, number: Operand) -> bool:
 
 def progression(op: str, given: tuple[Operand, ...], dtype: dtypes.Type | None, is_strict: bool) -> Tensor:
     """`arange(*given)`. If `is_strict`, a step that leads away from the end is an error."""
-    is_whole = all([_is_whole(op, number) for number in given])  # noqa: C419 (each one is checked)
-    first, last, stride = (as_int(n) if is_whole else float(n) for n in given)  # type: ignore[arg-type]
+    numbers: Any = given
+    if not (is_whole := type(given[0]) is type(given[1]) is type(given[2]) is int):
+        is_whole = all([_is_whole(op, number) for number in given])  # noqa: C419 (each one is checked)
+        numbers = map(as_int if is_whole else float, numbers)
+    first, last, stride = numbers
     span = last - first if stride > 0 else first - last
     if stride == 0 or (is_strict and span < 0) or not (is_whole or math.isfinite(span / stride * stride)):
         raise ValueError(f"{op}: cannot count from {first} to {last} in steps of {stride}")

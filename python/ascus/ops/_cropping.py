@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
+from ascus._compile import jit
 from ascus._seed import next_key
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, as_int, widened
@@ -28,6 +31,41 @@ def _checked_images(op: str, numbers: Tensor, batch: int) -> Tensor:
 def _crossed(rows: Tensor, columns: Tensor) -> tuple[Tensor, Tensor]:
     """Two tensors [boxes, samples], to broadcast as [boxes, rows, columns]."""
     return rows[:, :, None], columns[:, None]
+
+
+def _sample_places(
+    start: Tensor, end: Tensor, size: int, cells: int, scale: float, most: int, end_mode: int
+) -> tuple[Tensor, Tensor]:
+    """Along one axis: the places [regions, samples, cells], and how many samples a region's cells have."""
+    start, end = start * scale, (end + end_mode) * scale
+    side = (end - start if end_mode else _core.maximum(end - start, 1)) / cells
+    counts = _core.constant(side.shape, side.dtype, most)
+    if most < 1:
+        counts = _core.where(side < 1, 1, _core.floor(side))
+        counts = verified(counts, counts < 2**24, "ROIAlign: a region is too large to sample")
+        most = as_int(_core.amax(_core.pad(counts.long(), (1, 0, 0), (0, 0, 0), 1), (0, 1, 2)))
+    numbers = _core.iota(most, side.dtype)[:, None]
+    places = start + (_core.iota(cells, side.dtype) + (numbers + 0.5) / counts) * side
+    # A sample within a pixel of the image reads its border; any other is sent to the zeros beyond.
+    is_void = (numbers >= counts) | (places < -1) | (places > size)
+    return _core.where(is_void, -2, clipped(places, 0, size - 1)), counts
+
+
+def _aligned(
+    features: Tensor, images: Tensor, boxes: Tensor, height: int, width: int, *sampling: Any
+) -> Tensor:
+    _, x0, y0, x1, y1 = _core.unstack(boxes[:, :, None, None], 1)
+    ys, row_counts = _sample_places(y0, y1, features.shape[2], height, *sampling)
+    xs, column_counts = _sample_places(x0, x1, features.shape[3], width, *sampling)
+    # The samples come before the cells, so that the sum runs over long rows.
+    samples = read_between(widened(features), images, (ys[:, :, None, :, None], xs[:, None, :, None, :]))
+    return _core.cast(_core.sum(samples, (2, 3)) / (row_counts * column_counts)[:, None], features.dtype)
+
+
+@cache
+def _compiled_alignment() -> Callable[..., Tensor]:
+    compiled: Callable[..., Tensor] = jit(_aligned)
+    return compiled
 
 
 class ROIAlign(Primitive):
@@ -57,36 +95,21 @@ class ROIAlign(Primitive):
             ),
         )
 
-    def _samples(self, start: Tensor, end: Tensor, cells: int, size: int) -> tuple[Tensor, Tensor, int]:
-        """Along one axis: where each cell's samples lie, how many a region's cells have, and the most."""
-        start, end = start * self.spatial_scale, (end + self.roi_end_mode) * self.spatial_scale
-        side = (end - start if self.roi_end_mode else _core.maximum(end - start, 1)) / cells
-        most = self.sample_num
-        counts = _core.constant(side.shape, side.dtype, most)
-        if most < 1:
-            counts = _core.where(side < 1, 1, _core.floor(side))
-            counts = verified(counts, counts < 2**24, f"{self.name}: a region is too large to sample")
-            most = as_int(_core.amax(_core.pad(counts.long(), (1, 0, 0), (0, 0, 0), 1), (0, 1, 2)))
-        numbers = _core.iota(most, side.dtype)
-        places = start + (_core.iota(cells, side.dtype)[:, None] + (numbers + 0.5) / counts) * side
-        # A sample within a pixel of the image reads its border; any other is sent to the zeros beyond.
-        is_void = (numbers >= counts) | (places < -1) | (places > size)
-        places = _core.where(is_void, -2, clipped(places, 0, size - 1))
-        return _core.reshape(places, (side.shape[0], cells * most)), counts, most
-
     def __call__(self, features: Tensor, rois: Tensor) -> Tensor:
         op = self.name
-        batch, channels, height, width = of_rank(op, "features", floating(op, "features", features), 4).shape
-        count = of_shape(op, "rois", floating(op, "rois", rois), None, 5).shape[0]
-        image, x0, y0, x1, y1 = _core.unstack(widened(_core.stop_gradient(rois))[:, :, None, None], 1)
-        ys, row_counts, rows = self._samples(y0, y1, self.pooled_height, height)
-        xs, column_counts, columns = self._samples(x0, x1, self.pooled_width, width)
-        images = _checked_images(op, image[:, 0, 0], batch)
-        samples = read_between(widened(features), images, _crossed(ys, xs))
-        cells = _core.reshape(
-            samples, (count, channels, self.pooled_height, rows, self.pooled_width, columns)
+        batch = of_rank(op, "features", floating(op, "features", features), 4).shape[0]
+        boxes = widened(_core.stop_gradient(of_shape(op, "rois", floating(op, "rois", rois), None, 5)))
+        images = _checked_images(op, boxes[:, 0], batch)
+        settings = (
+            self.pooled_height,
+            self.pooled_width,
+            self.spatial_scale,
+            self.sample_num,
+            self.roi_end_mode,
         )
-        return _core.cast(_core.sum(cells, (3, 5)) / (row_counts * column_counts)[:, None], features.dtype)
+        # Placing the samples takes dozens of tiny ops. If the regions decide their number, it cannot be planned.
+        align = _compiled_alignment() if self.sample_num > 0 and boxes._is_concrete() else _aligned
+        return align(features, images, boxes, *settings)
 
 
 class CropAndResize(Primitive):

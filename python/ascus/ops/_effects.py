@@ -39,14 +39,14 @@ def assign(variable: Tensor, value: Operand) -> Tensor:
 
 def assign_add(variable: Tensor, value: Operand) -> Tensor:
     """Adds `value` to `variable` in place, and returns its elements."""
-    value = _fitted("assign_add", variable, value)
-    return variable.copy_(variable + value).value()
+    _core.add_into(variable, _fitted("assign_add", variable, value))
+    return variable.value()
 
 
 def assign_sub(variable: Tensor, value: Operand) -> Tensor:
     """Subtracts `value` from `variable` in place, and returns its elements."""
-    value = _fitted("assign_sub", variable, value)
-    return variable.copy_(variable - value).value()
+    _core.subtract_into(variable, _fitted("assign_sub", variable, value))
+    return variable.value()
 
 
 def depend(value: _T, expr: object) -> _T:

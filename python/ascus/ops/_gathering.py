@@ -68,7 +68,8 @@ def as_rows(op: str, x: Tensor, coordinates: Tensor) -> tuple[Tensor, Tensor]:
     """`x` with the axes that the coordinates span merged into one, and their positions along it."""
     if checked_tensor(op, coordinates).ndim == 0 or coordinates.shape[-1] > checked_tensor(op, x).ndim:
         raise ValueError(f"{op}: indices of shape {coordinates.shape} do not hold coordinates into {x.shape}")
-    spanned, rest = x.shape[: coordinates.shape[-1]], x.shape[coordinates.shape[-1] :]
+    shape, depth = x.shape, coordinates.shape[-1]
+    spanned, rest = shape[:depth], shape[depth:]
     return _core.reshape(x, (math.prod(spanned), *rest)), _core.flat_positions(coordinates, spanned, True)
 
 

@@ -34,7 +34,7 @@ def reduced_axes(op: str, x: Tensor, axes: Axes, keepdims: bool) -> Sequence[int
         checked_tensor(op, x)
         _arguments.flag(op, "the choice to keep dimensions", keepdims)
         raise TypeError(f"{op}: an axis must be an int, but got a bool")
-    if axes is None:
+    if axes is None or (type(axes) is tuple and not axes):
         return tuple(range(x.ndim))
     if type(axes) is int and x.ndim:
         return (axes,)

@@ -43,7 +43,8 @@ class _Way(NamedTuple):
         wanted = checked_tensor(op, indices).shape + checked_tensor(op, rows).shape[1:]
         if checked_tensor(op, updates).shape != wanted:
             raise ValueError(f"{op}: the updates must have shape {wanted}, but have {updates.shape}")
-        updates = _core.cast(updates, rows.dtype)
+        if updates.dtype is not rows.dtype:
+            updates = _core.cast(updates, rows.dtype)
         # A scalar is its own only row.
         return rows if rows.ndim else _core.reshape(rows, (1,)), -updates if self.negates else updates
 

@@ -71,8 +71,11 @@ def unsqueeze(input: Tensor, dim: int) -> Tensor:
 
 def squeeze(input: Tensor, axis: Axes = None) -> Tensor:
     """Without those of the given axes that have size one; by default, without all such axes."""
-    axes = [positive_axis("squeeze", input, i) for i in as_axes("squeeze", input, axis)]
-    return _core.squeeze(input, [i for i in axes if input.shape[i] == 1])
+    shape, axes = checked_tensor("squeeze", input).shape, []
+    for i in as_axes("squeeze", input, axis):
+        if shape[positive_axis("squeeze", input, i)] == 1:
+            axes.append(i)
+    return _core.squeeze(input, axes)
 
 
 def _raised(op: str, inputs: Any, shape_for: Callable[[tuple[int, ...]], tuple[int, ...]]) -> Any:

@@ -17,6 +17,7 @@ void bind_coordinates(nanobind::module_& module) {
       },
       "x"_a, "offset"_a);
   module.def("with_diagonal", &with_diagonal, "x"_a, "values"_a, "offset"_a);
+  module.def("eye", &eye, "rows"_a, "columns"_a, "dtype"_a);
   module.def("flat_positions", &flat_positions, "coordinates"_a, "shape"_a, "allows_negative"_a);
   module.def(
       "scatter_into",

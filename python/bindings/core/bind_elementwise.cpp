@@ -1,8 +1,11 @@
 #include <array>
 
 #include "bindings.h"
+#include "core/interpreter.h"
+#include "core/overlap.h"
 #include "operators.h"
 #include "ops/elementwise.h"
+#include "runtime/evaluator.h"
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -58,6 +61,17 @@ VariablePtr cast_variable(const VariablePtr& x, DType dtype) {
   return std::make_shared<Variable>(cast(Tensor(x->read()), dtype));
 }
 
+/// `x.write(Operation(x, operand))` for an operand of the same dtype, in one pass over memory where it can.
+template <Tensor (*Operation)(const Tensor&, const Tensor&)>
+void update(const VariablePtr& x, const Tensor& operand) {
+  const Tensor target = x->read();
+  const bool is_plain = Interpreter::top() == nullptr && target.is_concrete() && operand.is_concrete() &&
+                        target.dtype() == operand.dtype() && !overlap(*target.storage(), *operand.storage());
+  const auto operation = [&] { return Operation(target, operand); };
+  const Tensor result = is_plain ? evaluate_over(target, operation) : operation();
+  if (result.id() != target.id()) x->write(result);
+}
+
 }  // namespace
 
 void bind_elementwise(nb::module_& module, nb::handle tensor_type) {
@@ -79,6 +93,8 @@ void bind_elementwise(nb::module_& module, nb::handle tensor_type) {
         return where(condition, a, b);
       },
       "condition"_a, "if_true"_a, "if_false"_a);
+  module.def("add_into", update<add>, "x"_a, "operand"_a);
+  module.def("subtract_into", update<subtract>, "x"_a, "operand"_a);
   module.def("cast", cast_variable, "x"_a, "dtype"_a);
 }
 

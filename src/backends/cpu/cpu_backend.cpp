@@ -73,7 +73,10 @@ void require_layout(Lowering& lowering, Strides (*layout)(const Shape&)) {
 KernelPtr lower(const Iota& primitive, Lowering& lowering) {
   lowering.outputs[0].strides = {1};
   return make_kernel([count = primitive.count](std::byte* const* operands, std::byte* /*scratch*/) {
-    for (std::int64_t i = 0; i < count; ++i) elements<std::int64_t>(operands[0])[i] = i;
+    parallel_for(count, 2 * grain_for(0),
+                 [numbers = elements<std::int64_t>(operands[0])](std::int64_t first, std::int64_t last) {
+                   for (std::int64_t i = first; i < last; ++i) numbers[i] = i;
+                 });
   });
 }
 

@@ -1,6 +1,9 @@
+#include <cstring>
+
 #include "backends/cpu/kernels.h"
 #include "backends/cpu/tile_kernel.h"
 #include "core/strides.h"
+#include "core/threads.h"
 
 namespace ascus::cpu {
 namespace {
@@ -11,6 +14,42 @@ Axes order_of(const Shape& shape, Strides strides) {
     if (shape[axis] == 1) strides[axis] = std::numeric_limits<std::int64_t>::max();
   }
   return memory_order(strides);
+}
+
+template <class Word>
+KernelPtr fill_with(std::int64_t count) {
+  return make_kernel([count](std::byte* const* operands, std::byte* /*scratch*/) {
+    Word value;
+    std::memcpy(&value, operands[0], sizeof value);
+    Word* const target = elements<Word>(operands[1]);
+    // A plain store is several times quicker than the elements that a grain is reckoned in.
+    parallel_for(count, 4 * grain_for(0), [=](std::int64_t first, std::int64_t last) {
+      if (value == 0) {
+        std::memset(target + first, 0, (last - first) * sizeof value);
+      } else {
+        std::fill(target + first, target + last, value);
+      }
+    });
+  });
+}
+
+/// The copy of one element to gapless memory, which needs no registers. Null for any other copy.
+KernelPtr filler(const Operand& from, const Operand& to) {
+  const Shape& shape = to.type.shape;
+  if (from.type.dtype != to.type.dtype || !is_dense(shape, to.strides) ||
+      !same_strides(from.type.shape, from.strides, Strides(from.strides.size(), 0))) {
+    return nullptr;
+  }
+  const std::int64_t bytes = itemsize(to.type.dtype);
+  if (bytes == 1) return fill_with<std::uint8_t>(element_count(shape));
+  if (bytes == 2) return fill_with<std::uint16_t>(element_count(shape));
+  if (bytes == 4) return fill_with<std::uint32_t>(element_count(shape));
+  return bytes == 8 ? fill_with<std::uint64_t>(element_count(shape)) : nullptr;
+}
+
+bool is_copy(const Fused& kernel, const Lowering& lowering) {
+  return lowering.inputs.size() == 1 && kernel.outputs.size() == 1 && !kernel.outputs[0].fold &&
+         kernel.program.instructions()[kernel.outputs[0].value].opcode == Opcode::Input;
 }
 
 }  // namespace
@@ -38,10 +77,14 @@ KernelPtr lower(const Fused& primitive, Lowering& lowering) {
       output.strides = dense_strides(output.type.shape, order);
     }
   }
+  if (is_copy(primitive, lowering)) {
+    if (KernelPtr fill = filler(lowering.inputs[0], lowering.outputs[0])) return fill;
+  }
   return std::make_shared<TileKernel>(primitive, lowering, order);
 }
 
 KernelPtr copier(const Operand& from, const Operand& to) {
+  if (KernelPtr fill = filler(from, to)) return fill;
   Fused copy;
   copy.domain = to.type.shape;
   copy.outputs.push_back({copy.program.input(0, from.type.dtype).index, to.type, std::nullopt});
