@@ -1,5 +1,8 @@
 """What the op table does not say of `ascus.numpy`: default dtypes, histograms, edge cases and errors."""
 
+import inspect
+import pickle
+
 import numpy as np
 import pytest
 
@@ -186,3 +189,8 @@ def test_reductions_of_nothing_but_nan_are_nan():
 def test_error(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_every_function_pickles():
+    functions = [item for name in mnp.__all__ if inspect.isfunction(item := getattr(mnp, name))]
+    assert [pickle.loads(pickle.dumps(function)) for function in functions] == functions

@@ -107,7 +107,7 @@ class ROIAlign(Primitive):
             self.sample_num,
             self.roi_end_mode,
         )
-        # Placing the samples takes dozens of tiny ops. If the regions decide their number, it cannot be planned.
+        # Placing the samples takes dozens of tiny ops. It is planned once, if their number is fixed.
         align = _compiled_alignment() if self.sample_num > 0 and boxes._is_concrete() else _aligned
         return align(features, images, boxes, *settings)
 
