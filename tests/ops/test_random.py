@@ -306,6 +306,8 @@ def test_randint_takes_its_arguments_by_name_too():
         (lambda x: ops.choice_with_mask(x), TypeError, "Bool"),
         (lambda x: ops.UniformCandidateSampler(1, 5, True, 4), ValueError, "distinct"),
         (lambda x: ops.log_uniform_candidate_sampler(x.long()), ValueError, "true_classes"),
+        (lambda x: ops.uniform_candidate_sampler(x.int(), 3, 1, False, 2**40), ValueError, "cannot hold"),
+        (lambda x: ops.DropoutGenMask()((-5,), 0.5), ValueError, "negative"),
         (lambda x: ops.dropout2d(x), ValueError, "4 axes"),
         (lambda x: ops.dropout(x, 1), TypeError, "float"),
         (lambda x: ops.gumbel_softmax(x, 0.0), ValueError, "tau"),

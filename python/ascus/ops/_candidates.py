@@ -11,7 +11,7 @@ from ascus._tensor import Tensor
 from ascus.ops._adapt import checked_tensor
 from ascus.ops._draws import SeededPrimitive, categories, exponential, first_arrivals
 from ascus.ops._guards import index_dtype
-from ascus.ops._limits import largest_finite
+from ascus.ops._limits import largest_finite, whole_range
 from ascus.ops._primitive import Primitive
 from ascus.ops._selection import coordinates, flattened
 
@@ -60,6 +60,10 @@ class _CandidateSampler(SeededPrimitive):
 
     def _sample(self, true_classes: Tensor, avoids_hits: bool) -> Triple:
         _check_classes(self.name, true_classes, self.num_true)
+        if self.range_max - 1 > whole_range(self.name, true_classes.dtype)[1]:
+            raise ValueError(
+                f"{self.name}: {true_classes.dtype} cannot hold every class below {self.range_max}"
+            )
         key, count, avoided = self._key(), self.num_sampled, true_classes if avoids_hits else None
         if self.unique:
             waits = exponential(key, (count + self.range_max,), dtypes.float64)

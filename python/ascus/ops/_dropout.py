@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import ClassVar
 
 from ascus import _arguments, _core
@@ -117,7 +116,7 @@ class DropoutGenMask(SeededPrimitive):
         self._start({"Seed0": Seed0, "Seed1": Seed1})
 
     def __call__(self, shape: Ints, keep_prob: Operand) -> Tensor:
-        size = (math.prod(as_ints(shape)) + 127) // 128 * 16
+        size = (_core.constant(as_ints(shape), dtypes.bool_, False).size + 127) // 128 * 16
         bits = trials(self.name, self._key(), (size, 8), keep_prob, dtypes.uint8)
         return _core.sum(bits * Tensor(_BIT_VALUES, dtypes.uint8), (1,))
 
