@@ -5,11 +5,11 @@
 #include "core/error.h"
 #include "core/interpreter.h"
 #include "ops/batching.h"
-#include "ops/composite.h"
 #include "ops/creation.h"
 #include "ops/elementwise.h"
 #include "ops/gather.h"
 #include "ops/window_family.h"
+#include "ops/window_means.h"
 
 namespace ascus {
 namespace {
@@ -134,15 +134,23 @@ Tensor window_means(const Tensor& x, const Shape& window, const Sliding& sliding
 
 }  // namespace
 
+Attributes WindowMeans::attributes() const {
+  // In one list, because building six takes as long as pooling a small image.
+  Shape sizes = window;
+  for (const Ints* part : {&sliding.strides, &sliding.dilations, &sliding.pad_before, &sliding.pad_after}) {
+    for (const std::int64_t size : *part) sizes.push_back(size);
+  }
+  return {{"window_and_sliding", std::move(sizes)}, {"counts_padding", counts_padding}};
+}
+
+Tensors WindowMeans::decompose(Inputs inputs) const {
+  return {window_means(inputs[0], window, sliding, counts_padding)};
+}
+
 Tensor avg_pool(const Tensor& x, const Shape& window, const Sliding& sliding, bool count_padding) {
   if (is_followed(x)) return window_means(x, window, sliding, count_padding);
-  // With nothing to record, the steps are planned once as a whole, and the ones are laid out only then.
-  Attributes attributes = sliding.attributes();
-  attributes.push_back({"window", window});
-  attributes.push_back({"count_padding", count_padding});
-  return composite("avg_pool", std::move(attributes), Tensors{x}, [=](Inputs inputs) -> Tensors {
-    return {window_means(inputs[0], window, sliding, count_padding)};
-  })[0];
+  sliding.positions(x.type(), window, "avg_pool");
+  return apply<WindowMeans>({x}, window, sliding, count_padding);
 }
 
 }  // namespace ascus

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from operator import gt
 
 from ascus import _arguments, _core
 from ascus._tensor import Tensor
@@ -40,14 +41,16 @@ def take(input: Tensor, index: Tensor) -> Tensor:
 def reach_of(op: str, x: Tensor, index: Tensor, axis: int) -> tuple[int, ...]:
     """The shape of the corner of `x` that `index` can address, element by element, along `axis`."""
     shape = checked_tensor(op, index).shape
-    if len(shape) != x.ndim or any(i != axis and size > x.shape[i] for i, size in enumerate(shape)):
-        raise ValueError(f"{op}: an index of shape {shape} must lie within {x.shape}, but for axis {axis}")
-    return (*shape[:axis], x.shape[axis], *shape[axis + 1 :])
+    whole = x.shape
+    reach = (*shape[:axis], whole[axis], *shape[axis + 1 :])
+    if len(shape) != len(whole) or any(map(gt, reach, whole)):
+        raise ValueError(f"{op}: an index of shape {shape} must lie within {whole}, but for axis {axis}")
+    return reach
 
 
 def corner(x: Tensor, shape: Sequence[int]) -> Tensor:
     """The box of this shape at the start of every axis."""
-    return _core.slice(x, (0,) * x.ndim, shape, (1,) * x.ndim)
+    return x if shape == x.shape else _core.slice(x, (0,) * x.ndim, shape, (1,) * x.ndim)
 
 
 def gather_elements(input: Tensor, dim: int | Tensor, index: Tensor) -> Tensor:

@@ -3,6 +3,7 @@
 #include "backends/cpu/gemm.h"
 #include "backends/cpu/moments.h"
 #include "backends/cpu/optimizer.h"
+#include "backends/cpu/window_means.h"
 #include "core/strides.h"
 
 namespace ascus::cpu {
@@ -24,6 +25,8 @@ bool suits(const C& composite, Inputs inputs) {
     return fills_vectors && (groups == 1 || (groups == inputs[0].dim(1) && groups == filters));
   } else if constexpr (std::is_same_v<C, BatchMoments>) {
     return inputs[0].dim(1) >= vector_width();
+  } else if constexpr (std::is_same_v<C, WindowMeans>) {
+    return pools_by_plane(composite, inputs[0]);
   } else if constexpr (std::is_same_v<C, AdamUpdate>) {
     return inputs.size() == 5;
   }
@@ -47,10 +50,10 @@ struct Table {
   }
 };
 
-using HandFused =
-    Table<Dense, FinishedConv, BatchMoments, Softmax, SoftmaxGradient, CrossEntropy, CrossEntropyGradient,
-          Gelu, GeluGradient, LayerNorm, LayerNormGradient, Attention, AttentionGradient, LstmSweep,
-          LstmSweepGradient, GruSweep, GruSweepGradient, MomentumUpdate, AdamUpdate, JointUpdate>;
+using HandFused = Table<Dense, FinishedConv, BatchMoments, Softmax, SoftmaxGradient, CrossEntropy,
+                        CrossEntropyGradient, Gelu, GeluGradient, LayerNorm, LayerNormGradient, Attention,
+                        AttentionGradient, LstmSweep, LstmSweepGradient, GruSweep, GruSweepGradient,
+                        MomentumUpdate, AdamUpdate, JointUpdate, WindowMeans>;
 
 class FloatKernel final : public Kernel {
  public:
