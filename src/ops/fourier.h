@@ -2,24 +2,31 @@
 
 #include "core/primitive.h"
 
+// Discrete Fourier transforms along `axis`, times `scale`. With `inverse` the exponent is positive. Float64
+// and Complex128 are worked in double precision, and every other dtype in single.
 namespace ascus {
 
-/// The discrete Fourier transform along `axis`, times `scale`. With `inverse` the exponent is positive.
-/// Float64 and Complex128 give Complex128, and every other dtype Complex64.
 Tensor fourier(const Tensor& x, std::int64_t axis, bool inverse, double scale);
+/// Of a real signal, only the first `length / 2 + 1` elements, which the others mirror.
+Tensor fourier_from_real(const Tensor& x, std::int64_t axis, bool inverse, double scale);
+/// Its adjoint: the real part of the transform of so many elements, padded with zeros to `length`.
+Tensor fourier_to_real(const Tensor& x, std::int64_t axis, std::int64_t length, bool inverse, double scale);
 
-/// On complex operands.
 struct Fourier final : Primitive {
-  Fourier(std::int64_t along, bool is_inverse, double factor)
-      : axis(along), inverse(is_inverse), scale(factor) {}
+  enum class Kind : std::uint8_t { Complex, FromReal, ToReal };
+
+  Fourier(Kind which, std::int64_t along, std::int64_t size, bool is_inverse, double factor)
+      : kind(which), axis(along), length(size), inverse(is_inverse), scale(factor) {}
   std::string_view name() const override { return "fourier"; }
-  Attributes attributes() const override { return {{"axis", axis}, {"inverse", inverse}, {"scale", scale}}; }
-  Types infer(Inputs inputs) const override { return {inputs[0].type()}; }
+  Attributes attributes() const override;
+  Types infer(Inputs inputs) const override;
   Saves saves() const override { return Saves::Nothing; }
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
 
+  Kind kind;
   std::int64_t axis;
+  std::int64_t length;
   bool inverse;
   double scale;
 };

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "ops/composite.h"
+#include "ops/dot.h"
 #include "ops/elementwise.h"
 #include "ops/matrices.h"
 #include "ops/reduce.h"
@@ -40,6 +41,22 @@ Tensor norm_of(const Tensor& x, double order, const Axes& axes) {
   return power_flat_at(sum(terms, axes, true), 1 / order, order > 0 ? 0 : kInfinity) * unit;
 }
 
+/// The gradients of Euclidean distances, as matrix products. They subtract like terms, so they are in
+/// Float64.
+Tensors of_euclidean_distances(const Backward& backward) {
+  const auto wide = [](const Tensor& x) { return cast(x, DType::Float64); };
+  const Tensor weights = wide(backward.cotangent()) * matrices::reciprocal_or_zero(wide(backward.outputs[0]));
+  Tensors gradients(2);
+  for (const std::size_t i : {0, 1}) {
+    if (!backward.wanted[i]) continue;
+    const Tensor& own = backward.inputs[i];
+    const Tensor rows = i == 0 ? weights : swapaxes(weights, -1, -2);
+    const Tensor pulls = wide(own) * sum(rows, {-1}, true) - matmul(rows, wide(backward.inputs[1 - i]));
+    gradients[i] = cast(sum_to(pulls, own.shape()), own.dtype());
+  }
+  return gradients;
+}
+
 Tensor inexact(const Tensor& x, double order, std::string_view op) {
   if (std::isnan(order)) throw ValueError("{}: the order of a norm cannot be NaN", op);
   return is_inexact(x.dtype()) ? x : cast(x, DType::Float32);
@@ -64,8 +81,11 @@ Tensor row_distances(const Tensor& a, const Tensor& b, double order) {
     const Axes last{differences.rank() - 1};
     return {cast(squeeze(norm_of(differences, order, last), last), real_type(inputs[0].dtype()))};
   };
-  return composite("row_distances", {{"order", order}},
-                   Tensors{inexact(a, order, "cdist"), inexact(b, order, "cdist")}, decompose)[0];
+  const Tensors operands{inexact(a, order, "cdist"), inexact(b, order, "cdist")};
+  // A distance that was rounded to a half would be a poor divisor.
+  const bool is_euclidean = order == 2 && (a.dtype() == DType::Float32 || a.dtype() == DType::Float64);
+  return composite("row_distances", {{"order", order}}, operands, decompose,
+                   is_euclidean ? of_euclidean_distances : nullptr)[0];
 }
 
 }  // namespace ascus

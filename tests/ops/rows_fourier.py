@@ -49,6 +49,7 @@ TRANSFORMS = [
     row(fft.fftn, np.fft.fftn, real(2, 3, 4)),
     row(fft.ifftn, np.fft.ifftn, real(2, 3, 4), (4, 1), (0, 2)),
     row(fft.rfft, np.fft.rfft, X, kinds="f"),
+    row(fft.rfft, np.fft.rfft, CUBE, 6, 1, kinds="f"),
     row(fft.rfft2, np.fft.rfft2, real(3, 4), kinds="f"),
     row(fft.rfftn, np.fft.rfftn, CUBE, (6, 3), (2, 1), "ortho", kinds="f"),
     row(fft.irfft, np.fft.irfft, X),

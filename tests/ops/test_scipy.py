@@ -170,3 +170,11 @@ def test_krylov_solvers(solve, unit):
     assert solve(matrix, Tensor(b), tol=1e-12, maxiter=1)[1] == 1
     assert solve(matrix, Tensor(0 * b))[1] == solve(lambda x: 2 * x, Tensor(b))[1] == 0
     assert solve(matrix * 0, Tensor(b), maxiter=3)[1] != 0
+
+
+def test_krylov_solvers_take_sparse_tensors():
+    dense = Tensor(4 * np.eye(5) - np.eye(5, k=1) - np.eye(5, k=-1))
+    for matrix in (dense.to_csr(), dense.to_coo()):
+        x, status = sparse.linalg.cg(matrix, dense[0], tol=1e-12)
+        assert status == 0
+        assert_allclose(x, np.eye(5)[0], atol=1e-12)

@@ -52,7 +52,7 @@ def one_axis(op: str, n: int | None, dim: int) -> tuple[Several, Several]:
 def fitted(x: Tensor, axis: int, length: int) -> Tensor:
     """`x` cut, or padded with zeros, to `length` along `axis`."""
     if length <= x.shape[axis]:
-        return _core.narrow(x, axis, 0, length)
+        return x if length == x.shape[axis] else _core.narrow(x, axis, 0, length)
     return _core.pad(x, [0] * x.ndim, [length - x.shape[axis] if i == axis else 0 for i in range(x.ndim)])
 
 
@@ -83,26 +83,24 @@ def _from_real(op: str, x: Tensor, s: Several, dim: Several, *, norm: str | None
     if x.is_complex():
         raise TypeError(f"{op}: expected real numbers, but got {x.dtype}")
     power = _power(op, norm, inverse)
-    x = _core.narrow(_along_axis(x, last, length, False, power), last, 0, length // 2 + 1)
+    x = _core.fourier_from_real(fitted(x, last, length), last, False, float(length) ** -power)
     for axis, size in others:
         x = _along_axis(x, axis, size, False, power)
     # For a real signal, the two directions give conjugates.
-    return _core.conj(x) if inverse else x.contiguous()
+    return _core.conj(x) if inverse else x
 
 
 def _to_real(op: str, x: Tensor, s: Several, dim: Several, *, norm: str | None, inverse: bool) -> Tensor:
     """The transform of the signal whose first half, along the last axis, is `x`."""
     *others, (last, length) = axes_and_lengths(op, x, s, dim, halved=True).items()
     power = _power(op, norm, inverse)
-    x = fitted(
-        x if x.dtype is dtypes.float64 or x.is_complex() else x.astype(dtypes.float32), last, length // 2 + 1
-    )
+    x = fitted(x if x.dtype is dtypes.float64 or x.is_complex() else x.float(), last, length // 2 + 1)
     for axis, size in others:
         x = _along_axis(x, axis, size, inverse, power)
     # An element and its mirror image add up to twice the real part of either.
     has_image = _core.iota(length // 2 + 1) * 2 % length != 0
     doubled = _core.where(along(has_image, last, x), x + x, x)
-    return _core.real(_along_axis(doubled, last, length, inverse, power))
+    return _core.fourier_to_real(doubled, last, length, inverse, float(length) ** -power)
 
 
 def fft(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:

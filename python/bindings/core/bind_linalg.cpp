@@ -44,6 +44,8 @@ void bind_linalg(nb::module_& module) {
   module.def("matrix_log", &matrix_log, "a"_a);
 
   module.def("fourier", &fourier, "x"_a, "axis"_a, "inverse"_a, "scale"_a);
+  module.def("fourier_from_real", &fourier_from_real, "x"_a, "axis"_a, "inverse"_a, "scale"_a);
+  module.def("fourier_to_real", &fourier_to_real, "x"_a, "axis"_a, "length"_a, "inverse"_a, "scale"_a);
   module.def("cheapest_assignment", &cheapest_assignment, "costs"_a, "columns"_a);
 }
 

@@ -2,6 +2,7 @@
 #include <complex>
 #include <cstddef>
 #include <kissfft/kissfft.hh>
+#include <limits>
 #include <numbers>
 #include <vector>
 
@@ -27,8 +28,15 @@ bool is_smooth(std::int64_t length) {
 }
 
 std::int64_t next_smooth(std::int64_t length) {
-  while (!is_smooth(length)) ++length;
-  return length;
+  std::int64_t best = std::numeric_limits<std::int64_t>::max();
+  for (std::int64_t fives = 1; fives / 5 < length; fives *= 5) {
+    for (std::int64_t odd = fives; odd / 3 < length; odd *= 3) {
+      std::int64_t candidate = odd;
+      while (candidate < length) candidate *= 2;
+      best = std::min(best, candidate);
+    }
+  }
+  return best;
 }
 
 /// A transform of one length. Unless that is smooth, it is a convolution with a chirp (Bluestein's method),
@@ -81,22 +89,116 @@ class Plan {
   std::vector<Complex> spectrum_;
 };
 
+/// One line of a tensor.
 template <class T>
-KernelPtr transform_lines(const Lines& lines, const Fourier& primitive) {
-  return make_kernel([lines, scale = primitive.scale, plan = Plan(lines.length, primitive.inverse)](
-                         std::byte* const* operands, std::byte* /*scratch*/) {
-    parallel_for(lines.count(), grain_for(8 * lines.length), [&](std::int64_t first, std::int64_t last) {
-      std::vector<Complex> signal(plan.room());
-      std::vector<Complex> result(plan.room());
-      for (std::int64_t line = first; line < last; ++line) {
-        const T* from = elements<T>(operands[0]) + lines.start(line);
-        T* to = elements<T>(operands[1]) + lines.start(line);
-        for (std::int64_t i = 0; i < lines.length; ++i) signal[i] = from[i * lines.run];
-        plan.transform(signal.data(), result.data());
-        for (std::int64_t i = 0; i < lines.length; ++i) to[i * lines.run] = static_cast<T>(result[i] * scale);
-      }
-    });
-  });
+struct Strided {
+  T& operator[](std::int64_t i) const { return first[i * step]; }
+
+  T* first;
+  std::int64_t step;
+};
+
+/// Each kind of `Fourier` on one line. A real signal of even length is transformed as a complex one of half
+/// that, with the even samples as its real parts and the odd ones as its imaginary parts.
+template <class Real>
+class LineTransform {
+ public:
+  using Stored = std::complex<Real>;
+
+  explicit LineTransform(const Fourier& primitive)
+      : length_(primitive.length),
+        half_(length_ / 2),
+        is_packed_(primitive.kind != Fourier::Kind::Complex && length_ % 2 == 0),
+        scale_(primitive.scale),
+        plan_(is_packed_ ? half_ : length_, primitive.inverse) {
+    if (!is_packed_) return;
+    const double step = (primitive.inverse ? 1 : -1) * std::numbers::pi / static_cast<double>(half_);
+    for (std::int64_t k = 0; k < half_; ++k)
+      turns_.push_back(Complex{0, 1} * std::polar(1.0, step * static_cast<double>(k)));
+  }
+
+  std::int64_t room() const { return plan_.room(); }
+
+  void run(Strided<Stored> from, Strided<Stored> to, Complex* signal, Complex* result) const {
+    for (std::int64_t i = 0; i < length_; ++i) signal[i] = from[i];
+    plan_.transform(signal, result);
+    for (std::int64_t i = 0; i < length_; ++i) to[i] = static_cast<Stored>(result[i] * scale_);
+  }
+
+  void run(Strided<Real> from, Strided<Stored> to, Complex* signal, Complex* result) const {
+    if (!is_packed_) {
+      for (std::int64_t i = 0; i < length_; ++i) signal[i] = from[i];
+      plan_.transform(signal, result);
+      result[0].imag(0);
+      for (std::int64_t k = 0; k <= half_; ++k) to[k] = static_cast<Stored>(result[k] * scale_);
+      return;
+    }
+    for (std::int64_t i = 0; i < half_; ++i) signal[i] = {from[2 * i], from[2 * i + 1]};
+    plan_.transform(signal, result);
+    to[0] = static_cast<Real>((result[0].real() + result[0].imag()) * scale_);
+    to[half_] = static_cast<Real>((result[0].real() - result[0].imag()) * scale_);
+    for (std::int64_t k = 1; k < half_; ++k) {
+      const Complex image = std::conj(result[half_ - k]);
+      to[k] = static_cast<Stored>((result[k] + image - turns_[k] * (result[k] - image)) * (scale_ / 2));
+    }
+  }
+
+  void run(Strided<Stored> from, Strided<Real> to, Complex* signal, Complex* result) const {
+    if (!is_packed_) {
+      for (std::int64_t k = 0; k < length_; ++k) signal[k] = k <= half_ ? from[k] : Stored{};
+      plan_.transform(signal, result);
+      for (std::int64_t i = 0; i < length_; ++i) to[i] = static_cast<Real>(result[i].real() * scale_);
+      return;
+    }
+    const double first = from[0].real();
+    const double last = from[half_].real();
+    signal[0] = {first + last, first - last};
+    for (std::int64_t k = 1; k < half_; ++k) {
+      const Complex element = from[k];
+      const Complex image = std::conj(from[half_ - k]);
+      signal[k] = (element + image + turns_[k] * (element - image)) * 0.5;
+    }
+    plan_.transform(signal, result);
+    for (std::int64_t i = 0; i < half_; ++i) {
+      to[2 * i] = static_cast<Real>(result[i].real() * scale_);
+      to[2 * i + 1] = static_cast<Real>(result[i].imag() * scale_);
+    }
+  }
+
+ private:
+  std::int64_t length_;
+  std::int64_t half_;
+  bool is_packed_;
+  double scale_;
+  Plan plan_;
+  /// `i` times the phase by which each frequency of the odd samples lags.
+  std::vector<Complex> turns_;
+};
+
+template <class Real, class From, class To>
+KernelPtr transform_lines(const Fourier& primitive, const Lines& from, const Lines& to) {
+  return make_kernel(
+      [from, to, each = LineTransform<Real>(primitive)](std::byte* const* operands, std::byte* /*scratch*/) {
+        parallel_for(to.count(), grain_for(8 * to.length), [&](std::int64_t first, std::int64_t last) {
+          std::vector<Complex> signal(each.room());
+          std::vector<Complex> result(each.room());
+          for (std::int64_t line = first; line < last; ++line) {
+            each.run(Strided<From>{elements<From>(operands[0]) + from.start(line), from.run},
+                     Strided<To>{elements<To>(operands[1]) + to.start(line), to.run}, signal.data(),
+                     result.data());
+          }
+        });
+      });
+}
+
+template <class Real>
+KernelPtr of_precision(const Fourier& primitive, const Lines& from, const Lines& to) {
+  using Stored = std::complex<Real>;
+  if (primitive.kind == Fourier::Kind::FromReal)
+    return transform_lines<Real, Real, Stored>(primitive, from, to);
+  if (primitive.kind == Fourier::Kind::ToReal)
+    return transform_lines<Real, Stored, Real>(primitive, from, to);
+  return transform_lines<Real, Stored, Stored>(primitive, from, to);
 }
 
 }  // namespace
@@ -104,9 +206,9 @@ KernelPtr transform_lines(const Lines& lines, const Fourier& primitive) {
 KernelPtr lower(const Fourier& primitive, Lowering& lowering) {
   require_layout(lowering, contiguous_strides);
   const Type& type = lowering.outputs[0].type;
-  auto* make =
-      type.dtype == DType::Complex64 ? transform_lines<std::complex<float>> : transform_lines<Complex>;
-  return make(Lines(type.shape, primitive.axis), primitive);
+  auto* make = real_type(type.dtype) == DType::Float32 ? of_precision<float> : of_precision<double>;
+  return make(primitive, Lines(lowering.inputs[0].type.shape, primitive.axis),
+              Lines(type.shape, primitive.axis));
 }
 
 }  // namespace ascus::cpu
