@@ -42,14 +42,11 @@ Tensor of_leading(const Tensor& basis, const Tensor& g, Dim count) {
 Tensor svd_gradient(const Tensor& s, const Tensor& u, const Tensor& v, const Tensors& g) {
   const Tensor within_u = matmul(adjoint(u), g[1]);
   const Tensor within_v = matmul(adjoint(v), g[2]);
-  const Tensor j = skew(within_u);
   const Tensor inverse_s = as_row(reciprocal_or_zero(s));
-  // In two factors, as the squares of singular values may overflow.
-  const Tensor turns = (j * as_row(s) + as_column(s) * skew(within_v)) *
-                       reciprocal_or_zero(as_row(s) + as_column(s)) * inverse_gaps(s);
-  Tensor inner = turns + diagonal_matrix(g[0]);
-  if (is_complex(u.dtype())) inner = inner + diagonal_matrix(diagonal_of(j)) * inverse_s * 0.5;
-  Tensor left = matmul(u, inner);
+  // Only the turns that `u` and `v` make together are undefined where singular values are equal.
+  const Tensor together = skew(within_u + within_v) * inverse_gaps(s);
+  const Tensor apart = skew(within_u - within_v) * reciprocal_or_zero(as_row(s) + as_column(s));
+  Tensor left = matmul(u, (together + apart) * 0.5 + diagonal_matrix(g[0]));
   if (u.dim(-2) > u.dim(-1)) left = left + (g[1] - matmul(u, within_u)) * inverse_s;
   Tensor gradient = matmul(left, adjoint(v));
   if (v.dim(-2) == v.dim(-1)) return gradient;

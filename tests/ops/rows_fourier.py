@@ -77,5 +77,5 @@ TRANSFORMS = [
 # fmt: on
 
 # The rows reach them through `in_parts`, and through `ascus.numpy.fft`, which only renames the arguments.
-TESTED_ELSEWHERE = [getattr(module, name) for module in (ops, fft) for name in fft.__all__]
+TESTED_ELSEWHERE = [getattr(module, name) for module in (ops, fft) for name in dir(fft) if "fft" in name]
 TESTED_ELSEWHERE += [ops.STFT, ops.stft]

@@ -7,6 +7,8 @@ from tests.ops.table import body_of, covered_bodies
 NAMESPACES = [
     "ops",
     "mint",
+    "mint.linalg",
+    "numpy.fft",
     "numpy",
     "mint.nn.functional",
 ]

@@ -119,6 +119,8 @@ def test_a_singular_matrix_has_a_determinant_and_a_condition():
 def test_gradients_hold_where_singular_values_are_equal():
     weights = normal(3, 3)
     assert_allclose(gradient(lambda x: ops.pinv(x) * Tensor(weights), np.eye(3)), -weights, atol=1e-12)
+    rotation = gradient(lambda x: ops.svd(x)[1] @ ops.svd(x)[2].T * Tensor(weights), np.eye(3))
+    assert_allclose(rotation, (weights - weights.T) / 2, atol=1e-12)
     assert_allclose(gradient(lambda x: ops.norm(x, "nuc"), np.eye(3)), np.eye(3), atol=1e-12)
     assert_allclose(gradient(lambda x: ops.Eigh()(x)[0], np.eye(3)), np.eye(3), atol=1e-12)
 
