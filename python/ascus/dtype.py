@@ -117,7 +117,7 @@ class _Width(enum.Enum):
 
 
 QuantDtype = _Width(  # type: ignore[call-arg]
-    "QuantDtype",  # type: ignore[arg-type]
+    "QuantDtype",
     {f"{kind}{bits + 1}": first + bits for kind, first in (("INT", 0), ("UINT", 100)) for bits in range(16)},
     module=__name__,
 )

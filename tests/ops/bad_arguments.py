@@ -21,9 +21,12 @@ from tests.ops.table import FAMILIES, listed, ops_of
 
 # As an axis, a size, a count or a position. The large ones fit no memory, and their products wrap around.
 BAD_INTEGERS = (0, -1, 17, -17, 2**45 + 1, 2**62, 2**63 - 1, -(2**63), 2**64)
+# As a coordinate, a scale or a rate.
+BAD_FLOATS = (0.0, -1e30, 1e30, np.inf, np.nan)
 REFUSALS = (TypeError, ValueError, IndexError, RuntimeError, MemoryError, OverflowError)
 CPU_SECONDS = 5
 MEMORY_BYTES = 4 << 30
+SETTINGS = {}
 
 
 def spoiled_tensors(x):
@@ -32,6 +35,8 @@ def spoiled_tensors(x):
         limits = np.iinfo(array.dtype)
         for value in (0, -1, 99, -99, limits.max, limits.min):
             yield f"full of {value}", np.full_like(array, value)
+    if array.dtype.kind == "f":
+        yield from ((f"full of {value}", np.full_like(array, value)) for value in BAD_FLOATS)
     if array.size:
         yield "of rank 0", array.ravel()[0]
     yield "with another axis", np.stack([array, array])
@@ -47,6 +52,8 @@ def spoiled(value):
         yield from ((note, kind(Tensor(array))) for note, array in spoiled_tensors(value))
     elif isinstance(value, int) and not isinstance(value, bool):
         yield from ((f"= {bad}", bad) for bad in BAD_INTEGERS)
+    elif isinstance(value, float):
+        yield from ((f"= {bad}", bad) for bad in BAD_FLOATS)
     elif isinstance(value, dict):
         for name, item in value.items():
             yield from ((f"[{name!r}]{note}", value | {name: bad}) for note, bad in spoiled(item))
@@ -54,6 +61,17 @@ def spoiled(value):
         for i, item in enumerate(value):
             for note, bad in spoiled(item):
                 yield f"[{i}]{note}", type(value)([*value[:i], bad, *value[i + 1 :]])
+
+
+def remember_settings():
+    """Has each operator that the table builds keep its constructor's arguments, to be built again."""
+
+    def new(cls, *arguments, **keywords):
+        op = object.__new__(cls)
+        SETTINGS[id(op)] = op, {"settings": list(arguments), **keywords}
+        return op
+
+    ascus.ops.Primitive.__new__ = new
 
 
 def valid_call(row):
@@ -68,13 +86,18 @@ def valid_calls(family):
         yield op, list(arguments), {}
 
 
+def rebuilt(op, /, settings, **keywords):
+    return type(op)(*settings, **keywords)
+
+
 def try_spoiled(op, arguments, keywords, announce):
-    for note, (positional, named) in spoiled([arguments, keywords]):
+    _, built_with = SETTINGS.get(id(op), (op, None))
+    for note, (positional, named, settings) in spoiled([arguments, keywords, built_with]):
         description = f"{getattr(op, '__name__', type(op).__name__)}: argument {note[3:]}"
         announce(description)
         signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
         try:
-            op(*positional, **named)
+            (op if settings is built_with else rebuilt(op, **settings))(*positional, **named)
         except Exception as error:
             if not isinstance(error, REFUSALS) or "internal error" in str(error).lower() or not str(error):
                 print(f"{description}: {error!r:.120}", flush=True)
@@ -106,5 +129,6 @@ def sweep(calls):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    remember_settings()
     for family in sys.argv[1:] or FAMILIES:
         sweep(list(valid_calls(family)))

@@ -95,7 +95,7 @@ class Conversions:
 
     def zero_(self: Tensor) -> Tensor:
         """Sets every element to zero."""
-        return self.fill_(0)
+        return self.copy_(_core.constant((), self.dtype, 0))
 
     def type(self: Tensor, dtype: dtypes.Type | None = None) -> Any:
         """The elements in `dtype`; without one, the name of this tensor's."""

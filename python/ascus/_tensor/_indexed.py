@@ -133,7 +133,7 @@ class Indexed:
 
     def masked_scatter(self: Tensor, mask: Tensor, source: Tensor) -> Tensor:
         """A copy in which the places where `mask` is true take the elements of `source`, in order."""
-        return ascus.ops.MaskedScatter()(self, mask, source)
+        return ascus.ops._indexed_updates._masked_scatter(self, mask, source)
 
     def fill_diagonal(self: Tensor, fill_value: float, wrap: bool = False) -> Tensor:
         """A copy with the main diagonal filled. With `wrap`, it starts again below in a tall matrix."""

@@ -24,7 +24,7 @@ class Shapes:
     @property
     def mT(self: Tensor) -> Tensor:
         """The last two axes exchanged."""
-        return self.swapaxes(-2, -1)
+        return _core.swapaxes(self, -2, -1)
 
     @property
     def H(self: Tensor) -> Tensor:

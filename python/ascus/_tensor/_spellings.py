@@ -98,5 +98,6 @@ def _twin_of(function: FunctionType) -> FunctionType:
 def listed(args: tuple[Any, ...]) -> tuple[int, ...]:
     """Integers given one by one, or as one sequence."""
     if len(args) == 1 and (args[0] is None or np.iterable(args[0])):
-        return () if args[0] is None else ascus.ops._adapt.as_ints(args[0])
+        sequence: Any = args[0]
+        return () if sequence is None else ascus.ops._adapt.as_ints(sequence)
     return args

@@ -14,13 +14,17 @@ __all__ = [
     "rand", "randint", "randn", "zeros", "zeros_like",
 ]  # fmt: skip
 
+_MOST_AXES = 64  # As in NumPy.
+
 
 def array(obj: ArrayLike, dtype: DTypeLike | None = None, copy: bool = True, ndmin: int = 0) -> Tensor:
     """A tensor of at least `ndmin` axes. Without `copy`, it shares the memory of a tensor in that dtype."""
     result = as_array(obj, dtype)
     if _arguments.flag("array", "copy", copy) and result is obj:
         result = _core.copy(result)
-    return with_rank(result, _arguments.integer("array", "ndmin", ndmin))
+    if _arguments.integer("array", "ndmin", ndmin) > _MOST_AXES:
+        raise ValueError(f"array: ndmin can be at most {_MOST_AXES}, but got {ndmin}")
+    return with_rank(result, ndmin)
 
 
 def asarray(a: ArrayLike, dtype: DTypeLike | None = None) -> Tensor:

@@ -20,6 +20,8 @@ __all__ = [
 ]  # fmt: skip
 
 Parts = tuple[Tensor, ...]
+# Each is a Python object, so a wild count would fill the memory before it failed.
+_MOST_EMPTY_PARTS = 2**20
 
 
 def narrow(input: Tensor, axis: int, start: int | Tensor, length: int) -> Tensor:
@@ -145,6 +147,8 @@ def tensor_split(input: Tensor, indices_or_sections: int | Sequence[int], axis: 
         before = (builtins.slice(None),) * (axis % input.ndim)
         return tuple(input[(*before, builtins.slice(*ends))] for ends in pairwise((0, *as_ints(cuts), None)))
     count = _arguments.integer("tensor_split", "indices_or_sections", cuts, at_least=1)  # type: ignore[arg-type]
+    if count > _MOST_EMPTY_PARTS and count - _MOST_EMPTY_PARTS > whole:
+        raise ValueError(f"tensor_split: {count} parts are too many for an axis of size {whole}")
     size, longer = whole // count, int(whole % count)
     return _core.split(input, [size + 1] * longer + [size] * (count - longer), axis)
 
