@@ -2,13 +2,15 @@
 
     .venv/bin/python tools/api_coverage.py "$(benchmarks/peers mindspore)"
 
-It counts all that a namespace exports, documented or not, and prints the names that are missing.
+It counts all that a namespace exports, documented or not, and prints the missing names that the page
+does not account for.
 """
 
 import json
 import re
 import subprocess
 import sys
+from fnmatch import fnmatchcase
 from importlib import import_module
 from inspect import ismodule
 from pathlib import Path
@@ -44,8 +46,10 @@ def ask_mindspore(python: str) -> dict[str, list[str]]:
 
 def row_of(path: str, theirs: list[str]) -> str:
     ours = namespace_of("ascus", path)
-    if missing := [name for name in theirs if not hasattr(ours, name)]:
-        print(f"{path} lacks: {' '.join(missing)}")
+    missing = [name for name in theirs if not hasattr(ours, name)]
+    left_out = re.findall(r"`(?:\w+\.)*(\w[\w*]*|\*\w[\w*]*)`", PAGE.read_text().partition("## Left out")[2])
+    if unexplained := [name for name in missing if not any(fnmatchcase(name, each) for each in left_out)]:
+        print(f"{path} lacks: {' '.join(unexplained)}")
     return f"| `{path}` | {len(theirs)} | {len(theirs) - len(missing)} |\n"
 
 

@@ -183,7 +183,7 @@ else:
             value = getattr(_load(_HOMES[name]), name)
         elif name == "__all__":
             value = [*_HOMES, *_load("dtype").__all__]
-        elif not name.startswith("_") and name in _load("dtype").__all__:
+        elif not name.startswith("_") and name in (*_load("dtype").__all__, *_load("dtype")._LIKE_BUILTINS):
             value = getattr(_load("dtype"), name)
         else:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
@@ -191,7 +191,7 @@ else:
         return value
 
     def __dir__() -> list[str]:
-        return sorted({*__getattr__("__all__"), *globals(), *_SUBMODULES})
+        return sorted({*__getattr__("__all__"), *_load("dtype")._LIKE_BUILTINS, *globals(), *_SUBMODULES})
 
 
 compat.add_historical_names(__name__)

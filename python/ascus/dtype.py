@@ -9,12 +9,14 @@ from typing import Any, Self
 import numpy as np
 
 __all__ = [
-    "Int", "QuantDtype", "TensorType", "Type", "bfloat16", "bool", "bool_", "byte", "cdouble", "cfloat",
-    "complex64", "complex128", "double", "dtype_to_nptype", "dtype_to_pytype", "float", "float16", "float32",
-    "float64", "float_", "get_py_obj_dtype", "half", "int", "int8", "int16", "int32", "int64", "int_", "intc",
-    "intp", "list_", "long", "number", "pytype_to_dtype", "short", "single", "string", "tensor_type",
-    "tuple_", "type_none", "ubyte", "uint", "uint8", "uint16", "uint32", "uint64", "uintc", "uintp", "ushort",
+    "Int", "QuantDtype", "TensorType", "Type", "bfloat16", "bool_", "byte", "cdouble", "cfloat", "complex64",
+    "complex128", "double", "dtype_to_nptype", "dtype_to_pytype", "float16", "float32", "float64", "float_",
+    "get_py_obj_dtype", "half", "int8", "int16", "int32", "int64", "int_", "intc", "intp", "list_", "long",
+    "number", "pytype_to_dtype", "short", "single", "string", "tensor_type", "tuple_", "type_none", "ubyte",
+    "uint", "uint8", "uint16", "uint32", "uint64", "uintc", "uintp", "ushort",
 ]  # fmt: skip
+# Also public, but a star import would hide Python's own types behind them.
+_LIKE_BUILTINS = ("bool", "float", "int")
 
 _BY_NAME: dict[str, Type] = {}
 

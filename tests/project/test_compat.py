@@ -80,6 +80,8 @@ def test_star_import():
     names = {}
     exec("from mindspore import *\nfrom mindspore.ops.functional import *", names)
     assert names["float32"] is ascus.float32
+    assert names.keys().isdisjoint({"int", "float"})
+    assert (mindspore.int, mindspore.float, mindspore.bool) == (ascus.int32, ascus.float32, ascus.bool_)
     assert names["relu"] is ascus.ops.relu
 
 

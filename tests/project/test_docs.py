@@ -43,6 +43,8 @@ def test_the_datasets_program_prints_what_it_says():
     assert output_of_first_program("docs/datasets.md") == "156 (64, 1, 32, 32) (64,)\n"
 
 
-@pytest.mark.parametrize("page", ["docs/operators.md", "docs/transforms.md", "docs/custom-operators.md", "docs/random.md"])
+@pytest.mark.parametrize(
+    "page", ["docs/operators.md", "docs/transforms.md", "docs/custom-operators.md", "docs/random.md"]
+)
 def test_a_program_prints_what_its_comment_says(page):
     assert f"  # {output_of_first_program(page)}```" in (ROOT / page).read_text()
