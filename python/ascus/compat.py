@@ -119,6 +119,7 @@ HISTORICAL = {
     "ops.function.vmap_func": "ops",
     "ops.functional": "ops",
     "ops.operations": "ops",
+    "ops.operations._csr_ops": "ops",
     "ops.operations.array_ops": "ops",
     "ops.operations.control_ops": "ops",
     "ops.operations.custom_ops": "ops",

@@ -181,6 +181,7 @@ ONE_ROW = Tensor([1, 3]), Tensor([0, 2]), Tensor([0, 2]), Tensor([0, 2]), Tensor
 SELECTIONS = [
     (ops.SparseAdd(), (*coordinates(A, Tensor([1.0, 2, 3, 4, 5])), *coordinates(B, Tensor([-1.0, 1, -1])), Tensor(3.0)), [BOTH[[0, 2, 3, 4, 5]].tolist(), [1, 1, 3, 3, 5], [4, 3]]),
     (ops.SparseMatrixSoftmax(ascus.float32), ONE_ROW, [[1, 3], [0, 2], [0, 2], [0, 2], [0.5, 0.5]]),
+    (ops.SparseMatrixSoftmax(ascus.float64), (ONE_ROW[0], Tensor(2), *ONE_ROW[2:]), [[1, 3], 2, [0, 2], [0, 2], [0.5, 0.5]]),
     (ops.SetSize(), SPARSE_SETS, [[1, 0, 2]]),
     (ops.DenseToDenseSetOperation(), (SETS, OTHER_SETS), [[[0, 0], [0, 1], [2, 0]], [1, 3, 4], [3, 2]]),
     (ops.DenseToDenseSetOperation("B-A"), (SETS, OTHER_SETS), [[[0, 0], [2, 0]], [2, 9], [3, 1]]),

@@ -71,7 +71,7 @@ def test_adam_without_weights_still_overwrites_its_moments():
 def test_a_batch_of_updates_is_written_through_vmap(mode):
     state = parameters([[4.0, 4.0], [4.0, 4.0]], np.zeros((2, 2)))
     step = ascus.vmap(ops.ApplyAdagrad())
-    mode(lambda rates: step(*state, rates, ops.full((2, 2), 3.0)))(Tensor([1.0, 2.0]))
+    mode(lambda rates: step(*state, rates, ops.full((2, 2), 3.0, dtype=ascus.float32)))(Tensor([1.0, 2.0]))
     assert [x.tolist() for x in state] == [[[3, 3], [2, 2]], [[9, 9], [9, 9]]]
 
 

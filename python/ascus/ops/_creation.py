@@ -16,10 +16,10 @@ from ascus.ops._runs import bounds_of, spread
 
 __all__ = [
     "Eps", "Eye", "Fill", "FillV2", "Fills", "LinSpace", "LogSpace", "MoveTo", "OneHot", "Ones", "OnesLike",
-    "RaggedRange", "Range", "ScalarToArray", "ScalarToTensor", "TupleToArray", "Zeros", "ZerosLike", "arange",
-    "eps", "eye", "fill", "fills", "full", "full_like", "linspace", "logspace", "move_to", "one_hot", "ones",
-    "ones_like", "range", "scalar_to_array", "scalar_to_tensor", "sequence_mask", "tuple_to_array", "type_as",
-    "zero_", "zeros", "zeros_like",
+    "RaggedRange", "Range", "ScalarToArray", "ScalarToTensor", "TupleToArray", "TypeAs", "Zeros", "ZerosLike",
+    "arange", "eps", "eye", "fill", "fills", "full", "full_like", "linspace", "logspace", "move_to",
+    "one_hot", "ones", "ones_like", "range", "scalar_to_array", "scalar_to_tensor", "sequence_mask",
+    "tuple_to_array", "type_as", "zero_", "zeros", "zeros_like",
 ]  # fmt: skip
 
 _FRACTION_BITS: dict[dtypes.Type, int] = {
@@ -147,11 +147,14 @@ def evenly_spaced(op: str, start: Operand, end: Operand, steps: int | Tensor, fe
     """`linspace` in Float64."""
     steps = _arguments.integer(op, "steps", as_int(steps), at_least=fewest)
     first, last = (of_rank(op, "each end", as_tensor(x, dtypes.float64), 0) for x in (start, end))
-    places = _core.iota(steps, dtypes.float64)
+    ends = _core.stack([first, last], 0)
+    if steps < 3:
+        return ends[:steps]
     # Dividing last keeps whole numbers exact. Scaling by a power of two keeps the widest span finite.
-    scale = 2.0 ** steps.bit_length() * 2
-    values = (first / scale + (last / scale - first / scale) * places / max(steps - 1, 1)) * scale
-    return _core.where(places == 0, first, _core.where(places == steps - 1, last, values))
+    scale = 2.0 ** (steps.bit_length() + 1)
+    low, high = ends / scale
+    inner = (_core.iota(steps - 1, dtypes.float64)[1:] * (high - low) / (steps - 1) + low) * scale
+    return _core.concatenate([ends[:1], inner, ends[1:]], 0)
 
 
 def linspace(start: Operand, end: Operand, steps: int | Tensor) -> Tensor:
@@ -229,6 +232,7 @@ OnesLike = class_of("OnesLike", ones_like)
 ScalarToArray = class_of("ScalarToArray", scalar_to_array)
 ScalarToTensor = class_of("ScalarToTensor", scalar_to_tensor)
 TupleToArray = class_of("TupleToArray", tuple_to_array)
+TypeAs = class_of("TypeAs", type_as)
 Zeros = class_of("Zeros", zeros)
 ZerosLike = class_of("ZerosLike", zeros_like)
 

@@ -72,20 +72,24 @@ def _diag_part(input_x: Tensor) -> Tensor:
     return _core.reshape(_core.copy(diagonal(_core.reshape(input_x, (math.prod(half),) * 2))), half)
 
 
-def _offsets(op: str, x: Tensor) -> Tensor:
-    """Of the diagonal that each element of a matrix is on."""
+def _numbered(op: str, x: Tensor) -> tuple[Tensor, Tensor]:
+    """The row and the column of each element of a matrix, as a column and a row."""
     rows, columns = of_rank_at_least(op, "input", x, 2).shape[-2:]
-    return _core.iota(columns) - _core.expand_dims(_core.iota(rows), 1)
+    # Float32 compares fastest, and tells integers apart up to 2^24.
+    dtype = dtypes.float32 if rows + columns < 2**23 else dtypes.int64
+    return _core.expand_dims(_core.iota(rows, dtype), 1), _core.iota(columns, dtype)
 
 
 def tril(input: Tensor, diagonal: int = 0) -> Tensor:
     """Each matrix with zeros above a diagonal."""
-    return _core.where(_offsets("tril", input) <= as_int(diagonal), input, False)
+    rows, columns = _numbered("tril", input)
+    return _core.where(columns <= rows + as_int(diagonal), input, False)
 
 
 def triu(input: Tensor, diagonal: int = 0) -> Tensor:
     """Each matrix with zeros below a diagonal."""
-    return _core.where(_offsets("triu", input) >= as_int(diagonal), input, False)
+    rows, columns = _numbered("triu", input)
+    return _core.where(columns >= rows + as_int(diagonal), input, False)
 
 
 def matrix_band_part(x: Tensor, lower: int | Tensor, upper: int | Tensor) -> Tensor:
@@ -100,7 +104,8 @@ def matrix_band_part(x: Tensor, lower: int | Tensor, upper: int | Tensor) -> Ten
         limit = integers(op, name, limit, 0, 1)
         return _core.logical_or(limit < 0, distances <= limit)
 
-    offsets = _offsets(op, x)
+    rows, columns = _numbered(op, x)
+    offsets = columns - rows
     return _core.where(within(-offsets, "lower", lower) & within(offsets, "upper", upper), x, False)
 
 

@@ -149,7 +149,10 @@ class SparseMatrixSoftmax(Primitive):
         super().__init__("SparseMatrixSoftmax", dtype=floating_dtype("SparseMatrixSoftmax", "dtype", dtype))
 
     def __call__(self, *x: Tensor) -> Tensors:
-        logits = _unpacked(self.name, x)
+        shape, starts, *rest = _counted(self.name, x, 5)
+        if of_rank(self.name, "batch_pointers", starts).ndim == 0:  # Of one matrix, just where it ends.
+            starts = _core.pad(starts[None], (1,), (0,))
+        logits = _unpacked(self.name, (shape, starts, *rest))
         values = _core.cast(logits.values, self.dtype)
         return *x[:4], softmax_by_id(values, logits.lines(), math.prod(logits.shape[:-1]))
 
