@@ -32,6 +32,7 @@ test: setup .venv/has-test ## Run every test
 
 setup: build/build.ninja ## Install what is missing, make .venv and build
 	cmake --build build
+	@$(BIN)/python -m compileall -q python
 
 lint: build/build.ninja .venv/has-lint ## Check style and types
 	$(BIN)/ruff check

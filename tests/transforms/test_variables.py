@@ -45,6 +45,14 @@ def test_a_lone_gradient_is_bare_and_weights_default_to_the_cells():
     assert ops.GradOperation(get_by_list=True)(net)(Tensor([[3.0]])) == (3,)
 
 
+def test_a_frozen_weight_has_a_zero_gradient_outside_graph_mode(way, mode):
+    weight = Parameter(Tensor(2.0), "weight")
+    gradient = way(lambda f: ascus.grad(f, 0, [weight]), lambda x: x * weight)
+    frozen = 0 if ascus.get_context("mode") == ascus.PYNATIVE_MODE else 3
+    for weight.requires_grad, wanted in [(True, 3), (False, frozen), (True, 3)]:
+        assert gradient(Tensor(3.0)) == (2, (wanted,))
+
+
 @pytest.mark.parametrize(
     ("write", "written"),
     [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -45,6 +46,15 @@ def _is_constant(arg: Any) -> bool:
     )
 
 
+def _is_frozen(weight: Tensor) -> bool:
+    """Whether a listed weight's gradient is zero. In MindSpore's graph mode, being listed is enough."""
+    if not isinstance(weight, Parameter):
+        return False
+    if thread.attempt is not None:
+        thread.attempt.weights[id(weight)] = weight
+    return not weight.requires_grad and context.get_context("mode") == context.PYNATIVE_MODE
+
+
 def _as_variable(leaf: Any) -> Any:
     """A mutable number is differentiated as the tensor that it would make."""
     if isinstance(leaf, TracedNumber):
@@ -67,9 +77,8 @@ class Recording:
         self._callbacks: list[Any] = []
         chosen = {position: _tree.map_leaves(_as_variable, args[position]) for position in positions}
         # A Parameter may also be reached as an attribute, so it is the Parameter itself that is followed.
-        in_place = {
-            id(x): x for x in (*weights, *(x for x in _tree.tensors(chosen) if isinstance(x, Parameter)))
-        }
+        given_weights = [x for x in _tree.tensors(chosen) if isinstance(x, Parameter)]
+        in_place = {id(x): x for x in (*itertools.filterfalse(_is_frozen, weights), *given_weights)}
         self._weights = {key: self._tape.watch_in_place(x) for key, x in in_place.items()}
         self._inputs = _tree.map_tensors(
             lambda x: self._weights[id(x)] if id(x) in in_place else self._tape.watch(x), chosen
@@ -93,7 +102,7 @@ class Recording:
     def follows(self, positions: Iterable[int], weights: Iterable[Tensor]) -> bool:
         """Whether it has the gradients of all these."""
         return all(position in self._inputs for position in positions) and all(
-            id(w) in self._weights for w in weights
+            id(w) in self._weights or _is_frozen(w) for w in weights
         )
 
     def gradients(
@@ -107,10 +116,11 @@ class Recording:
         """The gradient of each of these arguments, shaped like it, and that of each of these weights."""
         by_input = tuple([self._inputs[position] for position in positions])
         sources = _tree.tensors(by_input)
-        found = self._tape.gradients(
-            outputs, cotangents, sources + [self._weights[id(w)] for w in weights], keep
-        )
-        return _tree.with_derivatives(by_input, found), found[len(sources) :]
+        followed = [self._weights[id(w)] for w in weights if id(w) in self._weights]
+        found = self._tape.gradients(outputs, cotangents, sources + followed, keep)
+        rest = iter(found[len(sources) :])
+        by_weight = [next(rest) if id(w) in self._weights else _core.zeros_like(w) for w in weights]
+        return _tree.with_derivatives(by_input, found), tuple(by_weight)
 
 
 def _pinned(x: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from ascus._compile._places import Attributes, Entry, Snapshot
 from ascus._compile._signals import Fallback, Refusal, Restart, Signal, user_frame
 
 if TYPE_CHECKING:
+    from ascus._parameter import Parameter
     from ascus.nn import Cell
 
 #: Requests for a value that rewriting the function's control flow may do away with.
@@ -66,6 +67,8 @@ class Attempt:
         #: What the function was called with.
         self.arguments: tuple[Any, ...] = ()
         self.cells: dict[int, Cell] = {}
+        #: Weights whose gradients depend on whether they are frozen.
+        self.weights: dict[int, Parameter] = {}
         self.new_cells: dict[int, Cell] = {}
         self.assigned: Snapshot = {}
         #: The latest call of each Cell, by id, for a gradient to reuse.

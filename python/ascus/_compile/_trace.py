@@ -98,6 +98,7 @@ class Trace:
         self._entry = entry if self._escaped else {}
         self.has_guards, self._prints = attempt.has_guards, attempt.prints
         self._cells = [cell for key, cell in attempt.cells.items() if key not in attempt.new_cells]
+        self._weights = list(attempt.weights.values())
         self._fingerprints = self._current_fingerprints()
         self._checked_at = _state.changes
 
@@ -215,7 +216,8 @@ class Trace:
         _places.restore(self._entry)
 
     def _current_fingerprints(self) -> list[Hashable]:
-        return [_state.epoch, *[cell._fingerprint() for cell in self._cells]]
+        shared = _state.epoch, *[weight.requires_grad for weight in self._weights]
+        return [shared, *[cell._fingerprint() for cell in self._cells]]
 
     def is_current(self) -> bool:
         """Whether the Cells that ran are as they were then."""
@@ -228,9 +230,7 @@ class Trace:
     def changed_cell(self) -> str:
         """The class of a Cell that is not as it was."""
         pairs = zip(self._cells, self._fingerprints[1:], strict=True)
-        return next(
-            (cell.cls_name for cell, before in pairs if cell._fingerprint() != before), "a Parameter's hooks"
-        )
+        return next((cell.cls_name for cell, before in pairs if cell._fingerprint() != before), "a Parameter")
 
     def launch(self, variables: Sequence[Tensor]) -> Sequence[Tensor] | None:
         """The graph's outputs; None if it is not for this call. If it raises, nothing has been changed."""
