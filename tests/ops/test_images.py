@@ -88,6 +88,38 @@ def test_regions_choose_their_own_numbers_of_samples(wrap):
     np.testing.assert_allclose(result, wref.roi_align(VALUES, rois, (2, 1), 1, 0, 1), atol=1e-5)
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: ops.interpolate(x, scale_factor=2.0),
+        lambda x: ops.interpolate(x, (3, 4), mode="bilinear"),
+        lambda x: ops.interpolate(x, scale_factor=2.0, mode="bicubic"),
+        lambda x: ops.grid_sample(x, x[..., :2]),
+        lambda x: ops.ROIAlign(2, 2, 1.0)(x, Tensor([[0.0, 1, 1, 6, 6]])),
+        lambda x: ops.adaptive_max_pool2d(x, 3),
+        lambda x: ops.adaptive_avg_pool2d(x, 3),
+        lambda x: ops.fold(ops.unfold(x, 2), x.shape[2:], 2),
+        lambda x: ops.max_unpool2d(*ops.max_pool2d(x, 2, return_indices=True), 2),
+        lambda x: ops.pixel_shuffle(ops.group_norm(x, 2), 2),
+    ],
+)
+def test_one_graph_serves_images_of_any_size(function):
+    traces = []
+
+    class Net(ascus.nn.Cell):
+        @ascus.jit
+        def construct(self, x):
+            traces.append(x)
+            return function(x)
+
+    net = Net()
+    net.set_inputs(Tensor(shape=[None, 4, None, None], dtype=ascus.float32))
+    for shape in [(2, 4, 7, 5), (3, 4, 8, 10)]:
+        x = Tensor(np.random.default_rng(3).normal(size=shape), ascus.float32)
+        np.testing.assert_allclose(net(x), function(x), atol=1e-5)
+    assert len(traces) == 1
+
+
 def test_a_grid_may_hold_any_number():
     grid = Tensor([[[[np.inf, 0], [0, -1e30], [np.nan, 0]]]])
     np.testing.assert_array_equal(ops.grid_sample(ops.ones((1, 1, 2, 2)), grid).ravel(), [0, 0, np.nan])

@@ -222,7 +222,8 @@ class _Pool(Primitive):
         self, x: Tensor, pad: Ints = 0, ceil_mode: bool = False
     ) -> tuple[Tensor, Sequence[int], Sliding]:
         """`x` with its channels first, the window, and how that slides over it."""
-        images, window = channels_first(self.name, self.data_format, x), self.kernel_size
+        images = channels_first(self.name, "NHWC", x) if self.data_format == "NHWC" else x
+        window = self.kernel_size
         return (
             images,
             window,

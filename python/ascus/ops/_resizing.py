@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
-from typing import ClassVar, NamedTuple, TypeVar, cast
+from functools import partial
+from typing import ClassVar, NamedTuple
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, as_inexact, as_ints, checked_tensor, widened
 from ascus.ops._guards import of_rank
-from ascus.ops._images import clipped, named
+from ascus.ops._images import clipped, named, remembered
 from ascus.ops._pixel_reading import read_between
 from ascus.ops._primitive import PlainPrimitive, Primitive
 from ascus.ops._spans import along, even_means
@@ -22,8 +22,6 @@ __all__ = [
     "ResizeBicubic", "ResizeBilinear", "ResizeBilinearV2", "ResizeLinear1D", "ResizeNearestNeighbor",
     "ResizeNearestNeighborV2", "UpsampleNearest3D", "UpsampleTrilinear3D", "interpolate", "upsample",
 ]  # fmt: skip
-
-_T = TypeVar("_T")
 
 
 class _Grid(NamedTuple):
@@ -49,42 +47,20 @@ class _Grid(NamedTuple):
         """The samples at whole positions, as indices; those beyond an end repeat it."""
         return clipped(whole.long(), 0, self.old - 1)
 
-    def repeats(self) -> bool:
-        """Whether the nearest samples are each old one, equally often."""
-        return (
-            self.alignment != "corners"
-            and self.new % self.old == 0
-            and self.scale in (None, self.new // self.old)
-        )
 
-
-def _remembered(table: Callable[[_Grid], _T]) -> Callable[[_Grid], _T]:
-    """Keeps the tables of recent grids, which take longer to make than a small image does to resize."""
-    kept = lru_cache(64)(lambda grid: cast("_T", _core.suspended(lambda: table(grid))))
-    return lambda grid: kept(grid) if type(grid.old) is type(grid.new) is int else table(grid)
-
-
-@_remembered
+@remembered
 def _nearest_indices(grid: _Grid) -> Tensor:
     return grid.inside(_core.floor(grid.positions(0 if grid.alignment == "start" else 0.5)))
 
 
 def _nearest(x: Tensor, grids: Sequence[_Grid]) -> Tensor:
-    if all(grid.repeats() for grid in grids):
-        # Unlike picking, this fuses with what follows, and has a sum for its derivative.
-        lone, repeated, shape = list(x.shape[:2]), list(x.shape[:2]), list(x.shape[:2])
-        for grid in grids:
-            lone += grid.old, 1
-            repeated += grid.old, grid.new // grid.old
-            shape.append(grid.new)
-        return _core.reshape(_core.copy(_core.broadcast_to(_core.reshape(x, lone), repeated)), shape)
     # The last axis goes first, while there are fewest rows: its samples are picked one by one.
     for axis in reversed(range(2, x.ndim)):
         x = _core.gather(x, _nearest_indices(grids[axis - 2]), axis)
     return x
 
 
-@_remembered
+@remembered
 def _linear_positions(grid: _Grid) -> Tensor:
     return clipped(grid.positions(), 0, grid.old - 1)
 
@@ -122,8 +98,8 @@ def _cubic_taps(grid: _Grid, is_gentle: bool) -> tuple[Tensor, Tensor]:
     return grid.inside(taps), weights
 
 
-_pytorch_taps = _remembered(lambda grid: _cubic_taps(grid, False))
-_mindspore_taps = _remembered(lambda grid: _cubic_taps(grid, grid.alignment == "edges"))
+_pytorch_taps = remembered(lambda grid: _cubic_taps(grid, False))
+_mindspore_taps = remembered(lambda grid: _cubic_taps(grid, grid.alignment == "edges"))
 
 
 def _cubic(
