@@ -5,6 +5,7 @@ import pytest
 
 import ascus
 from ascus import Tensor, ops
+from tests.graph.helpers import compile_count
 from tests.ops import window_references as wref
 
 in_both_modes = pytest.mark.parametrize("wrap", [lambda f: f, ascus.jit], ids=["eager", "compiled"])
@@ -104,20 +105,12 @@ def test_regions_choose_their_own_numbers_of_samples(wrap):
     ],
 )
 def test_one_graph_serves_images_of_any_size(function):
-    traces = []
-
-    class Net(ascus.nn.Cell):
-        @ascus.jit
-        def construct(self, x):
-            traces.append(x)
-            return function(x)
-
-    net = Net()
-    net.set_inputs(Tensor(shape=[None, 4, None, None], dtype=ascus.float32))
-    for shape in [(2, 4, 7, 5), (3, 4, 8, 10)]:
+    declared = ascus.enable_dynamic(x=Tensor(shape=[None, 4, None, None], dtype=ascus.float32))
+    compiled = ascus.jit(declared(lambda x: function(x)), fullgraph=True)
+    for shape in [(2, 4, 8, 10), (3, 4, 14, 16)]:
         x = Tensor(np.random.default_rng(3).normal(size=shape), ascus.float32)
-        np.testing.assert_allclose(net(x), function(x), atol=1e-5)
-    assert len(traces) == 1
+        np.testing.assert_allclose(compiled(x), function(x), atol=1e-5)
+    assert compile_count(compiled, x) == 1
 
 
 def test_a_grid_may_hold_any_number():

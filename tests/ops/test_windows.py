@@ -102,6 +102,7 @@ def test_halves_are_normalised_without_overflow():
         (lambda: ops.Conv3DTranspose(2, 2, 2, stride=2, output_padding=1), ValueError, "pad_mode='pad'"),
         (lambda: F.conv2d(X, X, stride=2, padding="same"), ValueError, "stride of 1"),
         (lambda: F.conv_transpose2d(X, X, output_padding=1), ValueError, "less than the stride"),
+        (lambda: F.conv_transpose2d(X, ops.ones((2, 1, 1, 1)), padding=2), ValueError, "leaves nothing"),
         (lambda: ops.max_pool2d(X, 2, padding=2), ValueError, "more than half"),
         (lambda: ops.max_pool2d(X, 2, ceil_mode=1), TypeError, "ceil_mode"),
         (lambda: ops.max_pool2d(PLACES, 9, return_indices=True), ValueError, "does not fit"),

@@ -9,7 +9,7 @@ from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, along_channels, as_ints, checked_tensor
 from ascus.ops._guards import of_rank
 from ascus.ops._images import batch_optional, channels_first, checked_format, in_format, named
-from ascus.ops._primitive import Primitive
+from ascus.ops._primitive import Primitive, prim_attr_register
 from ascus.ops._windows import Sliding, checked_padding, per_axis, side_widths, sliding
 
 __all__ = [
@@ -72,6 +72,8 @@ def _spread(x: Tensor, weight: Tensor, slide: Sliding, extras: Sequence[int], gr
     """The transposed convolution whose result loses the padding of `slide`, and gains `extras` at its end."""
     axes = zip(x.shape[2:], weight.shape[2:], *slide, extras, strict=True)
     spatial = [(n - 1) * step + (k - 1) * gap + 1 - a - b + extra for n, k, step, gap, a, b, extra in axes]
+    if min(spatial) < 1:
+        raise ValueError(f"conv_transpose: the padding leaves nothing of the result for an input {x.shape}")
     # Extra rows that fit another window belong to input rows of zeros.
     zeros = [extra // step for extra, step in zip(extras, slide.strides, strict=True)]
     padded = _core.pad(x, (0,) * x.ndim, (0, 0, *zeros)) if any(zeros) else x
@@ -112,18 +114,16 @@ def conv_transpose2d(
 
 
 class _Convolution(Primitive):
-    """Checks and keeps the settings. Those given by keyword only are kept as they are."""
-
-    def __init__(self, rank: int, kernel_size: Ints, pad_mode: str, pad: Ints, **settings: object) -> None:
-        super().__init__(type(self).__name__, pad_mode=pad_mode, **settings)
+    def _check_settings(self, rank: int, mode: int = 1) -> None:
+        """Also spells out those that may be given once for all axes."""
         name, attrs = self.name, self.attrs
-        self.add_prim_attr("pad", side_widths(name, pad_mode, pad, rank))
-        self.add_prim_attr("kernel_size", per_axis(name, "kernel_size", kernel_size, rank))
+        self.add_prim_attr("pad", side_widths(name, self.pad_mode, self.pad, rank))
+        self.add_prim_attr("kernel_size", per_axis(name, "kernel_size", self.kernel_size, rank))
         for setting in ("stride", "dilation"):
             self.add_prim_attr(setting, (1, 1, *per_axis(name, setting, attrs[setting], rank)))
-        for setting in attrs.keys() & {"in_channel", "out_channel", "channel_multiplier", "group"}:
-            _arguments.integer(name, setting, attrs[setting], at_least=1)
-        _arguments.one_of(name, "mode", self.mode, 3 if "channel_multiplier" in attrs else 1)
+        for setting in ("in_channel", "out_channel", "channel_multiplier", "group"):
+            _arguments.integer(name, setting, attrs.get(setting, 1), at_least=1)
+        _arguments.one_of(name, "mode", self.mode, mode)
         checked_format(name, self.data_format, *(("NCHW", "NHWC") if rank == 2 else ("NCDHW",)))
 
     def _filters(self, weight: Tensor, count: int | None) -> Tensor:
@@ -148,6 +148,7 @@ class _Convolution(Primitive):
 class Conv2D(_Convolution):
     """`conv2d` with fixed settings and no bias. In the format "NHWC" the weight has its channels last too."""
 
+    @prim_attr_register
     def __init__(
         self,
         out_channel: int,
@@ -160,18 +161,7 @@ class Conv2D(_Convolution):
         group: int = 1,
         data_format: str = "NCHW",
     ) -> None:
-        super().__init__(
-            2,
-            kernel_size,
-            pad_mode,
-            pad,
-            out_channel=out_channel,
-            mode=mode,
-            stride=stride,
-            dilation=dilation,
-            group=group,
-            data_format=data_format,
-        )
+        self._check_settings(2)
 
     def __call__(self, x: Tensor, weight: Tensor) -> Tensor:
         return self._apply(x, self._filters(weight, self.out_channel), None, self.group)
@@ -180,6 +170,7 @@ class Conv2D(_Convolution):
 class Conv3D(_Convolution):
     """`conv3d` with fixed settings."""
 
+    @prim_attr_register
     def __init__(
         self,
         out_channel: int,
@@ -192,8 +183,7 @@ class Conv3D(_Convolution):
         group: int = 1,
         data_format: str = "NCDHW",
     ) -> None:
-        slide = {"stride": stride, "dilation": dilation, "group": group, "data_format": data_format}
-        super().__init__(3, kernel_size, pad_mode, pad, out_channel=out_channel, mode=mode, **slide)
+        self._check_settings(3)
 
     def __call__(self, x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         return self._apply(x, self._filters(weight, self.out_channel), bias, self.group)
@@ -202,6 +192,7 @@ class Conv3D(_Convolution):
 class DepthwiseConv2dNative(_Convolution):
     """Convolves each channel with filters of its own, from a weight [multiplier, channels, height, width]."""
 
+    @prim_attr_register
     def __init__(
         self,
         channel_multiplier: int,
@@ -213,18 +204,7 @@ class DepthwiseConv2dNative(_Convolution):
         dilation: Ints = 1,
         group: int = 1,
     ) -> None:
-        super().__init__(
-            2,
-            kernel_size,
-            pad_mode,
-            pad,
-            channel_multiplier=channel_multiplier,
-            mode=mode,
-            stride=stride,
-            dilation=dilation,
-            group=group,
-            data_format="NCHW",
-        )
+        self.add_prim_attr("data_format", "NCHW")._check_settings(2, mode=3)
 
     def __call__(self, x: Tensor, weight: Tensor) -> Tensor:
         multiplier, channels = self._filters(weight, self.channel_multiplier).shape[:2]
@@ -236,6 +216,7 @@ class DepthwiseConv2dNative(_Convolution):
 class Conv2DBackpropInput(_Convolution):
     """The transpose of `Conv2D` with these settings: from its result's gradient, that of its input."""
 
+    @prim_attr_register
     def __init__(
         self,
         out_channel: int,
@@ -249,19 +230,7 @@ class Conv2DBackpropInput(_Convolution):
         group: int = 1,
         data_format: str = "NCHW",
     ) -> None:
-        super().__init__(
-            2,
-            kernel_size,
-            pad_mode,
-            pad,
-            pad_list=pad_list,
-            mode=mode,
-            out_channel=out_channel,
-            stride=stride,
-            dilation=dilation,
-            group=group,
-            data_format=data_format,
-        )
+        self._check_settings(2)
 
     def __call__(self, dout: Tensor, weight: Tensor, input_size: Ints) -> Tensor:
         name, layout = self.name, self.data_format
@@ -291,6 +260,7 @@ class Conv3DTranspose(_Convolution):
     With "same" each axis grows `stride` times, and with "valid" by what the last window overhangs as well.
     """
 
+    @prim_attr_register
     def __init__(
         self,
         in_channel: int,
@@ -305,19 +275,7 @@ class Conv3DTranspose(_Convolution):
         output_padding: Ints = 0,
         data_format: str = "NCDHW",
     ) -> None:
-        super().__init__(
-            3,
-            kernel_size,
-            pad_mode,
-            pad,
-            in_channel=in_channel,
-            out_channel=out_channel,
-            mode=mode,
-            stride=stride,
-            dilation=dilation,
-            group=group,
-            data_format=data_format,
-        )
+        self._check_settings(3)
         extras = _output_padding(self.name, output_padding, self.stride[2:], self.dilation[2:])
         if any(extras) and pad_mode.lower() != "pad":
             raise ValueError(

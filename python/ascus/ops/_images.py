@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 from ascus import _arguments, _core
-from ascus._size import Size
 from ascus._tensor import Tensor
 from ascus.ops._adapt import checked_tensor
 from ascus.ops._guards import of_rank
@@ -15,8 +13,6 @@ from ascus.ops._guards import of_rank
 _F = TypeVar("_F", bound=Callable[..., Any])
 #: A result, alone or with the positions at which it was found.
 Located = Tensor | tuple[Tensor, Tensor]
-_K = TypeVar("_K", bound=tuple[Any, ...])
-_T = TypeVar("_T")
 _R = TypeVar("_R", bound=Located)
 
 
@@ -29,15 +25,6 @@ def named(name: str, summary: str) -> Callable[[_F], _F]:
         return function
 
     return rename
-
-
-def remembered(table: Callable[[_K], _T]) -> Callable[[_K], _T]:
-    """Keeps the tensors made for recent keys, which take longer to make than a small image does to process.
-
-    A key that holds a symbolic size gets tensors of its own trace.
-    """
-    kept = lru_cache(64)(lambda key: cast("_T", _core.suspended(lambda: table(key))))
-    return lambda key: table(key) if Size in map(type, key) else kept(key)
 
 
 def of_shape(op: str, name: str, x: Tensor, *shape: int | None) -> Tensor:

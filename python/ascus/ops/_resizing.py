@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
-from typing import ClassVar, NamedTuple
+from functools import lru_cache, partial
+from typing import ClassVar, NamedTuple, TypeVar, cast
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, as_inexact, as_ints, checked_tensor, widened
 from ascus.ops._guards import of_rank
-from ascus.ops._images import clipped, named, remembered
+from ascus.ops._images import clipped, named
 from ascus.ops._pixel_reading import read_between
 from ascus.ops._primitive import PlainPrimitive, Primitive
 from ascus.ops._spans import along, even_means
@@ -22,6 +22,8 @@ __all__ = [
     "ResizeBicubic", "ResizeBilinear", "ResizeBilinearV2", "ResizeLinear1D", "ResizeNearestNeighbor",
     "ResizeNearestNeighborV2", "UpsampleNearest3D", "UpsampleTrilinear3D", "interpolate", "upsample",
 ]  # fmt: skip
+
+_T = TypeVar("_T")
 
 
 class _Grid(NamedTuple):
@@ -48,7 +50,14 @@ class _Grid(NamedTuple):
         return clipped(whole.long(), 0, self.old - 1)
 
 
-@remembered
+def _remembered(table: Callable[[_Grid], _T]) -> Callable[[_Grid], _T]:
+    """Keeps the tables of recent grids, which take longer to make than a small image does to resize."""
+    kept = lru_cache(64)(lambda grid: cast("_T", _core.suspended(lambda: table(grid))))
+    # Symbolic sizes belong to one trace.
+    return lambda grid: kept(grid) if type(grid.old) is type(grid.new) is int else table(grid)
+
+
+@_remembered
 def _nearest_indices(grid: _Grid) -> Tensor:
     return grid.inside(_core.floor(grid.positions(0 if grid.alignment == "start" else 0.5)))
 
@@ -60,7 +69,7 @@ def _nearest(x: Tensor, grids: Sequence[_Grid]) -> Tensor:
     return x
 
 
-@remembered
+@_remembered
 def _linear_positions(grid: _Grid) -> Tensor:
     return clipped(grid.positions(), 0, grid.old - 1)
 
@@ -98,8 +107,8 @@ def _cubic_taps(grid: _Grid, is_gentle: bool) -> tuple[Tensor, Tensor]:
     return grid.inside(taps), weights
 
 
-_pytorch_taps = remembered(lambda grid: _cubic_taps(grid, False))
-_mindspore_taps = remembered(lambda grid: _cubic_taps(grid, grid.alignment == "edges"))
+_pytorch_taps = _remembered(lambda grid: _cubic_taps(grid, False))
+_mindspore_taps = _remembered(lambda grid: _cubic_taps(grid, grid.alignment == "edges"))
 
 
 def _cubic(

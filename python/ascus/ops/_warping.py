@@ -61,7 +61,7 @@ def _in_pixels(coordinate: Tensor, size: int, padding_mode: str, align_corners: 
     if padding_mode == "reflection":
         phase = (coordinate + 1) % 4
         coordinate = _core.where(phase <= 2, phase - 1, 3 - phase)
-    position = coordinate * ((size - 1 if align_corners else size) / 2) + (size - 1) / 2
+    position = (coordinate * (size - 1 if align_corners else size) + (size - 1)) / 2
     if padding_mode == "zeros":
         return position
     # On the border itself no gradient passes, where `maximum` would pass half.
