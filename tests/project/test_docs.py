@@ -1,6 +1,7 @@
 """The README and the pages under docs/."""
 
 import re
+import runpy
 import subprocess
 import sys
 
@@ -48,3 +49,10 @@ def test_the_datasets_program_prints_what_it_says():
 )
 def test_a_program_prints_what_its_comment_says(page):
     assert f"  # {output_of_first_program(page)}```" in (ROOT / page).read_text()
+
+
+def test_the_coverage_table_is_current_and_each_missing_name_has_a_reason(mindspore_python, capsys):
+    tool = runpy.run_path(str(ROOT / "tools/api_coverage.py"))
+    rows = [tool["row_of"](*entry) for entry in tool["ask_mindspore"](mindspore_python).items()]
+    assert capsys.readouterr().out == ""
+    assert "".join(rows) in tool["PAGE"].read_text()

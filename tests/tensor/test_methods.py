@@ -1,6 +1,7 @@
 """What the op table's rows (rows_tensor.py) cannot say about Tensor's methods, and that none is untested."""
 
 import inspect
+import pickle
 import re
 from pathlib import Path
 
@@ -44,6 +45,7 @@ def test_a_method_shows_its_own_name_and_keywords():
     assert Tensor.multiply.__qualname__ == "Tensor.multiply"
     assert list(inspect.signature(Tensor.multiply).parameters) == ["self", "value"]
     assert list(inspect.signature(Tensor.clamp_).parameters) == ["self", "min", "max"]
+    assert pickle.loads(pickle.dumps(Tensor.acos)) is Tensor.acos
     assert ops.acos.__name__ == "acos" != Tensor.absolute.__name__
 
 

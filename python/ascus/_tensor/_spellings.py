@@ -35,7 +35,7 @@ class Spelling:
         function = self._function()
         is_direct = isinstance(function, FunctionType) and not (self._renamed or self._mint_if)
         method: Any = _twin_of(function) if is_direct else self._adapting(function)
-        method.__name__, method.__qualname__ = self._name, f"Tensor.{self._name}"
+        method.__name__, method.__qualname__, method.__module__ = self._name, f"Tensor.{self._name}", "ascus"
         method.__doc__, method.__wrapped__ = function.__doc__, function
         with suppress(ValueError):  # Functions written in C++ show none.
             method.__signature__ = self._signature_for(function)
