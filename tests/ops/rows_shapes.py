@@ -244,6 +244,9 @@ MATRIX = Tensor([[1.0, 2], [3, 4]])
 QUERIES = [
     (ops.is_floating_point, (MATRIX,), True),
     (ops.is_complex, (MATRIX,), False),
+    (ops.typeof, (MATRIX,), ascus.dtype.TensorType(ascus.float32)),
+    (ops.typeof, (1.5,), ascus.float32),
+    (ops.typeof, ((1, 2),), ascus.dtype.tuple_),
     (ops.shape_mul, ((2, 3, 4),), 24),
     (ops.scalar_cast, (2.5, ascus.int64), 2),
     (ops.TensorToTuple(), (MATRIX[1],), (3, 4)),

@@ -17,7 +17,7 @@ from ascus.ops._primitive import Primitive, class_of
 __all__ = [
     "DType", "DynamicShape", "Rank", "ScalarCast", "Shape", "Size", "TensorShape", "TensorToTuple", "dtype",
     "dyn_shape", "is_complex", "is_floating_point", "is_tensor", "numel", "rank", "scalar_cast", "shape",
-    "shape_mul", "size",
+    "shape_mul", "size", "typeof",
 ]  # fmt: skip
 
 
@@ -62,6 +62,11 @@ def numel(input: Tensor) -> int:
 def dtype(x: Tensor) -> dtypes.Type:
     """The type of the elements."""
     return checked_tensor("dtype", x).dtype
+
+
+def typeof(x: object) -> dtypes.Type:
+    """The type of a value as a graph sees it: a TensorType for a tensor, and Float32 for a Python float."""
+    return dtypes.float32 if isinstance(x, float) else dtypes.get_py_obj_dtype(x)
 
 
 def is_tensor(obj: object) -> bool:
