@@ -9,6 +9,7 @@ NAMESPACES = [
     "mint",
     "mint.linalg",
     "numpy.fft",
+    "mint.special",
     "numpy",
     "mint.nn.functional",
 ]

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -231,6 +232,19 @@ def test_the_functions_of_mint_have_names_in_ops():
     assert ops.function.nn_func.softmax_ext is functional.softmax
     assert ops.auto_generate.inplace_hardtanh is functional.hardtanh_
     assert not any(hasattr(ops, name) for name in ("nn_ext", "nothing_ext", "inplace_nothing", "_ext"))
+
+
+def test_functions_pickle_by_name():
+    for op in (
+        ops.add,
+        ops.sqrt,
+        ops.floor_mod,
+        ops.bessel_k0,
+        mint.sqrt,
+        mint.special.round,
+        functional.mish,
+    ):
+        assert pickle.loads(pickle.dumps(op)) is op
 
 
 def whole(x):

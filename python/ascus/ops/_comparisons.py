@@ -66,7 +66,7 @@ def isclose(
         raise ValueError(f"isclose: the tolerances must not be negative, but got rtol={rtol} and atol={atol}")
     a, b = _measurable(input), _measurable(other)
     distance = _core.abs(a - b)
-    close = (input == other) | (_core.isfinite(distance) & (distance <= _core.abs(b) * rtol + atol))
+    close: Tensor = (input == other) | (_core.isfinite(distance) & (distance <= _core.abs(b) * rtol + atol))
     if _arguments.flag("isclose", "equal_nan", equal_nan):
         return close | (_core.isnan(input) & _core.isnan(other))
     return close

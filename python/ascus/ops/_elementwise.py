@@ -39,7 +39,7 @@ __all__ = [
     "true_divide", "trunc", "truncate_div", "truncate_mod", "where", "xdivy",
 ]  # fmt: skip
 
-_LARGEST = {
+_LARGEST: dict[dtypes.Type, float] = {
     dtypes.float16: 65504.0,
     dtypes.bfloat16: 2.0**128 - 2.0**120,
     dtypes.float32: 2.0**128 - 2.0**104,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from numbers import Real
 from typing import Any, Protocol, TypeVar
@@ -31,6 +32,8 @@ class OfXAndY(Protocol):
 def _named(function: _F, name: str, doc: str) -> _F:
     function.__name__ = function.__qualname__ = name
     function.__doc__ = doc
+    # Pickle looks for a function in its module, which is the one that asked for it.
+    function.__module__ = sys._getframe(2).f_globals["__name__"]
     return function
 
 

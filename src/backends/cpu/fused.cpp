@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "backends/cpu/integer_loops.h"
 #include "backends/cpu/kernels.h"
 #include "backends/cpu/tile_kernel.h"
 #include "core/strides.h"
@@ -80,6 +81,7 @@ KernelPtr lower(const Fused& primitive, Lowering& lowering) {
   if (is_copy(primitive, lowering)) {
     if (KernelPtr fill = filler(lowering.inputs[0], lowering.outputs[0])) return fill;
   }
+  if (KernelPtr kernel = lower_integer_loop(primitive, lowering)) return kernel;
   return std::make_shared<TileKernel>(primitive, lowering, order);
 }
 

@@ -1,4 +1,4 @@
-"""Long runs of elements change dtype in vectors, and must do so exactly as single elements do."""
+"""Casts, integers and bools have vector loops for long runs, which must give exactly what NumPy does."""
 
 import numpy as np
 import pytest
@@ -45,10 +45,10 @@ def test_every_half_survives_a_round_trip_and_ties_go_to_even():
         np.testing.assert_array_equal(Tensor(points).half().asnumpy(), points.astype(np.float16))
 
 
-@pytest.mark.parametrize("dtype", [np.int8, np.int32, np.int64])
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int32, np.int64])
 def test_integer_vectors_wrap_and_compare_as_numpy_does(dtype):
     limits = np.iinfo(dtype)
-    x, y = np.random.default_rng(0).integers(limits.min, limits.max, (2, 1037), dtype, endpoint=True)
+    x, y = np.random.default_rng(0).integers(limits.min, limits.max, (2, 300_037), dtype, endpoint=True)
     x[:3] = y[1:4] = limits.min
 
     def results(module, x, y):
@@ -58,3 +58,15 @@ def test_integer_vectors_wrap_and_compare_as_numpy_does(dtype):
     for function in (lambda x, y: results(ops, x, y), ascus.jit(lambda x, y: results(ops, x, y))):
         for result, expected in zip(function(Tensor(x), Tensor(y)), results(np, x, y), strict=True):
             np.testing.assert_array_equal(result.asnumpy(), expected)
+
+
+@pytest.mark.parametrize("shape", [(), (1,), (70, 71)])
+@pytest.mark.parametrize(
+    "name", ["logical_and", "logical_or", "logical_xor", "equal", "less", "maximum", "add"]
+)
+def test_bools_combine_as_numpy_does(name, shape):
+    random = np.random.default_rng(0)
+    x, y = random.random((70, 71)) < 0.5, np.asarray(random.random(shape) < 0.5)
+    op, like = getattr(ops, name), getattr(np, name)
+    np.testing.assert_array_equal(op(Tensor(y), Tensor(x)).asnumpy().view(np.uint8), like(y, x))
+    np.testing.assert_array_equal(op(Tensor(x).T, Tensor(y).T).asnumpy(), like(x.T, y.T))
