@@ -16,8 +16,6 @@ HWY_BEFORE_NAMESPACE();
 namespace ascus::cpu::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
 /// Compilers vectorize loops over bytes, but branch on every bool.
 template <class T>
 using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
@@ -41,6 +39,7 @@ std::size_t round_to_half([[maybe_unused]] const From* in, [[maybe_unused]] To* 
                           [[maybe_unused]] std::size_t count) {
   std::size_t i = 0;
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && !defined(HWY_DISABLE_F16C)
+  namespace hn = hwy::HWY_NAMESPACE;
   const hn::ScalableTag<float> single;
   const hn::Rebind<hwy::float16_t, decltype(single)> half;
   for (; i + hn::Lanes(single) <= count; i += hn::Lanes(single)) {
@@ -80,6 +79,7 @@ void convert_run(const std::byte* from, std::byte* to, std::size_t count) {
     if constexpr (std::is_same_v<Through, bool>) {
       out[i] = in[i] != Stored<From>{0} ? Stored<To>{1} : Stored<To>{0};
     } else {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): Int8 holds numbers, not characters.
       out[i] = convert_element<To>(convert_element<Through>(in[i]));
     }
   }
