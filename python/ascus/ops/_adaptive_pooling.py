@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
@@ -30,7 +30,7 @@ def _listed(op: str, output_size: OutputSize, rank: int) -> Sequence[int | None]
         return [output_size] * rank
     if isinstance(output_size, Tensor):
         output_size = as_ints(output_size)
-    sizes = output_size if isinstance(output_size, (tuple, list)) else [output_size] * rank
+    sizes: Sequence[Any] = output_size if isinstance(output_size, (tuple, list)) else [output_size] * rank
     if len(sizes) != rank:
         raise ValueError(f"{op}: output_size must be an int or {rank} of them, but got {output_size}")
     return [

@@ -145,12 +145,10 @@ class _Convolution(Primitive):
         )
 
 
-class Conv2D(_Convolution):
-    """`conv2d` with fixed settings and no bias. In the format "NHWC" the weight has its channels last too."""
-
+def _forward_settings(layout: str) -> Callable[..., None]:
     @prim_attr_register
-    def __init__(
-        self,
+    def initialize(
+        self: _Convolution,
         out_channel: int,
         kernel_size: Ints,
         mode: int = 1,
@@ -159,9 +157,17 @@ class Conv2D(_Convolution):
         stride: Ints = 1,
         dilation: Ints = 1,
         group: int = 1,
-        data_format: str = "NCHW",
+        data_format: str = layout,
     ) -> None:
-        self._check_settings(2)
+        self._check_settings(len(layout) - 2)
+
+    return initialize
+
+
+class Conv2D(_Convolution):
+    """`conv2d` with fixed settings and no bias. In the format "NHWC" the weight has its channels last too."""
+
+    __init__ = _forward_settings("NCHW")
 
     def __call__(self, x: Tensor, weight: Tensor) -> Tensor:
         return self._apply(x, self._filters(weight, self.out_channel), None, self.group)
@@ -170,20 +176,7 @@ class Conv2D(_Convolution):
 class Conv3D(_Convolution):
     """`conv3d` with fixed settings."""
 
-    @prim_attr_register
-    def __init__(
-        self,
-        out_channel: int,
-        kernel_size: Ints,
-        mode: int = 1,
-        pad_mode: str = "valid",
-        pad: Ints = 0,
-        stride: Ints = 1,
-        dilation: Ints = 1,
-        group: int = 1,
-        data_format: str = "NCDHW",
-    ) -> None:
-        self._check_settings(3)
+    __init__ = _forward_settings("NCDHW")
 
     def __call__(self, x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         return self._apply(x, self._filters(weight, self.out_channel), bias, self.group)

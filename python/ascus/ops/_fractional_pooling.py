@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
@@ -105,12 +106,10 @@ class _FixedKsize(Primitive):
         name = type(self).__name__
         rank = len(checked_format(name, data_format, *formats)) - 2
         # The size of the window is documented as a float.
-        listed = ksize if isinstance(ksize, Sequence) else [ksize]
+        listed: Sequence[Any] = ksize if isinstance(ksize, Sequence) else [ksize]
         whole = [int(size) if isinstance(size, float) and size.is_integer() else size for size in listed]
-        window, counts = (
-            per_axis(name, "ksize", whole, rank),
-            per_axis(name, "output_shape", output_shape, rank),
-        )  # type: ignore[arg-type]
+        window = per_axis(name, "ksize", whole, rank)
+        counts = per_axis(name, "output_shape", output_shape, rank)
         super().__init__(name, ksize=window, output_shape=counts, data_format=data_format)
 
     def __call__(self, x: Tensor, random_samples: Tensor) -> tuple[Tensor, Tensor]:
@@ -165,7 +164,8 @@ class _Partition(Primitive):
         )
 
     def _bounds(self, axis: int, size: int) -> Tensor:
-        if (count := math.floor(size / self.pooling_ratio[axis])) < 1:
+        count: int = math.floor(size / self.pooling_ratio[axis])
+        if count < 1:
             raise ValueError(
                 f"{self.name}: pooling_ratio {self.pooling_ratio} leaves nothing of {size} pixels"
             )
