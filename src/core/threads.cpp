@@ -2,6 +2,7 @@
 
 #include <omp.h>
 #include <pthread.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
@@ -45,6 +46,17 @@ std::atomic<int>& configured_count() {
   return count;
 }
 
+/// Linux may wake a worker on its waker's core though another is idle. The two then take turns to spin and
+/// sleep, are never both waiting to run, and so are never parted: every kernel takes some 0.3 ms longer.
+void move_off_core(int taken) {
+  if (taken < 0 || sched_getcpu() != taken) return;
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) < thread_count()) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(taken, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0) sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 }  // namespace
 
 int thread_count() { return configured_count().load(std::memory_order_relaxed); }
@@ -69,11 +81,13 @@ void parallel_for(std::int64_t count, std::int64_t grain,
     return;
   }
   std::exception_ptr failure;
+  const int callers_core = sched_getcpu();
   // The team is always whole: libgomp ends and restarts threads when its size changes.
 #pragma omp parallel num_threads(thread_count())
   {
     const std::int64_t parts = std::min<std::int64_t>(useful, omp_get_num_threads());
     const std::int64_t part = omp_get_thread_num();
+    if (part > 0) move_off_core(callers_core);
     try {
       if (part < parts) body(count * part / parts, count * (part + 1) / parts);
     } catch (...) {

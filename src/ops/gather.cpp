@@ -180,6 +180,7 @@ Tensor take_along_axis(const Tensor& x, const Tensor& indices, std::int64_t axis
     throw ValueError("take_along_axis: {} and the indices {} must have as many axes", x.type(),
                      indices.type());
   }
+  if (along == x.rank() - 1) return gather(x, indices, along, along);
   return moveaxis(gather(moveaxis(x, along, -1), moveaxis(indices, along, -1), -1, x.rank() - 1), -1, along);
 }
 

@@ -22,7 +22,7 @@ Tensor detached(const Tensor& x) { return with_strides(x, contiguous_strides(x.s
 bool patch(const Tensor& x, const Tensor& indices, const Tensor& updates, const Scatter& scatter) {
   const std::int64_t axis = scatter.indexing.axis;
   // Every index is checked before any element is written.
-  const Tensor positions = detached(flat_positions(expand_dims(indices, -1), {x.dim(axis)}, true));
+  const Tensor positions = flat_positions(expand_dims(indices, -1), {x.dim(axis)}, true);
   const Tensor values =
       detached(broadcast_to(cast(updates, x.dtype()), scatter.indexing.picked(x.shape(), indices.shape())));
   const Operands operands{Operand::of(x), Operand::of(positions), Operand::of(values)};

@@ -77,7 +77,7 @@ def column_stack(tup: Parts) -> Tensor:
 def array_split(x: Tensor, indices_or_sections: int | Sequence[int], axis: int = 0) -> Sequence[Tensor]:
     """A tuple of so many nearly equal pieces, the longer ones first, or a list of those between indices."""
     axis = positive_axis("array_split", x, axis)
-    if isinstance(indices_or_sections, (list, tuple)):
+    if isinstance(indices_or_sections, Sequence):
         cuts = as_ints(indices_or_sections)
         spans = zip((0, *cuts), (*cuts, None), strict=True)
         return [x[(slice(None),) * axis + (slice(*span),)] for span in spans]
@@ -89,7 +89,7 @@ def array_split(x: Tensor, indices_or_sections: int | Sequence[int], axis: int =
 def split(x: Tensor, indices_or_sections: int | Sequence[int], axis: int = 0) -> Sequence[Tensor]:
     """`array_split`, where a number of pieces must divide the axis."""
     length = checked_tensor("split", x).shape[positive_axis("split", x, axis)]
-    if not isinstance(indices_or_sections, (list, tuple)):
+    if not isinstance(indices_or_sections, Sequence):
         sections = _arguments.integer("split", "sections", indices_or_sections, at_least=1)
         if length % sections:
             raise ValueError(f"split: axis {axis} of the shape {x.shape} has no {sections} equal pieces")

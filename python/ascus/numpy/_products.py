@@ -30,7 +30,7 @@ def matmul(x1: ArrayLike, x2: ArrayLike, dtype: DTypeLike | None = None) -> Tens
 def tensordot(a: ArrayLike, b: ArrayLike, axes: int | Sequence[Any] = 2) -> Tensor:
     """Products summed over pairs of axes: so many from the end of `a` and the start of `b`, or two lists."""
     x, y = promoted(a, b)
-    if not isinstance(axes, (list, tuple)):
+    if not isinstance(axes, Sequence):
         count = _arguments.integer("tensordot", "axes", axes, at_least=0)
         axes = range(-count, 0), range(count)
     if len(axes) != 2:

@@ -156,6 +156,8 @@ def broadcast_to(input: Tensor, shape: Ints) -> Tensor:
     """A view that repeats the elements to fill `shape`, where -1 keeps a size."""
     sizes = as_ints(shape)
     added = len(sizes) - checked_tensor("broadcast_to", input).ndim
+    if -1 not in sizes:
+        return _core.broadcast_to(input, sizes)
     kept = [
         input.shape[i - added] if length == -1 and 0 <= added <= i else length
         for i, length in enumerate(sizes)

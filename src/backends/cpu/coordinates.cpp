@@ -4,6 +4,7 @@
 #include <array>
 #include <complex>
 #include <numeric>
+#include <span>
 
 #include "backends/cpu/kernels.h"
 #include "core/error.h"
@@ -13,12 +14,25 @@
 namespace ascus::cpu {
 namespace {
 
+[[noreturn, gnu::noinline]] void refuse(std::int64_t index, std::int64_t size, std::int64_t axis) {
+  throw IndexError("index {} is out of range for axis {}, which has size {}", index, axis, size);
+}
+
 std::int64_t in_range(std::int64_t index, std::int64_t size, std::int64_t axis,
                       bool allows_negative = false) {
-  if (index >= size || index < (allows_negative ? -size : 0)) {
-    throw IndexError("index {} is out of range for axis {}, which has size {}", index, axis, size);
-  }
+  if (index >= size || index < (allows_negative ? -size : 0)) refuse(index, size, axis);
   return index < 0 ? index + size : index;
+}
+
+void ravel_points(const std::int64_t* coordinates, std::int64_t count, std::span<const std::int64_t> shape,
+                  bool wraps, std::int64_t* __restrict positions) {
+  for (std::int64_t i = 0; i < count; ++i) {
+    std::int64_t position = 0;
+    for (std::int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+      position = position * shape[axis] + in_range(*coordinates++, shape[axis], axis, wraps);
+    }
+    positions[i] = position;
+  }
 }
 
 /// The sizes of a sparse matrix, and the width of the dense ones that it meets.
@@ -75,14 +89,8 @@ KernelPtr lower(const FlatPositions& primitive, Lowering& lowering) {
                          std::byte* const* operands, std::byte* /*scratch*/) {
     const std::int64_t rank = std::ssize(shape);
     parallel_for(count, grain_for(rank + 1), [&](std::int64_t first, std::int64_t last) {
-      const std::int64_t* coordinate = elements<std::int64_t>(operands[0]) + first * rank;
-      for (std::int64_t i = first; i < last; ++i) {
-        std::int64_t position = 0;
-        for (std::int64_t axis = 0; axis < rank; ++axis) {
-          position = position * shape[axis] + in_range(*coordinate++, shape[axis], axis, wraps);
-        }
-        elements<std::int64_t>(operands[1])[i] = position;
-      }
+      ravel_points(elements<std::int64_t>(operands[0]) + first * rank, last - first,
+                   {shape.begin(), shape.end()}, wraps, elements<std::int64_t>(operands[1]) + first);
     });
   });
 }
