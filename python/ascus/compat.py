@@ -118,6 +118,7 @@ HISTORICAL = {
     "ops.function.spectral_func": "ops",
     "ops.function.vmap_func": "ops",
     "ops.functional": "ops",
+    "ops.ms_kernel": "ops:kernel",
     "ops.operations": "ops",
     "ops.operations._csr_ops": "ops",
     "ops.operations.array_ops": "ops",
