@@ -17,6 +17,9 @@ if "OMP_WAIT_POLICY" not in _os.environ:
     _os.environ.setdefault("GOMP_SPINCOUNT", "5000")
 
 _SUBMODULES = (
+    "_checkparam",
+    "amp",
+    "boost",
     "context",
     "dataset",
     "dtype",
@@ -30,6 +33,7 @@ _SUBMODULES = (
     "scipy",
     "train",
     "utils",
+    "version",
 )
 # Besides these, every name of `dtype.__all__` is here. The imports below repeat them for type checkers.
 _EXPORTS = {
@@ -72,10 +76,13 @@ _EXPORTS = {
     "_seed": ("get_seed", "set_seed"),
     "_serialization": (
         "async_ckpt_thread_status",
+        "check_checkpoint",
         "load_checkpoint",
+        "load_checkpoint_async",
         "load_param_into_net",
         "save_checkpoint",
     ),
+    "_summary": ("summary",),
     "_tensor": ("Tensor", "from_dlpack", "from_numpy", "is_tensor", "tensor", "to_dlpack"),
     "context": (
         "COMPATIBLE",
@@ -85,17 +92,21 @@ _EXPORTS = {
         "STRICT",
         "get_context",
         "get_current_device",
+        "ms_memory_recycle",
         "set_context",
         "set_deterministic",
         "set_device",
         "set_recursion_limit",
     ),
+    "train._feeding": ("DatasetHelper", "connect_network_with_dataset", "data_sink"),
     "log": ("get_level", "get_log_config"),
     "ops._sparse._tensors": ("COOTensor", "CSRTensor", "RowTensor", "SparseTensor"),
 }
 
 if TYPE_CHECKING:
     from ascus import (
+        amp,
+        boost,
         context,
         dataset,
         dtype,
@@ -109,6 +120,7 @@ if TYPE_CHECKING:
         scipy,
         train,
         utils,
+        version,
     )
     from ascus._autodiff import (
         _Function,
@@ -149,10 +161,13 @@ if TYPE_CHECKING:
     from ascus._seed import get_seed, set_seed
     from ascus._serialization import (
         async_ckpt_thread_status,
+        check_checkpoint,
         load_checkpoint,
+        load_checkpoint_async,
         load_param_into_net,
         save_checkpoint,
     )
+    from ascus._summary import summary
     from ascus._tensor import Tensor, from_dlpack, from_numpy, is_tensor, tensor, to_dlpack
     from ascus.context import (
         COMPATIBLE,
@@ -162,6 +177,7 @@ if TYPE_CHECKING:
         STRICT,
         get_context,
         get_current_device,
+        ms_memory_recycle,
         set_context,
         set_deterministic,
         set_device,
@@ -170,6 +186,7 @@ if TYPE_CHECKING:
     from ascus.dtype import *
     from ascus.log import get_level, get_log_config
     from ascus.ops._sparse._tensors import COOTensor, CSRTensor, RowTensor, SparseTensor
+    from ascus.train._feeding import DatasetHelper, connect_network_with_dataset, data_sink
 else:
     _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+import os
 from typing import Any
 
 from ascus import _arguments, _core
@@ -16,6 +18,7 @@ __all__ = [
     "STRICT",
     "get_context",
     "get_current_device",
+    "ms_memory_recycle",
     "set_context",
     "set_deterministic",
     "set_device",
@@ -25,6 +28,8 @@ __all__ = [
 GRAPH_MODE, PYNATIVE_MODE = range(2)
 STRICT, COMPATIBLE, LAX = range(3)
 RELEASE, DEBUG = range(2)
+
+_DEVICES = ("CPU",)
 
 # Every call of a Cell reads this.
 _is_graph_mode = False
@@ -60,8 +65,25 @@ class _Mode(_Setting):
 class _Device(_Setting):
     def check(self, key: str, value: Any) -> None:
         super().check(key, value)
-        if value != "CPU":
-            raise RuntimeError(f"device_target {value!r} is not available: Ascus runs on 'CPU' only")
+        self._chosen(value)
+
+    def set(self, value: str) -> None:
+        super().set(self._chosen(value))
+
+    @staticmethod
+    def _chosen(asked: str) -> str:
+        """The device that `ASCUS_DEVICE` names, if it is set; else the one that the program asks for."""
+        override = os.environ.get("ASCUS_DEVICE")
+        for device in _DEVICES:
+            if device.lower() == (override or asked).lower():
+                return device
+        present = f"The devices present are: {', '.join(_DEVICES)}."
+        if override:
+            raise RuntimeError(f"ASCUS_DEVICE={override} names a device that is not available. {present}")
+        raise RuntimeError(
+            f"device_target {asked!r} is not available. {present} To run this program unchanged, set the "
+            f"environment variable ASCUS_DEVICE={_DEVICES[0].lower()}."
+        )
 
 
 class _Count(_Setting):
@@ -159,7 +181,7 @@ def get_context(attr_key: str) -> Any:
 
 
 def set_device(device_target: str, device_id: int | None = None) -> None:
-    """Chooses the device. Only `"CPU"` is available."""
+    """Chooses the device. Only `"CPU"` is available; the variable `ASCUS_DEVICE` overrides the choice."""
     set_context(device_target=device_target, device_id=0 if device_id is None else device_id)
 
 
@@ -172,6 +194,12 @@ def set_deterministic(deterministic: bool) -> None:
     """Asks for results that repeat from run to run, which in Ascus they always do."""
     _arguments.flag("set_deterministic", "deterministic", deterministic)
     set_context(deterministic="ON" if deterministic else "OFF")
+
+
+def ms_memory_recycle() -> None:
+    """Gives back to the system the memory of tensors and graphs that are no longer in use."""
+    gc.collect()
+    _core.release_cached_memory()
 
 
 def set_recursion_limit(recursion_limit: int = 1000) -> None:

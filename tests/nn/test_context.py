@@ -76,3 +76,20 @@ def test_a_refused_call_changes_nothing(settings, error, message):
     with pytest.raises(error, match=message):
         set_context(mode=ascus.GRAPH_MODE, **settings)
     assert get_context("mode") == ascus.PYNATIVE_MODE
+
+
+@pytest.mark.parametrize("target", ["Ascend", "GPU"])
+def test_a_script_for_another_device_runs_once_the_variable_is_set(monkeypatch, target):
+    def script():
+        set_context(device_target=target, device_id=0)
+        ascus.set_device(target)
+        return get_context("device_target"), float(nn.ReLU()(Tensor(2.0)))
+
+    monkeypatch.delenv("ASCUS_DEVICE", raising=False)
+    with pytest.raises(RuntimeError, match=r"devices present are: CPU\..*ASCUS_DEVICE=cpu"):
+        script()
+    monkeypatch.setenv("ASCUS_DEVICE", "cpu")
+    assert script() == ("CPU", 2)
+    monkeypatch.setenv("ASCUS_DEVICE", "gpu")
+    with pytest.raises(RuntimeError, match="ASCUS_DEVICE=gpu names a device that is not available"):
+        script()

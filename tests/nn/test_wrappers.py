@@ -80,3 +80,28 @@ def test_both_modes_learn_alike():
     eager, compiled = train(ascus.PYNATIVE_MODE), train(ascus.GRAPH_MODE)
     np.testing.assert_allclose(compiled, eager, atol=1e-3)
     assert eager[-1] < eager[0] / 4
+
+
+@pytest.mark.parametrize("is_function", [False, True])
+def test_value_and_gradients_come_from_one_pass(mode, is_function):
+    net = nn.SequentialCell(scale(3), nn.Dropout(p=0.5)).set_train()
+    weights = ascus.ParameterTuple(net.trainable_params())
+    both = nn.ForwardValueAndGrad((lambda x: net(x) + 0) if is_function else net, weights, True, True, True)
+    output, ((of_input,), (of_weight,)) = both(ops.ones((64, 1)), 2 * ops.ones((64, 1)))
+    assert_close(of_input, 2 * output.asnumpy())
+    assert_close(of_weight, [[2 * output.asnumpy().sum() / 3]])
+
+
+@pytest.mark.parametrize(("sens", "gradient"), [(None, 4), (2.0, 8)])
+def test_gradients_and_updates_as_cells(mode, sens, gradient):
+    net = scale(3)
+    (found,) = nn.WithGradCell(net, nn.MSELoss(), sens)(Tensor([1.0]), Tensor([1.0]))
+    nn.ParameterUpdate(net.weight)(found)
+    assert_close(net.weight, [[gradient]])
+
+
+@pytest.mark.parametrize(("time", "other"), [(1, None), (1, 0), (0, 1), (-2, 0), (0, 2)])
+def test_a_layer_is_applied_at_each_time(mode, time, other):
+    x = np.random.default_rng(0).normal(size=(2, 3, 4, 5)).astype(np.float32)
+    dense = nn.Dense(5, 2, bias_init="zeros")
+    assert_close(nn.TimeDistributed(dense, time, other)(Tensor(x)), x @ dense.weight.asnumpy().T)

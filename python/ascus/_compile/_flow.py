@@ -52,6 +52,14 @@ def decided(test: Any) -> Any:
     return _regions.decide(truth(test)) if _is_traced(test) else test
 
 
+def run_if(test: Any, action: Body) -> None:
+    """`if test: action()`, for Ascus's own code, which is never rewritten."""
+    if _is_traced(test):
+        _pick(truth(test), [lambda: None, action])
+    elif test:
+        action()
+
+
 def _pick(index: Tensor, options: Sequence[Thunk], roots: Iterable[Any] = ()) -> Any:
     """`options[index]()`."""
     result = Entry({}, "result")

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ascus import _io, log
 from ascus._parameter import Parameter
@@ -12,9 +12,13 @@ from ascus._serialization.arguments import (
     full_path,
 )
 from ascus._serialization.background import background
+from ascus._serialization.random_state import RANDOM_STATE, restore_random_state
 from ascus._serialization.restore import load_param_into_net
 from ascus._tensor import Tensor
 from ascus.nn import Cell
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 Prefixes: TypeAlias = str | Sequence[str] | None
 
@@ -59,8 +63,13 @@ def load_checkpoint(
         if not isinstance(value, str):
             values[name] = Parameter(Tensor.from_numpy(value), name=name)
     if net is not None:
-        load_param_into_net(net, values, strict_load)
+        _load_into(net, values, strict_load)
     return values
+
+
+def _load_into(net: Cell, values: dict[str, Any], strict_load: bool) -> None:
+    load_param_into_net(net, values, strict_load)
+    restore_random_state(values.get(RANDOM_STATE))
 
 
 def _by_prefix(specify_prefix: Prefixes, filter_prefix: Prefixes) -> Callable[[str], bool]:
@@ -73,3 +82,51 @@ def _by_prefix(specify_prefix: Prefixes, filter_prefix: Prefixes) -> Callable[[s
     kept = ("",) if specify_prefix is None else as_tuple("specify_prefix", specify_prefix)
     dropped = () if filter_prefix is None else as_tuple("filter_prefix", filter_prefix)
     return lambda name: name.startswith(kept) and not name.startswith(dropped)
+
+
+def check_checkpoint(ckpt_file_name: FileName) -> bool:
+    """Whether the file is a whole `.ckpt`, and matches its checksum if it has one."""
+    path = full_path("check_checkpoint", ckpt_file_name)
+    background.wait()
+    try:
+        _io.read_checkpoint(path, lambda name: False, True)
+    except (ValueError, OSError):
+        return False
+    return True
+
+
+class PendingCheckpoint:
+    """A checkpoint that a thread is reading."""
+
+    def __init__(self, reading: "Future[dict[str, Any]]", net: Cell | None, strict_load: bool) -> None:
+        self._reading, self._net, self._strict_load = reading, net, strict_load
+
+    def result(self) -> dict[str, Any]:
+        """Waits, and returns what `load_checkpoint` would. The first call loads it into the network."""
+        values = self._reading.result()
+        if self._net is not None:
+            _load_into(self._net, values, self._strict_load)
+            self._net = None
+        return values
+
+
+def load_checkpoint_async(
+    ckpt_file_name: FileName,
+    net: Cell | None = None,
+    strict_load: bool = False,
+    filter_prefix: Prefixes = None,
+    dec_key: bytes | None = None,
+    dec_mode: str = "AES-GCM",
+    specify_prefix: Prefixes = None,
+    choice_func: Callable[[str], bool] | None = None,
+) -> PendingCheckpoint:
+    """Starts `load_checkpoint` on a thread. `net` changes only at `result()` of what this returns."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    path = full_path("load_checkpoint_async", ckpt_file_name)
+    reader = ThreadPoolExecutor(1, "ascus-checkpoint")
+    reading = reader.submit(
+        load_checkpoint, path, None, False, filter_prefix, dec_key, dec_mode, specify_prefix, choice_func
+    )
+    reader.shutdown(wait=False)
+    return PendingCheckpoint(reading, net, strict_load)

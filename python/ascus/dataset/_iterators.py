@@ -53,6 +53,12 @@ class RowIterator:
             self._prefetcher = None
             prefetcher.stop()
 
+    def _skip_epochs(self, count: int) -> None:
+        """Shuffles as if `count` epochs had gone before, which do not count towards its own."""
+        self._epoch += count
+        if self._epochs is not None:
+            self._epochs += count
+
     def _next_columns(self) -> list[Any]:
         row = (self._prefetcher or self._begin_epoch()).next()
         if row is None:

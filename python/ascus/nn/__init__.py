@@ -23,6 +23,11 @@ from ascus.nn._cell import Cell
 from ascus.nn._containers import CellList, SequentialCell
 from ascus.nn._conv import Conv1d, Conv2d, Conv3d
 from ascus.nn._derivatives import Jvp, Vjp
+from ascus.nn._loss_scaling import (
+    DynamicLossScaleUpdateCell,
+    FixedLossScaleUpdateCell,
+    TrainOneStepWithLossScaleCell,
+)
 from ascus.nn._losses import CrossEntropyLoss, L1Loss, LossBase, MSELoss, SoftmaxCrossEntropyWithLogits
 from ascus.nn._normalization import BatchNorm1d, BatchNorm2d, BatchNorm3d, LayerNorm
 from ascus.nn._optimizer import Optimizer
@@ -30,7 +35,15 @@ from ascus.nn._optimizers import SGD, Adam, AdamWeightDecay, Momentum
 from ascus.nn._pooling import AvgPool2d, MaxPool2d
 from ascus.nn._recurrent import GRU, LSTM
 from ascus.nn._schedules import LearningRateSchedule
-from ascus.nn._wrappers import TrainOneStepCell, WithEvalCell, WithLossCell
+from ascus.nn._slicing_wrappers import GradAccumulationCell, MicroBatchInterleaved, TimeDistributed
+from ascus.nn._wrappers import (
+    ForwardValueAndGrad,
+    ParameterUpdate,
+    TrainOneStepCell,
+    WithEvalCell,
+    WithGradCell,
+    WithLossCell,
+)
 
 __all__ = [
     "ELU",
@@ -52,8 +65,12 @@ __all__ = [
     "CrossEntropyLoss",
     "Dense",
     "Dropout",
+    "DynamicLossScaleUpdateCell",
     "Embedding",
+    "FixedLossScaleUpdateCell",
     "Flatten",
+    "ForwardValueAndGrad",
+    "GradAccumulationCell",
     "HSigmoid",
     "HSwish",
     "Identity",
@@ -67,9 +84,11 @@ __all__ = [
     "LossBase",
     "MSELoss",
     "MaxPool2d",
+    "MicroBatchInterleaved",
     "Momentum",
     "Optimizer",
     "PReLU",
+    "ParameterUpdate",
     "ReLU",
     "ReLU6",
     "SequentialCell",
@@ -78,9 +97,12 @@ __all__ = [
     "Softmax",
     "SoftmaxCrossEntropyWithLogits",
     "Tanh",
+    "TimeDistributed",
     "TrainOneStepCell",
+    "TrainOneStepWithLossScaleCell",
     "Vjp",
     "WithEvalCell",
+    "WithGradCell",
     "WithLossCell",
     "get_activation",
 ]

@@ -8,6 +8,7 @@ from typing import Any
 from ascus import _arguments, _core, ops
 from ascus import dtype as dtypes
 from ascus._autodiff import GradOperation, value_and_grad
+from ascus._parameter import Parameter, ParameterTuple
 from ascus._tensor import Tensor
 from ascus.nn._basic import Identity
 from ascus.nn._cell import Cell
@@ -87,3 +88,73 @@ class TrainOneStepCell(Cell):
 
 def _total(x: Tensor) -> Tensor:
     return _core.sum(x, tuple(range(x.ndim)), False)
+
+
+class ForwardValueAndGrad(Cell):
+    """Returns `network`'s output, and the gradients that `ops.GradOperation` gives with these settings."""
+
+    def __init__(
+        self,
+        network: Callable[..., Any],
+        weights: ParameterTuple | None = None,
+        get_all: bool = False,
+        get_by_list: bool = False,
+        sens_param: bool = False,
+    ) -> None:
+        super().__init__(auto_prefix=False)
+        owner = self.cls_name
+        self.network = _arguments.function(owner, "network", network)
+        self.get_all = _arguments.flag(owner, "get_all", get_all)
+        self.get_by_list = _arguments.flag(owner, "get_by_list", get_by_list)
+        self.sens_param = _arguments.flag(owner, "sens_param", sens_param)
+        self.weights = (
+            _arguments.of_type(owner, "weights", weights, ParameterTuple) if get_by_list else weights
+        )
+        self.grad = GradOperation(get_all, get_by_list, sens_param)
+        # As a Cell that keeps its forward pass, even a plain function runs only once.
+        self._forward = _Calling(network, weights).set_grad()
+
+    def construct(self, *inputs: Any) -> tuple[Any, Any]:
+        forward = self._forward
+        output = forward(*(inputs[:-1] if self.sens_param else inputs))
+        gradient = self.grad(forward, self.weights) if self.get_by_list else self.grad(forward)
+        return output, gradient(*inputs)
+
+
+class _Calling(Cell):
+    def __init__(self, function: Callable[..., Any], weights: ParameterTuple | None) -> None:
+        super().__init__(auto_prefix=False)
+        self.function = function
+        self.weights = weights
+
+    def construct(self, *inputs: Any) -> Any:
+        return self.function(*inputs)
+
+
+class WithGradCell(Cell):
+    """Returns the gradients of the loss for `network`'s trainable Parameters. `sens` is its cotangent."""
+
+    def __init__(self, network: Cell, loss_fn: Callable[..., Any] | None = None, sens: Any = None) -> None:
+        super().__init__(auto_prefix=False)
+        self.network = _arguments.of_type(self.cls_name, "network", network, Cell)
+        self.loss_fn = loss_fn
+        self.sens = _arguments.of_type(self.cls_name, "sens", sens, Tensor, int, float, tuple, type(None))
+        self.weights = ParameterTuple(network.trainable_params())
+        self.grad = GradOperation(get_by_list=True, sens_param=sens is not None)
+        self.network_with_loss = (network if loss_fn is None else WithLossCell(network, loss_fn)).set_train()
+
+    def construct(self, *inputs: Any) -> Any:
+        cotangent = () if self.sens is None else (self.sens,)
+        return self.grad(self.network_with_loss, self.weights)(*inputs, *cotangent)
+
+
+class ParameterUpdate(Cell):
+    """Writes its input into `param`, and returns it."""
+
+    def __init__(self, param: Parameter) -> None:
+        super().__init__(auto_prefix=False)
+        self._param = _arguments.of_type(self.cls_name, "param", param, Parameter)
+
+    def construct(self, x: Tensor) -> Tensor:
+        ops.assign(self._param, x)
+        return x

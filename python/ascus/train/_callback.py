@@ -1,12 +1,13 @@
 """The protocol between the training loop and the code that watches it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
+from ascus import _arguments
 from ascus._tensor import Tensor
 
 _SHARED_EVENTS = ("begin", "epoch_begin", "step_begin", "step_end", "epoch_end", "end")
@@ -57,6 +58,9 @@ class RunContext:
     def get_stop_requested(self) -> bool:
         """Whether any callback has called `request_stop`."""
         return self._stop_requested
+
+
+_Listener: TypeAlias = Callable[[RunContext], object] | None
 
 
 class Callback:
@@ -139,6 +143,29 @@ class Callback:
     def on_eval_end(self, run_context: RunContext) -> None:
         """After evaluation, with its results in the state's `metrics`."""
         self.end(run_context)
+
+
+class LambdaCallback(Callback):
+    """A callback made of functions, each of which takes the `run_context`."""
+
+    def __init__(
+        self,
+        on_train_epoch_begin: _Listener = None,
+        on_train_epoch_end: _Listener = None,
+        on_train_step_begin: _Listener = None,
+        on_train_step_end: _Listener = None,
+        on_train_begin: _Listener = None,
+        on_train_end: _Listener = None,
+        on_eval_epoch_begin: _Listener = None,
+        on_eval_epoch_end: _Listener = None,
+        on_eval_step_begin: _Listener = None,
+        on_eval_step_end: _Listener = None,
+        on_eval_begin: _Listener = None,
+        on_eval_end: _Listener = None,
+    ) -> None:
+        for event, listener in dict(locals()).items():
+            if event.startswith("on_") and listener is not None:
+                setattr(self, event, _arguments.function("LambdaCallback", event, listener))
 
 
 class Run:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from ascus import _arguments, context
 from ascus._serialization.arguments import FileName, check_save_options
 from ascus._serialization.background import background
+from ascus._serialization.random_state import RANDOM_STATE, random_state
 from ascus._serialization.save import gather_entries, write_entries
 from ascus.nn import Cell
 from ascus.train._callback import Callback, RunContext, step_in_epoch
@@ -24,7 +25,7 @@ class CheckpointConfig:
 
     It saves every `save_checkpoint_steps`, or if that is 0 every `save_checkpoint_seconds`. It keeps the
     last `keep_checkpoint_max` files, or if that is 0 one for every `keep_checkpoint_per_n_minutes`.
-    `append_info` lists `"epoch_num"`, `"step_num"` and dicts of further entries.
+    `append_info` lists `"epoch_num"`, `"step_num"`, `"random_state"` and dicts of further entries.
     """
 
     def __init__(
@@ -64,6 +65,9 @@ class CheckpointConfig:
         self.async_save = async_save
         self.saved_network = saved_network
         self.append_dict = _merge_append_info(append_info)
+        self._saves_random_state = RANDOM_STATE in [
+            item for item in append_info or () if isinstance(item, str)
+        ]
         self.enc_key = enc_key
         self.enc_mode = enc_mode
         self.exception_save = exception_save
@@ -92,10 +96,13 @@ def _merge_append_info(items: object) -> dict[str, Any] | None:
             merged.update(item)
         elif isinstance(item, str) and item in _COUNTERS:
             merged.setdefault(item, 0)
+        elif isinstance(item, str) and item == RANDOM_STATE:
+            merged[item] = random_state()
         else:
             error = ValueError if isinstance(item, str) else TypeError
             raise error(
-                f"CheckpointConfig: append_info takes 'epoch_num', 'step_num' and dicts, not {item!r}"
+                f"CheckpointConfig: append_info takes 'epoch_num', 'step_num' and dicts, or 'random_state', "
+                f"not {item!r}"
             )
     gather_entries({}, merged)  # An unfit value should fail now, not at the first save.
     return merged or None
@@ -196,6 +203,8 @@ class ModelCheckpoint(Callback):
 
         extra = dict(config.append_dict or {})
         extra.update({key: extra[key] + state[counter] for key, counter in _COUNTERS.items() if key in extra})
+        if config._saves_random_state:
+            extra[RANDOM_STATE] = random_state()
         network = state.train_network if config.saved_network is None else config.saved_network
         entries = gather_entries(network, extra)
         # The state at an error may be the very thing that went wrong, so it displaces no earlier file.

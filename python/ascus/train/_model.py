@@ -4,15 +4,13 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any, TypeAlias
 
-from ascus import _arguments, nn
+from ascus import _arguments, context, nn
+from ascus.amp._training import recipe
 from ascus.train._callback import Callback, Run, mean_loss
+from ascus.train._feeding import Row, checked_sink_size, endless_rows, epochs_from, size_of
 from ascus.train._metrics import Loss, Metric, get_metric_fn
 
 Callbacks: TypeAlias = Callback | Sequence[Callback] | None
-Row: TypeAlias = Sequence[Any]
-
-#: The further keywords of `Model`, all for mixed precision and boosting.
-_PRECISION_OPTIONS = ("loss_scale_manager", "keep_batchnorm_fp32", "boost_config_dict", "acc_level")
 
 
 class Model:
@@ -21,6 +19,7 @@ class Model:
     Without `loss_fn`, the network takes a whole row and returns the loss; without `optimizer`, it updates
     itself. `metrics` is a set of names or a dict of Metrics. They receive the outputs of `eval_network`,
     where `eval_indexes` may give the positions of the loss, the predictions and the labels.
+    `amp_level` and the further keywords are those of `amp.build_train_network`.
     """
 
     def __init__(
@@ -35,18 +34,30 @@ class Model:
         boost_level: str = "O0",
         **kwargs: Any,
     ) -> None:
-        _refuse_mixed_precision(amp_level, boost_level, kwargs)
+        older_boost_level = kwargs.pop("acc_level", "O0")
+        if kwargs.pop("boost_config_dict", None):
+            raise NotImplementedError("Model: boost_config_dict is not supported")
+        precision = recipe(
+            "Model", amp_level, older_boost_level if boost_level == "O0" else boost_level, kwargs
+        )
+        if optimizer is None and kwargs.get("loss_scale_manager") is not None:
+            raise ValueError("Model: a loss_scale_manager needs an optimizer")
         self._network = _arguments.of_type("Model", "network", network, nn.Cell)
         self._loss_fn = loss_fn
         self._optimizer = optimizer
         self._metric_fns = _as_metrics(metrics)
 
-        with_loss = network if loss_fn is None else nn.WithLossCell(network, loss_fn)
-        self._train_network = with_loss if optimizer is None else nn.TrainOneStepCell(with_loss, optimizer)
+        network = self._predict_network = precision.convert(network)
+        with_loss = precision.with_loss(network, loss_fn)
+        self._train_network = with_loss if optimizer is None else precision.step(with_loss, optimizer)
+        is_checked = optimizer is not None and isinstance(
+            self._train_network, nn.TrainOneStepWithLossScaleCell
+        )
+        self._loss_scale_manager = precision.manager if is_checked else None
 
         self._eval_takes_pairs = eval_network is None
         if eval_network is None and loss_fn is not None:
-            eval_network, eval_indexes = nn.WithEvalCell(network, loss_fn), [0, 1, 2]
+            eval_network, eval_indexes = nn.WithEvalCell(network, loss_fn, precision.level != "O0"), [0, 1, 2]
         if eval_network is None and self._metric_fns:
             raise ValueError("Model: metrics need a loss_fn or an eval_network")
         if eval_indexes is not None and (not isinstance(eval_indexes, list) or len(eval_indexes) != 3):
@@ -69,8 +80,30 @@ class Model:
 
     @property
     def predict_network(self) -> nn.Cell:
-        """The network itself."""
-        return self._network
+        """The network, in the precision that `amp_level` chose."""
+        return self._predict_network
+
+    def build(
+        self,
+        train_dataset: Any = None,
+        valid_dataset: Any = None,
+        sink_size: int = -1,
+        epoch: int = 1,
+        sink_mode: bool = True,
+    ) -> None:
+        """In graph mode, compiles the steps for these datasets' first rows, ahead of `train` and `eval`."""
+        checked_sink_size("Model.build", sink_size)
+        _arguments.integer("Model.build", "epoch", epoch, at_least=1)
+        if train_dataset is None and valid_dataset is None:
+            raise ValueError("Model.build: give a train_dataset, a valid_dataset or both")
+        if valid_dataset is not None:
+            self._evaluation_state("Model.build", valid_dataset, sink_mode)
+        steps = ((self._train_network, train_dataset, True), (self._eval_network, valid_dataset, False))
+        for step, dataset, is_training in steps:
+            if step is not None and dataset is not None:
+                size_of("Model.build", dataset)
+                if context.get_context("mode") == context.GRAPH_MODE:
+                    step.set_train(is_training).compile(*next(endless_rows(dataset)))
 
     def train(
         self,
@@ -142,7 +175,7 @@ class Model:
             raise NotImplementedError(
                 "Model.predict: backend and config, for MindSpore Lite, are not supported"
             )
-        return self._network.set_train(False)(*predict_data)
+        return self._predict_network.set_train(False)(*predict_data)
 
     def _training_run(self, caller: str, epoch: int, dataset: Any, callbacks: Callbacks, sink: bool) -> Run:
         return Run(
@@ -157,7 +190,7 @@ class Model:
             train_dataset_element=None,
             dataset_sink_mode=sink,
             epoch_num=_arguments.integer(caller, "epoch", epoch, at_least=1),
-            batch_num=_size_of(caller, dataset),
+            batch_num=size_of(caller, dataset),
             cur_step_num=0,
             net_outputs=None,
             latest_ckpt_file=None,
@@ -176,13 +209,11 @@ class Model:
         )
         if first > last:
             raise ValueError(f"Model: initial_epoch ({initial_epoch}) must be less than epoch ({last})")
-        if sink_size != -1:
-            _arguments.integer("Model", "sink_size, unless -1,", sink_size, at_least=1)
-        if state.dataset_sink_mode and sink_size > 0:
+        if checked_sink_size("Model", sink_size) > 0 and state.dataset_sink_mode:
             state.batch_num = sink_size
-            epochs = _slices(state.train_dataset, sink_size)
+            epochs = _slices(state.train_dataset, sink_size, initial_epoch)
         else:
-            epochs = itertools.repeat(state.train_dataset.create_tuple_iterator(num_epochs=last - first + 1))
+            epochs = itertools.repeat(epochs_from(state.train_dataset, initial_epoch, last - first + 1))
 
         state.cur_epoch_num = initial_epoch
         with run.entered():
@@ -210,6 +241,8 @@ class Model:
         run.announce("on_train_step_begin")
         # At every step, since a callback may have evaluated the same Cells.
         state["net_outputs"] = self._train_network.set_train(True)(*row)
+        if self._loss_scale_manager is not None:
+            self._loss_scale_manager.update_loss_scale(bool(state["net_outputs"][1]))
         run.announce("on_train_step_end")
 
     def _evaluation_state(self, caller: str, dataset: Any, sink: bool) -> dict[str, Any]:
@@ -220,7 +253,7 @@ class Model:
             "eval_network": self._eval_network,
             "valid_dataset": dataset,
             "dataset_sink_mode": sink,
-            "batch_num": _size_of(caller, dataset),
+            "batch_num": size_of(caller, dataset),
             "cur_step_num": 0,
         }
 
@@ -267,17 +300,6 @@ class Model:
         return mean_loss(loss)
 
 
-def _refuse_mixed_precision(amp_level: str, boost_level: str, options: Mapping[str, Any]) -> None:
-    for name, level in (("amp_level", amp_level), ("boost_level", boost_level)):
-        if level != "O0":
-            raise NotImplementedError(f"Model: {name}={level!r} is not supported, only 'O0'")
-    for name, value in options.items():
-        if name not in _PRECISION_OPTIONS:
-            raise ValueError(f"Model: there is no argument named {name!r}")
-        if value not in (None, False, "O0"):
-            raise NotImplementedError(f"Model: {name} is not supported")
-
-
 def _as_metrics(metrics: object) -> dict[str, Metric]:
     if isinstance(metrics, Set | None):
         return {name: get_metric_fn(name) for name in sorted(metrics or ())}
@@ -286,28 +308,11 @@ def _as_metrics(metrics: object) -> dict[str, Metric]:
     raise TypeError(f"Model: metrics must be a set of names or a dict of Metrics, but got {metrics!r}")
 
 
-def _size_of(caller: str, dataset: Any) -> int:
-    if not hasattr(dataset, "create_tuple_iterator"):
-        raise TypeError(f"{caller}: expected a Dataset, but got {type(dataset).__name__}")
-    size: int = dataset.get_dataset_size()
-    if size == 0:
-        raise ValueError(f"{caller}: the dataset is empty; drop_remainder may have dropped its only batch")
-    return size
-
-
-def _slices(dataset: Any, size: int) -> Iterator[Iterable[Row]]:
-    """Endless runs of `size` rows, which pass through the dataset again and again."""
-
-    def rows() -> Iterator[Row]:
-        iterator = dataset.create_tuple_iterator(num_epochs=-1)
-        while True:
-            row = None
-            for row in iterator:
-                yield row
-            if row is None:
-                raise RuntimeError("Model: the dataset has run out, and gave no rows when it was restarted")
-
-    stream = rows()
+def _slices(dataset: Any, size: int, done: int) -> Iterator[Iterable[Row]]:
+    """Endless runs of `size` rows, which pass through the dataset again and again, after `done` of them."""
+    rows = dataset.get_dataset_size()
+    passes, rest = divmod(done * size, rows) if rows > 0 else (0, 0)
+    stream = itertools.islice(endless_rows(dataset, passes), rest, None)
     return (itertools.islice(stream, size) for _ in itertools.count())
 
 

@@ -1,7 +1,9 @@
-"""Callbacks that print a run's progress."""
+"""Callbacks that show or record a run's progress."""
 
 import math
 import time
+from types import TracebackType
+from typing import Any
 
 from ascus import _arguments
 from ascus.train._callback import Callback, RunContext, mean_loss, step_in_epoch
@@ -27,7 +29,7 @@ class LossMonitor(Callback):
 
     def on_eval_step_end(self, run_context: RunContext) -> None:
         """Keeps quiet during the validation of `Model.fit`, whose result is printed whole."""
-        if "train_network" not in run_context.original_args():
+        if not _is_validating(run_context):
             self.step_end(run_context)
 
     def on_train_epoch_end(self, run_context: RunContext) -> None:
@@ -84,3 +86,78 @@ class TimeMonitor(Callback):
             line += f" (data time: {1000 * self._waited / steps:.3f} ms)"
             self._waited = 0.0
         print(line, flush=True)
+
+
+class ProgressBar(Callback):
+    """Shows a bar for each epoch on stderr, with the mean loss so far and then any validation's metrics."""
+
+    def __init__(self) -> None:
+        # By mode, because validation happens inside an epoch of training.
+        self._bars: dict[str, Any] = {}
+        self._total_loss = 0.0
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        while self._bars:
+            self._bars.popitem()[1].close()
+
+    def epoch_begin(self, run_context: RunContext) -> None:
+        """Opens a bar."""
+        from tqdm import tqdm
+
+        state = run_context.original_args()
+        if state.mode == "train":
+            self._total_loss = 0.0
+        title = f"epoch {state.cur_epoch_num}/{state.epoch_num}" if state.mode == "train" else "eval"
+        total = state.batch_num if state.batch_num > 0 else None
+        self._bars[state.mode] = tqdm(desc=title, total=total, unit="step", leave=not self._bars)
+
+    def step_end(self, run_context: RunContext) -> None:
+        """Advances the bar."""
+        state = run_context.original_args()
+        bar = self._bars[state.mode]
+        if state.mode == "train" and (loss := mean_loss(state.net_outputs)) is not None:
+            self._total_loss += loss
+            bar.set_postfix_str(f"loss={self._total_loss / (bar.n + 1):.4g}", refresh=False)
+        bar.update()
+
+    def epoch_end(self, run_context: RunContext) -> None:
+        """Closes the bar."""
+        state = run_context.original_args()
+        bar = self._bars.pop(state.mode)
+        if state.mode == "train" and state.get("metrics"):
+            scores = (
+                f"{name}={value:.4g}" for name, value in state.metrics.items() if isinstance(value, float)
+            )
+            bar.set_postfix_str(", ".join(filter(None, [bar.postfix, *scores])))
+        bar.close()
+
+
+class History(Callback):
+    """Keeps each epoch's last loss, and its metrics, in `history`; `epoch` has the epochs' numbers."""
+
+    def __init__(self) -> None:
+        self.history: dict[str, list[Any]] = {}
+        self.epoch: dict[str, list[int]] = {"epoch": []}
+
+    def begin(self, run_context: RunContext) -> None:
+        """Starts the list of epochs."""
+        if not _is_validating(run_context):
+            self.epoch = {"epoch": []}
+
+    def epoch_end(self, run_context: RunContext) -> None:
+        """Records this epoch."""
+        if _is_validating(run_context):
+            return
+        state = run_context.original_args()
+        self.epoch["epoch"].append(state.get("cur_epoch_num", 1))
+        loss = mean_loss(state.net_outputs)
+        record = {"net_output": state.net_outputs if loss is None else loss, **(state.get("metrics") or {})}
+        for name, value in record.items():
+            self.history.setdefault(name, []).append(value)
+
+
+def _is_validating(run_context: RunContext) -> bool:
+    state = run_context.original_args()
+    return state.get("mode") == "eval" and "train_network" in state

@@ -1,0 +1,117 @@
+"""Callbacks that keep a run's work when it is interrupted."""
+
+import contextlib
+import json
+import os
+import signal
+from types import FrameType, TracebackType
+from typing import Any, Self
+
+from ascus import _arguments
+from ascus._serialization import load_checkpoint, save_checkpoint
+from ascus._serialization.random_state import RANDOM_STATE, random_state
+from ascus.train._callback import Callback, RunContext
+
+
+class BackupAndRestore(Callback):
+    """Saves the network and its optimizer every `save_freq` epochs, and loads them when training begins.
+
+    With `delete_checkpoint`, the file goes when training ends without an error.
+    """
+
+    def __init__(
+        self, backup_dir: str, save_freq: str | int = "epoch", delete_checkpoint: bool = True
+    ) -> None:
+        if not isinstance(backup_dir, str | os.PathLike):
+            raise ValueError(f"BackupAndRestore: backup_dir must be a path, but got {backup_dir!r}")
+        if save_freq != "epoch" and not (type(save_freq) is int and save_freq > 0):
+            raise ValueError(
+                f"BackupAndRestore: save_freq must be 'epoch' or a positive int, not {save_freq!r}"
+            )
+        if not isinstance(delete_checkpoint, bool):
+            raise ValueError(f"BackupAndRestore: delete_checkpoint must be a bool, not {delete_checkpoint!r}")
+        os.makedirs(backup_dir, exist_ok=True)
+        self.backup_file = os.path.join(os.path.realpath(backup_dir), "backup.ckpt")
+        self.save_freq = save_freq
+        self.delete_checkpoint = delete_checkpoint
+
+    def on_train_begin(self, run_context: RunContext) -> None:
+        """Loads the backup, if there is one."""
+        if os.path.exists(self.backup_file):
+            load_checkpoint(self.backup_file, run_context.original_args().train_network)
+
+    def on_train_epoch_end(self, run_context: RunContext) -> None:
+        """Saves a backup if one is due."""
+        state = run_context.original_args()
+        if self.save_freq == "epoch" or state.cur_epoch_num % self.save_freq == 0:
+            extra = {"epoch_num": state.cur_epoch_num, RANDOM_STATE: random_state()}
+            save_checkpoint(state.train_network, self.backup_file, append_dict=extra)
+
+    def on_train_end(self, run_context: RunContext) -> None:
+        """Deletes the backup, if that was asked for."""
+        if self.delete_checkpoint:
+            with contextlib.suppress(FileNotFoundError):
+                os.remove(self.backup_file)
+
+
+class OnRequestExit(Callback):
+    """Ends a run after the current step, and saves it, when the signal `sig` comes.
+
+    So does `{"GracefulExit": 1}` in the JSON file `config_file`. The checkpoint is
+    `<directory>/<file_name>_train.ckpt`, or `_eval.ckpt`. `save_mindir` must be False.
+    """
+
+    def __init__(
+        self,
+        save_ckpt: bool = True,
+        save_mindir: bool = True,
+        file_name: str = "Net",
+        directory: str = "./",
+        config_file: str | None = None,
+        sig: int = signal.SIGTERM,
+    ) -> None:
+        owner = "OnRequestExit"
+        self.save_ckpt = _arguments.flag(owner, "save_ckpt", save_ckpt)
+        if _arguments.flag(owner, "save_mindir", save_mindir):
+            raise NotImplementedError(f"{owner}: MindIR files are not supported; pass save_mindir=False")
+        self._stem = os.path.join(
+            os.path.realpath(directory), _arguments.of_type(owner, "file_name", file_name, str)
+        )
+        self.config_file = config_file
+        self.sig = _arguments.one_of(
+            owner, "sig", sig, *signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
+        )
+        self._is_signalled = False
+        self._handler_before: Any = None
+
+    def __enter__(self) -> Self:
+        self._is_signalled = False
+        self._handler_before = signal.signal(self.sig, self._hear)
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        signal.signal(self.sig, signal.SIG_DFL if self._handler_before is None else self._handler_before)
+
+    def _hear(self, number: int, frame: FrameType | None) -> None:
+        self._is_signalled = True
+
+    def _is_requested(self) -> bool:
+        if self.config_file is not None and not self._is_signalled:
+            # The file may be absent, or half written.
+            with contextlib.suppress(FileNotFoundError, json.JSONDecodeError), open(self.config_file) as file:
+                self._is_signalled |= json.load(file).get("GracefulExit") == 1
+        return self._is_signalled
+
+    def step_end(self, run_context: RunContext) -> None:
+        """Asks for a stop if one was requested."""
+        if self._is_requested():
+            run_context.request_stop()
+
+    def end(self, run_context: RunContext) -> None:
+        """Saves the network if a stop was requested."""
+        state = run_context.original_args()
+        if self._is_signalled and self.save_ckpt:
+            os.makedirs(os.path.dirname(self._stem), exist_ok=True)
+            save_checkpoint(state[f"{state.mode}_network"], f"{self._stem}_{state.mode}.ckpt")
