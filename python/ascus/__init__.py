@@ -105,6 +105,7 @@ _EXPORTS = {
 
 if TYPE_CHECKING:
     from ascus import (
+        _checkparam,
         amp,
         boost,
         context,
