@@ -81,7 +81,7 @@ def main() -> int:
     parser.add_argument("operators", nargs="*", default=names, help=" ".join(names))
     parser.add_argument("--size", choices=SIZES, help="only this size")
     parser.add_argument("--python", type=Path, default=Path(".venv/bin/python"), help="a Python with Ascus")
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--json", type=Path, help="also write every figure here")
     args = parser.parse_args()
     if unknown := set(args.operators) - set(names):

@@ -139,6 +139,10 @@ def test_matches_numpy(name, arguments, keywords):
     assert_same(actual, getattr(np, name)(*arguments, **keywords))
 
 
+def test_a_variable_is_exactly_correlated_with_itself():
+    assert mnp.corrcoef([3, 1, 2, 1]).item() == 1
+
+
 def test_bincount_has_a_fixed_length_on_request():
     assert mnp.bincount([-3, 1, 7], length=3).tolist() == [1, 1, 0]
 

@@ -225,9 +225,9 @@ def corrcoef(
 ) -> Tensor:
     """Pearson's correlations of the variables in `x` and `y`."""
     covariances = cov(x, y, rowvar)
-    matrix = with_rank(covariances, 2)
+    # In Float32, a variable's correlation with itself could fall short of 1.
+    matrix = as_array(with_rank(covariances, 2), result_type(covariances, dtypes.float64))
     spreads = _core.sqrt(ops.diagonal(matrix))
     result = _core.reshape(matrix / spreads / _core.expand_dims(spreads, 1), covariances.shape)
-    return cast_if_asked(
-        result if result.is_complex() else _core.minimum(_core.maximum(result, -1), 1), dtype
-    )
+    bounded = result if result.is_complex() else ops.clamp(result, -1, 1)
+    return as_array(bounded, covariances.dtype if dtype is None else dtype)

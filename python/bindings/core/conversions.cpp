@@ -89,6 +89,11 @@ Number to_number(PyObject* object) {
 }
 
 std::int64_t to_integer(PyObject* object) {
+  if (PyLong_CheckExact(object)) {
+    int overflow = 0;
+    const std::int64_t value = PyLong_AsLongLongAndOverflow(object, &overflow);
+    if (overflow == 0) return value;
+  }
   const Py_ssize_t value = PyNumber_AsSsize_t(object, PyExc_ValueError);
   if (value == -1 && PyErr_Occurred() != nullptr) throw PythonError();
   return value;
