@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+import functools
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar, cast
 
 from ascus import _arguments, _core, ops
 from ascus import dtype as dtypes
 from ascus._parameter import Parameter, ParameterTuple
 from ascus._tensor import Tensor
-from ascus.nn import _groups
+from ascus.nn import _gradients, _groups
 from ascus.nn._cell import Cell
 from ascus.nn._containers import CellList
 from ascus.nn._groups import Params
 from ascus.nn._schedules import FixedRate, LearningRate, ListedRate, rate_source
 
 T = TypeVar("T")
+Constructor = TypeVar("Constructor", bound=Callable[..., None])
 Tensors = tuple[Tensor, ...]
 
 
@@ -24,6 +27,39 @@ def once_each(function: Callable[[T], Tensor], items: Sequence[T]) -> Tensors:
     distinct = {id(item): item for item in items}
     results = {key: function(item) for key, item in distinct.items()}
     return tuple(results[id(item)] for item in items)
+
+
+def opt_init_args_register(fn: Constructor) -> Constructor:
+    """Makes an optimizer's `__init__` keep its arguments, so that one like it can be built.
+
+    They become `init_params`, `init_learning_rate` and, for the rest, `init_args`.
+    """
+    signature = inspect.signature(fn)
+
+    @functools.wraps(fn)
+    def recording(self: Cell, /, *args: Any, **kwargs: Any) -> None:
+        args = tuple(map(_readable_again, args))
+        kwargs = {name: _readable_again(value) for name, value in kwargs.items()}
+        fn(self, *args, **kwargs)
+        bound = signature.bind(self, *args, **kwargs)
+        bound.apply_defaults()
+        given = dict(list(bound.arguments.items())[1:])
+        self.init_params = {"params": given.pop("params", None) or given.pop("optimizer", None)}
+        rate = given.pop("learning_rate", None)
+        # A Parameter here would become a member, and be saved.
+        self.init_learning_rate = rate.value() if isinstance(rate, Parameter) else rate
+        self.init_args = given
+
+    return cast(Constructor, recording)
+
+
+def _readable_again(value: Any) -> Any:
+    """`value`, with a list for each iterator: itself, or the `params` of its groups."""
+    if isinstance(value, dict):
+        return {key: list(item) if isinstance(item, Iterator) else item for key, item in value.items()}
+    if isinstance(value, Iterator) or type(value) is list:
+        return [_readable_again(item) if isinstance(item, dict) else item for item in value]
+    return value
 
 
 class Optimizer(Cell):
@@ -38,7 +74,15 @@ class Optimizer(Cell):
     assignadd = ops.AssignAdd()
     global_step_increase_tensor = 1
     hyper_map = ops.HyperMap()
+    hyper_map_reverse = ops.HyperMap(reverse=True)
     map_ = ops.Map()
+    map_reverse = ops.Map(reverse=True)
+    use_parallel = False
+
+    #: Whether a RowTensor gradient leaves the other rows alone, rather than count as zeros for them.
+    _updates_rows = False
+    _target = "CPU"
+    _unique = True
 
     def __init__(
         self,
@@ -75,6 +119,43 @@ class Optimizer(Cell):
             raise ValueError(f"{owner}: a Parameter appears twice in params, and would be updated twice")
         self.decay_flags = tuple(isinstance(t.decay, Cell) or t.decay > 0 for t in treatments)
         self.weight_decay = tuple(t.decay for t in treatments) if self.is_group else decay
+        self.param_length = len(self.parameters)
+        self.optim_filter = (True,) * self.param_length
+        self.exec_weight_decay = any(self.decay_flags)
+        self.need_scale = self.loss_scale != 1
+        self.reciprocal_scale = Tensor(1 / self.loss_scale, dtypes.float32)
+
+    @property
+    def _parameters(self) -> ParameterTuple:
+        """The name by which many optimizers written for MindSpore read `parameters`."""
+        return self.parameters
+
+    @property
+    def target(self) -> str:
+        """Where row-sparse updates are asked to run. They run where the Parameters are."""
+        return self._target
+
+    @target.setter
+    def target(self, value: str) -> None:
+        _arguments.of_type(self.cls_name, "target", value, str)
+        self._target = _arguments.one_of(self.cls_name, "target", value, "CPU", "Ascend", "GPU")
+
+    @property
+    def unique(self) -> bool:
+        """False promises that no RowTensor lists a row twice. Repeated rows add up in either case."""
+        return self._unique
+
+    @unique.setter
+    def unique(self, value: bool) -> None:
+        self._unique = _arguments.flag(self.cls_name, "unique", value)
+
+    def flatten_gradients(self, gradients: T) -> T:
+        """The gradients as they are, since Parameters are never packed into one buffer."""
+        return gradients
+
+    def broadcast_params(self, optim_result: Any) -> Tensors:
+        """The Parameters. With one process, that has them all, there is nothing to send."""
+        return tuple(self.parameters)
 
     def _attach_rates(self, rates: list[Parameter | Cell]) -> None:
         """Makes the rates members, so that checkpoints hold them."""
@@ -113,7 +194,7 @@ class Optimizer(Cell):
         """Adds each weight's decay to its gradient, scaled as the gradient is until `scale_grad`."""
         decays = once_each(lambda decay: decay * self.loss_scale, self._decays())
         return tuple(
-            _core.cast(gradient + weight * decay, gradient.dtype) if decaying else gradient
+            _gradients.decayed(gradient, weight, decay) if decaying else gradient
             for gradient, weight, decay, decaying in zip(
                 gradients, self.parameters, decays, self.decay_flags, strict=True
             )
@@ -122,16 +203,15 @@ class Optimizer(Cell):
     def gradients_centralization(self, gradients: Sequence[Tensor]) -> Tensors:
         """Gives mean zero to the gradient of each output channel, in the groups that ask for it."""
         return tuple(
-            gradient - _core.mean(gradient, tuple(range(1, gradient.ndim)), True)
-            if treatment.centralized and gradient.ndim > 1
-            else gradient
+            _gradients.centralized(gradient) if treatment.centralized else gradient
             for gradient, treatment in zip(gradients, self._treatments, strict=True)
         )
 
     def scale_grad(self, gradients: Sequence[Tensor]) -> Tensors:
         """Divides the gradients by `loss_scale`."""
         return tuple(
-            gradient if self.loss_scale == 1 else gradient / self.loss_scale for gradient in gradients
+            gradient if self.loss_scale == 1 else _gradients.divided(gradient, self.loss_scale)
+            for gradient in gradients
         )
 
     def _now(self, source: float | Tensor | Cell) -> Tensor:
@@ -151,18 +231,15 @@ class Optimizer(Cell):
 
     def _checked(self, gradients: Sequence[Tensor]) -> Sequence[Tensor]:
         """`gradients`, if they match the Parameters."""
-        owner = self.cls_name
-        _arguments.of_type(owner, "gradients", gradients, tuple, list)
-        if len(gradients) != len(self.parameters):
-            raise ValueError(f"{owner}: got {len(gradients)} gradients for {len(self.parameters)} parameters")
-        for gradient, weight in zip(gradients, self.parameters, strict=True):
-            _arguments.of_type(owner, f"the gradient of {weight.name!r}", gradient, Tensor)
-            if gradient.shape != weight.shape:
-                raise ValueError(
-                    f"{owner}: {weight.name!r} has shape {weight.shape}, but its gradient has shape "
-                    f"{gradient.shape}. Gradients must be in the order of the optimizer's parameters."
-                )
-        return [_core.cast(g, weight.dtype) for g, weight in zip(gradients, self.parameters, strict=True)]
+        return _gradients.checked(self.cls_name, gradients, self.parameters, self._updates_rows)
+
+    def _prepared(self, gradients: Sequence[Tensor]) -> Tensors:
+        """The gradients that most optimizers step by: checked, decayed, centralised and unscaled."""
+        return self.scale_grad(self.gradients_centralization(self.decay_weight(self._checked(gradients))))
+
+    def _step_number(self) -> Tensor:
+        """The number of the step under way, from one."""
+        return _core.cast(_core.reshape(self.global_step, ()), dtypes.float32) + 1
 
     def _finish_step(self) -> bool:
         self.global_step._write(self.global_step + 1)

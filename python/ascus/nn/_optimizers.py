@@ -1,17 +1,21 @@
-"""The optimizers. Each `construct` is compiled in both modes, so that a whole update is one call."""
+"""Momentum, Adam and their kin. Each `construct` is compiled in both modes, so an update is one call."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from ascus import _arguments, _core
+from ascus import dtype as dtypes
 from ascus._compile import jit
 from ascus._parameter import Parameter
 from ascus._tensor import Tensor
 from ascus.nn._cell import Cell
+from ascus.nn._gradients import advance
 from ascus.nn._groups import Params
-from ascus.nn._optimizer import Optimizer, once_each
+from ascus.nn._optimizer import Optimizer, once_each, opt_init_args_register
 from ascus.nn._schedules import LearningRate
+from ascus.ops import _update_rules as rules
+from ascus.ops._updating import Rule
 
 
 def _write(targets: Sequence[Tensor], values: Sequence[Tensor]) -> None:
@@ -26,6 +30,7 @@ def _momentum(owner: str, momentum: float) -> Parameter:
 class Momentum(Optimizer):
     """Gradient descent with momentum: `v = momentum * v + g`, then `w -= learning_rate * v`."""
 
+    @opt_init_args_register
     def __init__(
         self,
         params: Params,
@@ -42,9 +47,7 @@ class Momentum(Optimizer):
 
     @jit
     def construct(self, gradients: Sequence[Tensor]) -> bool:
-        gradients = self.scale_grad(
-            self.gradients_centralization(self.decay_weight(self._checked(gradients)))
-        )
+        gradients = self._prepared(gradients)
         for *state, gradient, rate in zip(
             self.parameters, self.moments, gradients, self._rates(), strict=True
         ):
@@ -59,6 +62,7 @@ class Momentum(Optimizer):
 class SGD(Optimizer):
     """Gradient descent. With `momentum`, `v = momentum * v + (1 - dampening) * g`, and at first `v = g`."""
 
+    @opt_init_args_register
     def __init__(
         self,
         params: Params,
@@ -97,19 +101,25 @@ class SGD(Optimizer):
         return self._finish_step()
 
 
-class _AdamFamily(Optimizer):
+class AdamFamily(Optimizer):
+    """The optimizers that keep running means at the rates `beta1` and `beta2`."""
+
     def _set_coefficients(self, beta1: float, beta2: float, eps: float) -> None:
         self.beta1 = _arguments.number(self.cls_name, "beta1", beta1, "[0, 1)")
         self.beta2 = _arguments.number(self.cls_name, "beta2", beta2, "[0, 1)")
         self.eps = _arguments.number(self.cls_name, "eps", eps, "(0, inf)")
 
 
-class Adam(_AdamFamily):
+class Adam(AdamFamily):
     """Adam: `w -= learning_rate * sqrt(1 - beta2**t) / (1 - beta1**t) * m / (sqrt(v) + eps)`.
 
-    Weight decay is added to the gradient. Updates never overlap, whatever `use_locking` says.
+    Weight decay is added to the gradient. Updates never overlap, whatever `use_locking` says. With
+    `use_lazy`, the rows that a RowTensor gradient does not list keep their weights and their moments.
     """
 
+    _powers_shape: tuple[int, ...] = ()
+
+    @opt_init_args_register
     def __init__(
         self,
         params: Params,
@@ -129,14 +139,13 @@ class Adam(_AdamFamily):
         super().__init__(learning_rate, params, weight_decay, loss_scale)
         owner = self.cls_name
         self._set_coefficients(beta1, beta2, eps)
-        if use_lazy:
-            raise NotImplementedError(f"{owner}: use_lazy needs sparse gradients, which are not supported")
+        self.use_lazy = self._updates_rows = _arguments.flag(owner, "use_lazy", use_lazy)
         self.use_offload = _arguments.flag(owner, "use_offload", use_offload)
         self.use_locking = _arguments.flag(owner, "use_locking", use_locking)
         self.use_nesterov = _arguments.flag(owner, "use_nesterov", use_nesterov)
         self.use_amsgrad = _arguments.flag(owner, "use_amsgrad", use_amsgrad)
-        self.beta1_power = Parameter(1.0, "beta1_power")
-        self.beta2_power = Parameter(1.0, "beta2_power")
+        self.beta1_power = Parameter(_core.full(self._powers_shape, dtypes.float32, 1), "beta1_power")
+        self.beta2_power = Parameter(_core.full(self._powers_shape, dtypes.float32, 1), "beta2_power")
         self.moment1 = self.parameters.clone("moment1", "zeros")
         self.moment2 = self.parameters.clone("moment2", "zeros")
         if use_amsgrad:
@@ -144,29 +153,64 @@ class Adam(_AdamFamily):
 
     @jit
     def construct(self, gradients: Sequence[Tensor]) -> bool:
-        gradients = self.scale_grad(
-            self.gradients_centralization(self.decay_weight(self._checked(gradients)))
-        )
+        gradients = self._prepared(gradients)
         rates = self._rates()
         powers = self.beta1_power * self.beta1, self.beta2_power * self.beta2
         correction = _core.sqrt(1 - powers[1]) / (1 - powers[0])
+        if self._powers_shape:
+            correction = _core.reshape(correction, ())
         rates = once_each(lambda rate: rate * correction, rates)
         settings = self.beta1, self.beta2, self.eps, self.use_nesterov
         for i, (gradient, rate) in enumerate(zip(gradients, rates, strict=True)):
             weight, mean, variance = state = self.parameters[i], self.moment1[i], self.moment2[i]
             peak = self.vhat[i] if self.use_amsgrad else None
-            results = _core.adam_update(weight, mean, variance, peak, gradient, rate, *settings)
-            _write(state if peak is None else (*state, peak), results)
+            written = state if peak is None else (*state, peak)
+            if isinstance(gradient, Tensor):
+                _write(written, _core.adam_update(weight, mean, variance, peak, gradient, rate, *settings))
+            else:
+                # Powers of zero, as the rate is already corrected.
+                rule: Rule = rules.adam if peak is None else rules.amsgrad
+                coefficients = 0, 0, rate, self.beta1, self.beta2, self.eps
+                advance(self.cls_name, rule, written, gradient, *coefficients, nesterov=self.use_nesterov)
         _write((self.beta1_power, self.beta2_power), powers)
         return self._finish_step()
 
 
-class AdamWeightDecay(_AdamFamily):
+class AdamOffload(Adam):
+    """`Adam` with its state on the host, where on the CPU it always is."""
+
+    _powers_shape = (1,)
+
+    @opt_init_args_register
+    def __init__(
+        self,
+        params: Params,
+        learning_rate: LearningRate = 1e-3,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        eps: float = 1e-8,
+        use_locking: bool = False,
+        use_nesterov: bool = False,
+        weight_decay: float | Cell = 0.0,
+        loss_scale: float = 1.0,
+    ) -> None:
+        settings = beta1, beta2, eps, use_locking, use_nesterov, weight_decay, loss_scale
+        super().__init__(params, learning_rate, *settings, use_lazy=self._updates_rows)
+
+
+class LazyAdam(AdamOffload):
+    """`Adam` that touches only the rows that a RowTensor gradient lists."""
+
+    _updates_rows = True
+
+
+class AdamWeightDecay(AdamFamily):
     """Adam without bias correction, and with decoupled decay.
 
     `w -= learning_rate * (m / (sqrt(v) + eps) + weight_decay * w)`
     """
 
+    @opt_init_args_register
     def __init__(
         self,
         params: Params,

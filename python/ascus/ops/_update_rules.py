@@ -108,9 +108,17 @@ def adam(
     return (var, m, v) if peak is None else (var, m, v, spread)
 
 
-def amsgrad(var: Tensor, m: Tensor, v: Tensor, peak: Tensor, grad: Tensor, *coefficients: Tensor) -> State:
+def amsgrad(
+    var: Tensor,
+    m: Tensor,
+    v: Tensor,
+    peak: Tensor,
+    grad: Tensor,
+    *coefficients: Tensor,
+    nesterov: bool = False,
+) -> State:
     """Adam that divides by the largest second moment so far."""
-    return adam(var, m, v, grad, *coefficients, peak=peak)
+    return adam(var, m, v, grad, *coefficients, nesterov=nesterov, peak=peak)
 
 
 def adam_weight_decay(
