@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -30,6 +30,18 @@ class Parameter(Tensor):
 
     It starts as a copy of `default_input`. Checkpoints and optimizers know it by `name`.
     """
+
+    # How ranks and parameter servers would share it. One process holds all of it.
+    layerwise_parallel = False
+    parallel_optimizer = True
+    parallel_optimizer_comm_recompute = False
+    comm_fusion = 1
+    sliced = False
+    cache_enable = False
+    cache_shape: Sequence[int] = ()
+    key = -1
+    #: Always None: `init_data` fills this very Parameter, and makes no other.
+    inited_param = None
 
     def __init__(
         self,
@@ -117,6 +129,10 @@ class Parameter(Tensor):
             raise NotImplementedError("Parameter.init_data: sharded Parameters are not supported")
         super().init_data()
         return self
+
+    def register_hook(self, hook_fn: Callable[[Tensor], Tensor | None]) -> Any:
+        """Has backward passes call `hook_fn(gradient)`; a result replaces the gradient. Returns a handle."""
+        return super().register_hook(hook_fn)
 
     def clone(self, init: Init = "same") -> Parameter:
         """An independent Parameter with the same name and settings, and these values or those of `init`."""

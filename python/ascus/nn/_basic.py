@@ -136,3 +136,80 @@ class Identity(Cell):
 
     def construct(self, input: Any) -> Any:
         return input
+
+
+class _ChannelDropout(Cell):
+    def __init__(self, p: float = 0.5) -> None:
+        super().__init__()
+        self.p = _arguments.number(self.cls_name, "p", p, "[0, 1]")
+
+    def extend_repr(self) -> str:
+        return self._show("p")
+
+
+class Dropout1d(_ChannelDropout):
+    """In training, zeroes whole 1-D channels with probability `p`, and scales up the rest."""
+
+    def construct(self, x: Tensor) -> Tensor:
+        return ops.dropout1d(x, self.p, self.training)
+
+
+class Dropout2d(_ChannelDropout):
+    """In training, zeroes whole 2-D channels with probability `p`, and scales up the rest."""
+
+    def construct(self, x: Tensor) -> Tensor:
+        return ops.dropout2d(x, self.p, self.training)
+
+
+class Dropout3d(_ChannelDropout):
+    """In training, zeroes whole 3-D channels with probability `p`, and scales up the rest."""
+
+    def construct(self, x: Tensor) -> Tensor:
+        return ops.dropout3d(x, self.p, self.training)
+
+
+class Unflatten(Cell):
+    """Splits `axis` into axes of `unflattened_size`."""
+
+    def __init__(self, axis: int, unflattened_size: tuple[int, ...] | list[int]) -> None:
+        super().__init__()
+        self.axis = _arguments.integer(self.cls_name, "axis", axis)
+        self.unflattened_size = unflattened_size
+        _arguments.of_type("Unflatten", "unflattened_size", unflattened_size, tuple, list)
+
+    def construct(self, input_x: Tensor) -> Tensor:
+        return input_x.unflatten(self.axis, self.unflattened_size)
+
+
+class BiDense(Cell):
+    """`input1 @ weight[k] @ input2 + bias[k]` for each output channel `k`."""
+
+    def __init__(
+        self,
+        in1_channels: int,
+        in2_channels: int,
+        out_channels: int,
+        weight_init: Init | None = None,
+        bias_init: Init | None = None,
+        has_bias: bool = True,
+        dtype: dtypes.Type = dtypes.float32,
+    ) -> None:
+        super().__init__()
+        self.in1_channels = _arguments.integer("BiDense", "in1_channels", in1_channels, at_least=1)
+        self.in2_channels = _arguments.integer("BiDense", "in2_channels", in2_channels, at_least=1)
+        self.out_channels = _arguments.integer("BiDense", "out_channels", out_channels, at_least=1)
+        self.has_bias = _arguments.flag("BiDense", "has_bias", has_bias)
+        shape = out_channels, in1_channels, in2_channels
+        self.weight = make_parameter("weight", or_uniform(weight_init, in1_channels), shape, dtype)
+        self.bias = (
+            make_parameter("bias", or_uniform(bias_init, in1_channels), shape[:1], dtype)
+            if has_bias
+            else None
+        )
+
+    def construct(self, input1: Tensor, input2: Tensor) -> Tensor:
+        return ops.bidense(input1, input2, *self._cast((self.weight, self.bias)))
+
+    def extend_repr(self) -> str:
+        text = f"{self._show('in1_channels', 'in2_channels')}, output_channels={self.out_channels}"
+        return f"{text}, has_bias=True" if self.has_bias else text

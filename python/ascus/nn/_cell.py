@@ -18,6 +18,7 @@ from ascus._tensor import Tensor
 from ascus.nn._calling import body_of, call_cell
 from ascus.nn._hooks import Hook, HookHandle
 from ascus.nn._members import Members
+from ascus.nn._state import Stateful
 from ascus.ops._structure import mixed_precision_cast
 
 T = TypeVar("T")
@@ -27,6 +28,7 @@ _BOOKKEEPING = (
     "_children",
     "_names_checked",
     "_tuple_names",
+    "_buffer_names",
     "_forward_pre_hooks",
     "_forward_hooks",
     "_backward_pre_hooks",
@@ -35,7 +37,7 @@ _BOOKKEEPING = (
 _FLOAT_FLAGS = {"fp16": dtypes.float16, "fp32": dtypes.float32, "bf16": dtypes.bfloat16}
 
 
-class Cell:
+class Cell(Stateful):
     """A function with Parameters. Subclasses build their parts in `__init__` and define `construct`.
 
     Attributes that are Cells, Parameters or ParameterTuples are the Cell's members. With `auto_prefix`,
@@ -47,6 +49,9 @@ class Cell:
     training = False
     requires_grad = False
     phase = "train"
+    param_prefix = ""
+    cell_type: str | None = None
+    _scope: str | None = None
     _auto_prefix = True
     _version = 0
     _names_checked = False
@@ -281,6 +286,17 @@ class Cell:
         """The Parameters by their `name`."""
         return OrderedDict((parameter.name, parameter) for parameter in self.get_parameters(recurse))
 
+    def parameters_broadcast_dict(self, recurse: bool = True) -> OrderedDict[str, Parameter]:
+        """`parameters_dict` without those that are `layerwise_parallel`, of which each rank has its own."""
+        return OrderedDict(
+            item for item in self.parameters_dict(recurse).items() if not item[1].layerwise_parallel
+        )
+
+    @property
+    def parameter_layout_dict(self) -> dict[str, Any]:
+        """The layouts of sharded Parameters by name. Every Parameter is whole, so there are none."""
+        return {}
+
     def init_parameters_data(self, auto_parallel_mode: bool = False) -> dict[Parameter, Parameter]:
         """Runs every pending initializer. Each Parameter maps to its filled form, which is itself."""
         return {parameter: parameter.init_data() for parameter in self.get_parameters()}
@@ -299,6 +315,25 @@ class Cell:
         _arguments.of_type(self.cls_name, "prefix", prefix, str)
         for path, parameter in self.parameters_and_names(expand=recurse):
             parameter.name = prefix + path
+
+    def update_cell_prefix(self) -> None:
+        """Sets `param_prefix` of each Cell below this one to its path."""
+        for path, cell in self.cells_and_names():
+            cell.param_prefix = path
+
+    def update_cell_type(self, cell_type: str) -> None:
+        """Sets the label `cell_type`, by which tools can recognise this Cell."""
+        self.cell_type = cell_type
+
+    def generate_scope(self) -> None:
+        """Gives each Cell below this one a scope such as "Default/body-SequentialCell/0-Dense"."""
+        for name, child in self.name_cells().items():
+            child._scope = f"{self._scope or 'Default'}/{name}-{child.cls_name}"
+            child.generate_scope()
+
+    def get_scope(self) -> str | None:
+        """The scope that `generate_scope` gave this Cell."""
+        return self._scope
 
     def _repeated_name(self) -> str | None:
         names = set()
@@ -349,6 +384,10 @@ class Cell:
             if cell.training != mode:
                 cell.add_flags(training=mode)
         return self
+
+    def set_broadcast_flag(self, mode: bool = True) -> Self:
+        """Sets the flag `broadcast_flag` on this Cell and all below it."""
+        return self.add_flags_recursive(broadcast_flag=mode)
 
     def set_grad(self, requires_grad: bool = True) -> Self:
         """Makes an eager call keep its forward pass for a gradient that follows it."""

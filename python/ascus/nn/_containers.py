@@ -1,20 +1,33 @@
-"""Cells that hold a sequence of Cells."""
+"""Cells that hold a sequence or a dictionary of Cells."""
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
 from typing import Any, Self, overload
 
 from ascus import _arguments
 from ascus.nn._cell import Cell
 
 
-class _Sequence(Cell):
-    """Children in order. Each is named by its position, unless it was given a name."""
-
+class _Container(Cell):
     def __len__(self) -> int:
         return len(self._children)
+
+    def _prefix(self) -> str:
+        """What this container's parents have put before the paths of its Parameters."""
+        for path, parameter in self.parameters_and_names():
+            return parameter.name.removesuffix(path) if parameter.name.endswith(f".{path}") else ""
+        return ""
+
+    def _put(self, name: str, cell: Cell, prefix: str) -> None:
+        self.insert_child_to_cell(name, _arguments.of_type(self.cls_name, "each item", cell, Cell))
+        if self._auto_prefix:
+            cell.update_parameters_name(f"{prefix}{name}.")
+
+
+class _Sequence(_Container):
+    """Children in order. Each is named by its position, unless it was given a name."""
 
     def __iter__(self) -> Iterator[Cell]:
         return iter(self._children.values())
@@ -57,17 +70,6 @@ class _Sequence(Cell):
         if not -len(self) <= position < len(self):
             raise IndexError(f"{self.cls_name}: index {position} is out of range for {len(self)} Cells")
         return position
-
-    def _prefix(self) -> str:
-        """What this container's parents have put before the paths of its Parameters."""
-        for path, parameter in self.parameters_and_names():
-            return parameter.name.removesuffix(path) if parameter.name.endswith(f".{path}") else ""
-        return ""
-
-    def _put(self, name: str, cell: Cell, prefix: str) -> None:
-        self.insert_child_to_cell(name, _arguments.of_type(self.cls_name, "each item", cell, Cell))
-        if self._auto_prefix:
-            cell.update_parameters_name(f"{prefix}{name}.")
 
     def _refill(self, items: list[tuple[str, Cell]]) -> None:
         """Holds just `items`, with those that are named by position renumbered."""
@@ -129,3 +131,60 @@ class CellList(_Sequence):
 
     def construct(self, *inputs: Any) -> Any:
         raise NotImplementedError("a CellList cannot be called: loop over it, or use SequentialCell")
+
+
+class CellDict(_Container):
+    """A dictionary whose Cells are members of its owner. It is made from a mapping or from pairs."""
+
+    def __init__(self, cells: NamedCells | None = None, *, auto_prefix: bool = True) -> None:
+        super().__init__(auto_prefix)
+        self.update(() if cells is None else cells)
+
+    def __getitem__(self, key: str) -> Cell:
+        return self._children[key]
+
+    def __setitem__(self, key: str, cell: Cell) -> None:
+        self._put(key, cell, self._prefix())
+
+    def __delitem__(self, key: str) -> None:
+        self.pop(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._children)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._children
+
+    def keys(self) -> KeysView[str]:
+        """The names, in the order of insertion."""
+        return self._children.keys()
+
+    def values(self) -> ValuesView[Cell]:
+        """The Cells, in the order of insertion."""
+        return self._children.values()
+
+    def items(self) -> ItemsView[str, Cell]:
+        """The pairs of name and Cell."""
+        return self._children.items()
+
+    def update(self, cells: NamedCells) -> None:
+        """Adds `cells`, in place of any that have their names."""
+        for key, cell in list(cells.items() if isinstance(cells, Mapping | CellDict) else cells):
+            self[key] = cell
+
+    def pop(self, key: str) -> Cell:
+        """Removes and returns a Cell."""
+        cell = self[key]
+        delattr(self, key)
+        return cell
+
+    def clear(self) -> None:
+        """Removes all the Cells."""
+        for key in self._children:
+            delattr(self, key)
+
+    def construct(self, *inputs: Any) -> Any:
+        raise NotImplementedError("a CellDict cannot be called: call one of its Cells")
+
+
+NamedCells = Mapping[str, Cell] | Iterable[tuple[str, Cell]] | CellDict

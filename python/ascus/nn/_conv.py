@@ -18,6 +18,7 @@ from ascus.ops._windows import checked_padding, per_axis
 
 class _Conv(Cell):
     _RANK: ClassVar[int]
+    _IS_TRANSPOSED = False
 
     def __init__(
         self,
@@ -53,11 +54,14 @@ class _Conv(Cell):
         layout = "NCDHW" if self._RANK == 3 else "NCHW"
         self.data_format = _arguments.one_of(owner, "data_format", data_format, layout)
         self.weight_init, self.bias_init = weight_init, bias_init
-        shape = (self.out_channels, self.in_channels // self.group, *self.kernel_size)
+        rows, columns = (in_channels, out_channels) if self._IS_TRANSPOSED else (out_channels, in_channels)
+        shape = (rows, columns // self.group, *self.kernel_size)
         fan_in = math.prod(shape[1:])
         self.weight = make_parameter("weight", or_uniform(weight_init, fan_in), shape, dtype)
         self.bias = (
-            make_parameter("bias", or_uniform(bias_init, fan_in), shape[:1], dtype) if has_bias else None
+            make_parameter("bias", or_uniform(bias_init, fan_in), (out_channels,), dtype)
+            if has_bias
+            else None
         )
 
     def _per_axis(self, name: str, value: Ints) -> tuple[int, ...]:

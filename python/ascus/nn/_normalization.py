@@ -146,3 +146,115 @@ class LayerNorm(Cell):
 
     def extend_repr(self) -> str:
         return self._show("normalized_shape", "begin_norm_axis", "begin_params_axis", "gamma", "beta")
+
+
+class GroupNorm(Cell):
+    """Normalises each group of channels of each sample. `affine=False` freezes gamma and beta."""
+
+    def __init__(
+        self,
+        num_groups: int,
+        num_channels: int,
+        eps: float = 1e-5,
+        affine: bool = True,
+        gamma_init: Init = "ones",
+        beta_init: Init = "zeros",
+        dtype: dtypes.Type = dtypes.float32,
+    ) -> None:
+        super().__init__()
+        self.num_groups, self.num_channels = _checked_groups(num_groups, num_channels)
+        self.eps = _arguments.number("GroupNorm", "eps", eps, "[0, inf)")
+        self.affine = _arguments.flag("GroupNorm", "affine", affine)
+        self.gamma = make_parameter("gamma", gamma_init, (num_channels,), dtype, affine)
+        self.beta = make_parameter("beta", beta_init, (num_channels,), dtype, affine)
+
+    def construct(self, x: Tensor) -> Tensor:
+        return ops.group_norm(x, self.num_groups, *self._cast((self.gamma, self.beta)), self.eps)
+
+    def extend_repr(self) -> str:
+        return self._show("num_groups", "num_channels")
+
+
+def _checked_groups(num_groups: int, num_channels: int) -> tuple[int, int]:
+    groups = _arguments.integer("GroupNorm", "num_groups", num_groups, at_least=1)
+    if _arguments.integer("GroupNorm", "num_channels", num_channels, at_least=1) % groups:
+        raise ValueError(f"GroupNorm: num_groups={groups} must divide num_channels={num_channels}")
+    return groups, int(num_channels)
+
+
+class _InstanceNorm(Cell):
+    _AXES: ClassVar[int]
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float = 0.1,
+        affine: bool = True,
+        gamma_init: Init = "ones",
+        beta_init: Init = "zeros",
+        dtype: dtypes.Type = dtypes.float32,
+    ) -> None:
+        super().__init__()
+        owner = self.cls_name
+        self.num_features = _arguments.integer(owner, "num_features", num_features, at_least=1)
+        self.eps = _arguments.number(owner, "eps", eps, "[0, inf)")
+        self.momentum = _arguments.number(owner, "momentum", momentum, "[0, 1]")
+        _arguments.flag(owner, "affine", affine)
+        shape = (self.num_features,)
+        self.moving_mean = make_parameter("mean", "zeros", shape, dtype, trainable=False)
+        self.moving_variance = make_parameter("variance", "ones", shape, dtype, trainable=False)
+        self.gamma = make_parameter("gamma", gamma_init, shape, dtype, affine)
+        self.beta = make_parameter("beta", beta_init, shape, dtype, affine)
+        self.instance_bn = ops.InstanceNorm(self.eps, self.momentum)
+
+    def construct(self, x: Tensor) -> Tensor:
+        _require_rank(self, x, self._AXES)
+        if self.training:
+            return self.instance_bn(x, self.gamma, self.beta, self.moving_mean, self.moving_variance)[0]
+        return ops.group_norm(x, self.num_features, *self._cast((self.gamma, self.beta)), self.eps)
+
+    def extend_repr(self) -> str:
+        return self._show(
+            "num_features", "eps", "momentum", "gamma", "beta", "moving_mean", "moving_variance"
+        )
+
+
+class InstanceNorm1d(_InstanceNorm):
+    """`InstanceNorm2d` for inputs [batch, channels, length]."""
+
+    _AXES = 3
+
+
+class InstanceNorm2d(_InstanceNorm):
+    """Normalises each channel of each image by its own statistics. Training also tracks their averages."""
+
+    _AXES = 4
+
+
+class InstanceNorm3d(_InstanceNorm):
+    """`InstanceNorm2d` for inputs [batch, channels, depth, height, width]."""
+
+    _AXES = 5
+
+
+class LRN(Cell):
+    """Divides by `(bias + alpha * s)**beta`, where `s` sums the squares within `depth_radius` channels."""
+
+    def __init__(
+        self,
+        depth_radius: int = 5,
+        bias: float = 1.0,
+        alpha: float = 1.0,
+        beta: float = 0.5,
+        norm_region: str = "ACROSS_CHANNELS",
+    ) -> None:
+        super().__init__()
+        self.depth_radius = _arguments.integer(self.cls_name, "depth_radius", depth_radius, at_least=0)
+        self.bias = _arguments.number(self.cls_name, "bias", bias)
+        self.alpha = _arguments.number(self.cls_name, "alpha", alpha)
+        self.beta = _arguments.number(self.cls_name, "beta", beta)
+        self.norm_region = norm_region
+
+    def construct(self, input_x: Tensor) -> Tensor:
+        return ops.lrn(input_x, self.depth_radius, self.bias, self.alpha, self.beta, self.norm_region)

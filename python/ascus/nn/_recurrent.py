@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
@@ -158,11 +159,7 @@ class LSTM(_Recurrent):
         return _core.lstm(x, h, c, weight_ih, weight_hh, biases[0] + biases[1] if biases else None, reverse)
 
 
-class GRU(_Recurrent):
-    """Stacked GRU layers, used like `LSTM`, but with one state: a call returns `(output, h)`."""
-
-    _GATES = 3
-
+class _OneState(_Recurrent):
     def construct(
         self, x: Tensor, hx: Tensor | None = None, seq_length: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
@@ -171,6 +168,38 @@ class GRU(_Recurrent):
         output, (h,) = self._stack(x, (hx,), seq_length)
         return output, h
 
+
+class GRU(_OneState):
+    """Stacked GRU layers, used like `LSTM`, but with one state: a call returns `(output, h)`."""
+
+    _GATES = 3
+
     def _layer(self, x: Tensor, initial: State, weights: State, biases: State, reverse: bool) -> State:
         (weight_ih, weight_hh), (bias_ih, bias_hh) = weights, biases or (None, None)
         return (_core.gru(x, initial[0], weight_ih, weight_hh, bias_ih, bias_hh, reverse),)
+
+
+def _nonlinearity(owner: str, name: str) -> Callable[[Tensor], Tensor]:
+    return (
+        _core.tanh if _arguments.one_of(owner, "nonlinearity", name, "tanh", "relu") == "tanh" else _core.relu
+    )
+
+
+class RNN(_OneState):
+    """Stacked Elman layers, used like `GRU`. The keyword `nonlinearity` is "tanh" or "relu"."""
+
+    _GATES = 1
+
+    def __init__(self, *args: Any, nonlinearity: str = "tanh", **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        _nonlinearity("RNN", nonlinearity)
+        self.nonlinearity = nonlinearity
+
+    def _layer(self, x: Tensor, initial: State, weights: State, biases: State, reverse: bool) -> State:
+        activate, order = _nonlinearity("RNN", self.nonlinearity), -1 if reverse else 1
+        states = [initial[0]]
+        for step in _core.unstack(_core.dense(x, weights[0], biases[0] + biases[1] if biases else None), 0)[
+            ::order
+        ]:
+            states.append(activate(step + _core.dense(states[-1], weights[1], None)))
+        return (_core.stack(states[1:][::order], 0),)
