@@ -3,7 +3,7 @@
 import numpy as np
 
 from ascus import Tensor, _core
-from tests.ops.row import Op
+from tests.ops.row import Op, covering
 
 
 def like(x, array):
@@ -57,6 +57,7 @@ def screened(reference):
 def in_parts(function):
     """`function` with the real and imaginary part of each result in its place, at the input's precision."""
 
+    @covering(function)
     def parts(x, *arguments, **keywords):
         results = function(x, *arguments, **keywords)
         results = results if isinstance(results, (tuple, list)) else [results]

@@ -82,6 +82,16 @@ def substitute(arguments, replace):
     return arguments
 
 
+def covering(*ops):
+    """Decorates a function that adapts `ops` to the laws, so that a row of it counts as theirs."""
+
+    def mark(function):
+        function.covers = ops
+        return function
+
+    return mark
+
+
 class Op:
     """`op(*arguments, **keywords)` equals `like` of just the Inputs among them, as 64-bit arrays.
 

@@ -5,7 +5,7 @@ from numpy import linalg
 
 from ascus import Tensor, scipy
 from tests.ops.matrices import adjoint, definite, screened, shuffled, well_posed
-from tests.ops.row import N, Op, real
+from tests.ops.row import N, Op, covering, real
 from tests.ops.rows_linalg import eigenvalues, eliminated, lu_with_matrix, substituted, triangles
 
 ONE, VECTOR = real(3, 3), real(3)
@@ -14,6 +14,7 @@ ONE, VECTOR = real(3, 3), real(3)
 def widened(function, **options):
     """`function` in at least single precision and without its check for NaN, both of which the laws need."""
 
+    @covering(*getattr(function, "covers", [function]))
     def call(*operands):
         wide = [x.float() if x.itemsize == 2 else x for x in operands]
         results = function(*wide, **options, check_finite=False)
@@ -24,10 +25,12 @@ def widened(function, **options):
     return call
 
 
+@covering(scipy.linalg.cho_factor, scipy.linalg.cho_solve)
 def by_cholesky(a, b, **options):
     return scipy.linalg.cho_solve(scipy.linalg.cho_factor(a, **options), b, **options)
 
 
+@covering(scipy.linalg.lu_solve)
 def by_transposed_lu(a, b, **options):
     return scipy.linalg.lu_solve(scipy.linalg.lu_factor(a, **options), b, 1, **options)
 
@@ -48,6 +51,14 @@ LINALG = [
     well_posed(widened(by_cholesky), screened(linalg.solve), ONE, VECTOR, made=definite),
     well_posed(widened(by_transposed_lu), screened(lambda a, b: linalg.solve(a.T, b)), ONE, VECTOR, made=shuffled),
     well_posed(scipy.ops.SolveTriangular(trans="C"), lambda a, b: substituted(adjoint(a), b[..., None])[..., 0], real(N, 3, 3), real(N, 3)),
+    well_posed(widened(scipy.linalg.solve_triangular, lower=True), substituted, ONE, real(3, 2)),
     Op(scipy.linalg.block_diag, lambda a, b: np.block([[a, np.zeros((3, 3))], [np.zeros(3), b]]), ONE, VECTOR),
 ]
 # fmt: on
+
+# In test_scipy.py.
+TESTED_ELSEWHERE = [
+    scipy.linalg.lstsq, scipy.linalg.lu_pivots_to_permutation, scipy.ops.Eig, scipy.ops.LinearSumAssignment,
+    scipy.optimize.line_search, scipy.optimize.linear_sum_assignment, scipy.optimize.minimize,
+    scipy.sparse.linalg.bicgstab, scipy.sparse.linalg.cg, scipy.sparse.linalg.gmres,
+]  # fmt: skip

@@ -44,5 +44,6 @@ def body_of(op):
 @cache
 def covered_bodies():
     rows = listed("DRAWS") + listed("QUERIES") + listed("SELECTIONS")
-    for_laws = [row.op for family in FAMILIES for row in ops_of(family)]
+    called = [row.op for family in FAMILIES for row in ops_of(family)]
+    for_laws = called + [op for adapter in called for op in getattr(adapter, "covers", ())]
     return {body_of(op) for op in for_laws + [op for op, *_ in rows] + listed("TESTED_ELSEWHERE")}

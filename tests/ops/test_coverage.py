@@ -11,6 +11,11 @@ NAMESPACES = [
     "numpy.fft",
     "mint.special",
     "numpy",
+    "scipy.fft",
+    "scipy.linalg",
+    "scipy.ops",
+    "scipy.optimize",
+    "scipy.sparse.linalg",
     "mint.nn.functional",
 ]
 

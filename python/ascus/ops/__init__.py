@@ -37,6 +37,7 @@ from ascus.ops._contractions import *
 from ascus.ops._control import *
 from ascus.ops._convolution import *
 from ascus.ops._creation import *
+from ascus.ops._crop_gradients import *
 from ascus.ops._cropping import *
 from ascus.ops._custom import *
 from ascus.ops._decoding import *
@@ -73,6 +74,7 @@ from ascus.ops._optimizers import *
 from ascus.ops._padding import *
 from ascus.ops._patches import *
 from ascus.ops._pooling import *
+from ascus.ops._position_pooling import *
 from ascus.ops._primitive import *
 from ascus.ops._products import *
 from ascus.ops._quantiles import *
@@ -103,6 +105,7 @@ from ascus.ops._suppression import *
 from ascus.ops._tokens import *
 from ascus.ops._unique import *
 from ascus.ops._unpooling import *
+from ascus.ops._variants import *
 from ascus.ops._views import *
 from ascus.ops._warping import *
 

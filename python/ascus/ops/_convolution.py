@@ -13,8 +13,8 @@ from ascus.ops._primitive import Primitive, prim_attr_register
 from ascus.ops._windows import Sliding, checked_padding, per_axis, side_widths, sliding
 
 __all__ = [
-    "Conv2D", "Conv2DBackpropInput", "Conv2DTranspose", "Conv3D", "Conv3DTranspose", "DepthwiseConv2dNative",
-    "conv1d", "conv2d", "conv3d", "conv3d_transpose", "conv_transpose2d",
+    "Conv2D", "Conv2DBackpropInput", "Conv2DTranspose", "Conv3D", "Conv3DBackpropInput", "Conv3DTranspose",
+    "DepthwiseConv2dNative", "conv1d", "conv2d", "conv3d", "conv3d_transpose", "conv_transpose2d",
 ]  # fmt: skip
 
 
@@ -144,6 +144,22 @@ class _Convolution(Primitive):
             self.data_format, _convolve(self.name, filters.ndim - 2, images, filters, bias, *how)
         )
 
+    def _input_gradient(self, dout: Tensor, weight: Tensor, input_size: Ints, mode: str, pad: Ints) -> Tensor:
+        name, layout = self.name, self.data_format
+        gradient, filters = (
+            channels_first(name, layout, checked_tensor(name, dout)),
+            self._filters(weight, None),
+        )
+        like = channels_first(name, layout, _core.constant(as_ints(input_size), dout.dtype, 0))
+        slide = sliding(name, like, self.kernel_size, self.stride, mode, pad, self.dilation)
+        result = _core.conv_transpose(gradient, filters, like.shape[2:], *slide, self.group)
+        if result.shape != like.shape:
+            raise ValueError(
+                f"{name}: the gradient {dout.shape} and the weight {weight.shape} "
+                f"do not come of an input {as_ints(input_size)}"
+            )
+        return in_format(layout, result)
+
 
 def _forward_settings(layout: str) -> Callable[..., None]:
     @prim_attr_register
@@ -226,25 +242,21 @@ class Conv2DBackpropInput(_Convolution):
         self._check_settings(2)
 
     def __call__(self, dout: Tensor, weight: Tensor, input_size: Ints) -> Tensor:
-        name, layout = self.name, self.data_format
-        gradient, filters = (
-            channels_first(name, layout, checked_tensor(name, dout)),
-            self._filters(weight, None),
-        )
-        like = channels_first(name, layout, _core.constant(as_ints(input_size), dout.dtype, 0))
         mode, pad = (self.pad_mode, self.pad) if self.pad_list is None else ("pad", self.pad_list)
-        slide = sliding(name, like, self.kernel_size, self.stride, mode, pad, self.dilation)
-        result = _core.conv_transpose(gradient, filters, like.shape[2:], *slide, self.group)
-        if result.shape != like.shape:
-            raise ValueError(
-                f"{name}: the gradient {dout.shape} and the weight {weight.shape} "
-                f"do not come of an input {as_ints(input_size)}"
-            )
-        return in_format(layout, result)
+        return self._input_gradient(dout, weight, input_size, mode, pad)
 
 
 class Conv2DTranspose(Conv2DBackpropInput):
     """The same operator, under the name by which it enlarges images."""
+
+
+class Conv3DBackpropInput(_Convolution):
+    """The transpose of `Conv3D` with these settings: from its result's gradient, that of its input."""
+
+    __init__ = _forward_settings("NCDHW")
+
+    def __call__(self, weight: Tensor, dout: Tensor, input_size: Ints) -> Tensor:
+        return self._input_gradient(dout, weight, input_size, self.pad_mode, self.pad)
 
 
 class Conv3DTranspose(_Convolution):

@@ -252,7 +252,8 @@ class Range(Primitive):
     """`range` with a fixed limit on its length."""
 
     def __init__(self, maxlen: int = 1000000) -> None:
-        super().__init__("Range", maxlen=_arguments.integer("Range", "maxlen", maxlen, at_least=1))
+        name = type(self).__name__
+        super().__init__(name, maxlen=_arguments.integer(name, "maxlen", maxlen, at_least=1))
 
     def __call__(self, start: Operand, end: Operand, step: Operand) -> Tensor:
         return range(start, end, step, self.maxlen)

@@ -22,7 +22,8 @@ from ascus.ops._windows import height_and_width
 __all__ = ["CropAndResize", "ExtractGlimpse", "ROIAlign", "SampleDistortedBoundingBoxV2", "crop_and_resize"]
 
 
-def _checked_images(op: str, numbers: Tensor, batch: int) -> Tensor:
+def checked_images(op: str, numbers: Tensor, batch: int) -> Tensor:
+    """`numbers`, if each is that of an image in the batch."""
     return verified(
         numbers, (numbers >= 0) & (numbers < batch), f"{op}: a box names an image that the batch lacks"
     )
@@ -99,7 +100,7 @@ class ROIAlign(Primitive):
         op = self.name
         batch = of_rank(op, "features", floating(op, "features", features), 4).shape[0]
         boxes = widened(_core.stop_gradient(of_shape(op, "rois", floating(op, "rois", rois), None, 5)))
-        images = _checked_images(op, boxes[:, 0], batch)
+        images = checked_images(op, boxes[:, 0], batch)
         settings = (
             self.pooled_height,
             self.pooled_width,
@@ -141,7 +142,11 @@ class CropAndResize(Primitive):
         return _core.where(numbers == count - 1, end * (size - 1), places)
 
     def __call__(self, x: Tensor, boxes: Tensor, box_index: Tensor, crop_size: Ints) -> Tensor:
-        op = self.name
+        pixels = _core.cast(of_rank(self.name, "the images", x, 4), dtypes.float32)
+        return self._crops(self.name, pixels, boxes, box_index, crop_size)
+
+    def _crops(self, op: str, x: Tensor, boxes: Tensor, box_index: Tensor, crop_size: Ints) -> Tensor:
+        """In the dtype of `x`."""
         batch, height, width, _ = of_rank(op, "the images", x, 4).shape
         count = of_shape(op, "boxes", floating(op, "boxes", boxes), None, 4).shape[0]
         if of_shape(op, "the box indices", box_index, count).dtype not in (dtypes.int32, dtypes.int64):
@@ -150,11 +155,13 @@ class CropAndResize(Primitive):
         rows, columns = height_and_width(op, "crop_size", size)
         y0, x0, y1, x1 = _core.unstack(widened(boxes)[:, :, None], 1)
         ys, xs = _crossed(self._samples(y0, y1, rows, height), self._samples(x0, x1, columns, width))
-        pixels, images = _core.cast(x, dtypes.float32), _checked_images(op, box_index, batch).long()
+        images = checked_images(op, box_index, batch).long()
         if self.method == "nearest":
-            crops = read_pixels(pixels, images, [nearest(ys), nearest(xs)])
+            crops = read_pixels(x, images, [nearest(ys), nearest(xs)])
         else:
-            crops = _core.moveaxis(read_between(_core.moveaxis(pixels, -1, 1), images, [ys, xs]), 1, -1)
+            # On a pixel the slope is ambiguous, and at the last it would lead to the zeros beyond.
+            places = [_core.where(at == _core.floor(at), _core.stop_gradient(at), at) for at in (ys, xs)]
+            crops = _core.moveaxis(read_between(_core.moveaxis(x, -1, 1), images, places), 1, -1)
         is_outside = (ys < 0) | (ys > height - 1) | (xs < 0) | (xs > width - 1)
         return _core.where(is_outside[..., None], self.extrapolation_value, crops)
 

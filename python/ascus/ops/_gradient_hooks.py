@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ascus import _arguments, _callbacks, _tree
+from ascus import dtype as dtypes
 from ascus._autodiff._custom import replaced_gradients, with_bprop
 from ascus._autodiff._tensor_hooks import TensorHook, hooked
 from ascus._tensor import Tensor
-from ascus.ops._primitive import Primitive
+from ascus.ops._primitive import PlainPrimitive, Primitive
 
-__all__ = ["HookBackward", "InsertGradientOf", "Morph"]
+__all__ = [
+    "DumpGradient", "HookBackward", "InsertGradientOf", "Morph",
+]  # fmt: skip
 
 
 class HookBackward(Primitive):
@@ -41,6 +47,29 @@ class InsertGradientOf(Primitive):
 
     def __call__(self, x: Any) -> Any:
         return _tree.map_tensors(lambda tensor: hooked(tensor, [TensorHook(self.f)]), x)
+
+
+class DumpGradient(PlainPrimitive):
+    """Returns `x`, and saves its gradient in the .npy file `path` at each backward pass, BFloat16 as Float32.
+
+    `input_output` is "in" or "out". They differ only where a tensor is split among devices.
+    """
+
+    def __call__(self, path: str, x: Tensor, input_output: str) -> Tensor:
+        op = self.name
+        if not _arguments.of_type(op, "path", path, str):
+            raise ValueError(f"{op}: path must name a file, but is empty")
+        _arguments.one_of(op, "input_output", input_output, "in", "out")
+
+        def save(gradient: Tensor) -> Sequence[Tensor]:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+            np.save(path, (gradient.float() if gradient.dtype is dtypes.bfloat16 else gradient).asnumpy())
+            return ()
+
+        def hook(gradient: Tensor) -> None:
+            _callbacks.host_call(op, save, [gradient], is_ordered=True)
+
+        return hooked(_arguments.of_type(op, "x", x, Tensor), [TensorHook(hook)])
 
 
 class Morph(Primitive):

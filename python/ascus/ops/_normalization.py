@@ -10,21 +10,11 @@ from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, as_ints, checked_tensor, positive_axis, widened
 from ascus.ops._guards import of_rank
 from ascus.ops._images import channels_first, checked_format, floating, in_format, of_shape
-from ascus.ops._primitive import Primitive
+from ascus.ops._primitive import PlainPrimitive, Primitive
 
 __all__ = [
-    "LRN",
-    "BatchNorm",
-    "InstanceNorm",
-    "LayerNorm",
-    "RmsNorm",
-    "add_layer_norm",
-    "add_rms_norm",
-    "batch_norm",
-    "group_norm",
-    "layer_norm",
-    "lrn",
-    "rms_norm",
+    "LRN", "BatchNorm", "InstanceNorm", "InstanceNormV2", "LayerNorm", "LayerNormExt", "RmsNorm",
+    "add_layer_norm", "add_rms_norm", "batch_norm", "group_norm", "layer_norm", "lrn", "rms_norm",
 ]  # fmt: skip
 
 
@@ -35,11 +25,15 @@ def or_filled(
     return _core.constant(shape, x.dtype, value) if given is None else of_shape(op, name, given, *shape)
 
 
-def _moments(x: Tensor, begin: int) -> tuple[Tensor, Tensor]:
-    """The mean and the biased variance over the axes from `begin` on, which are kept."""
-    wide, axes = widened(x), tuple(range(begin, x.ndim))
+def moments(x: Tensor, axes: Sequence[int]) -> tuple[Tensor, Tensor]:
+    """The mean and the biased variance over `axes`, which are kept."""
+    wide = widened(x)
     mean = _core.mean(wide, axes, True)
     return mean, _core.mean(_core.square(wide - mean), axes, True)
+
+
+def _moments_from(x: Tensor, begin: int) -> tuple[Tensor, Tensor]:
+    return moments(x, tuple(range(begin, x.ndim)))
 
 
 def layer_norm(
@@ -78,7 +72,7 @@ def add_layer_norm(
     _arguments.flag(op, "additional_output", additional_output)
     x = _wide_sum(op, x1, x2)
     y = layer_norm(x, x.shape[-1:], checked_tensor(op, gamma), checked_tensor(op, beta), epsilon)
-    mean, variance = _moments(x, x.ndim - 1)
+    mean, variance = _moments_from(x, x.ndim - 1)
     return _core.cast(y, x1.dtype), mean, _core.rsqrt(variance + epsilon), _core.cast(x, x1.dtype)
 
 
@@ -101,7 +95,23 @@ class LayerNorm(Primitive):
         begin = positive_axis(name, input_x, self.begin_norm_axis)
         shape = input_x.shape[positive_axis(name, input_x, self.begin_params_axis) :]
         parameters = of_shape(name, "gamma", gamma, *shape), of_shape(name, "beta", beta, *shape)
-        return _core.layer_norm(input_x, *parameters, begin, self.epsilon), *_moments(input_x, begin)
+        return _core.layer_norm(input_x, *parameters, begin, self.epsilon), *_moments_from(input_x, begin)
+
+
+class LayerNormExt(PlainPrimitive):
+    """`layer_norm`; then the mean, and one over the deviation."""
+
+    def __call__(
+        self,
+        input: Tensor,
+        normalized_shape: Ints,
+        weight: Tensor | None = None,
+        bias: Tensor | None = None,
+        eps: float = 1e-5,
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        y = layer_norm(input, normalized_shape, weight, bias, eps)
+        mean, variance = _moments_from(input, input.ndim - len(as_ints(normalized_shape)))
+        return y, mean, _core.rsqrt(variance + eps)
 
 
 def rms_norm(x: Tensor, gamma: Tensor, epsilon: float = 1e-6) -> tuple[Tensor, Tensor]:
@@ -155,6 +165,11 @@ def group_norm(
     return _core.reshape(_core.layer_norm(grouped, gamma, beta, 2, eps), input.shape)
 
 
+def move_running(running: Tensor, current: Tensor, momentum: float) -> None:
+    """Moves a running statistic `momentum` of the way to `current`."""
+    running._write(_moved(running, current, momentum))
+
+
 def _moved(running: Tensor, current: Tensor, momentum: float) -> Tensor:
     return _core.stop_gradient(running * (1 - momentum) + current * momentum)
 
@@ -185,7 +200,7 @@ def _batch_norm(
     for statistic, current in zip(
         running, (mean, _unbiased(variance, x.size // max(mean.size, 1))), strict=True
     ):
-        statistic._write(_moved(statistic, current, momentum))
+        move_running(statistic, current, momentum)
     return result, mean, variance
 
 
@@ -254,7 +269,7 @@ class InstanceNorm(Primitive):
         batch, channels, *spatial = of_rank(self.name, "the input", input_x, 3, 4, 5).shape
         running = [of_shape(self.name, "a running statistic", t, channels) for t in (mean, variance)]
         results = [group_norm(input_x, channels, gamma, beta, self.epsilon)]
-        means, variances = _moments(input_x, 2)
+        means, variances = _moments_from(input_x, 2)
         for statistic, current in zip(
             running, (means, _unbiased(variances, math.prod(spatial))), strict=True
         ):
@@ -263,6 +278,39 @@ class InstanceNorm(Primitive):
                 statistic._write(_core.mean(each, (0,)))
             results.append(_core.reshape(each, (batch * channels,)))
         return tuple(results)
+
+
+class InstanceNormV2(Primitive):
+    """Normalises over axes 2 and 3. The other operands have the shape of `x`, but for ones on those axes.
+
+    In training it moves `mean` and `variance`, and also gives the means and one over the deviations.
+    Otherwise it normalises by `mean` and `variance`, and the two further results are zeros.
+    """
+
+    def __init__(self, is_training: bool = True, momentum: float = 0.1, epsilon: float = 1e-5) -> None:
+        name = "InstanceNormV2"
+        super().__init__(
+            name,
+            is_training=_arguments.flag(name, "is_training", is_training),
+            momentum=_arguments.number(name, "momentum", momentum, "[0, 1]"),
+            epsilon=_arguments.number(name, "epsilon", epsilon, "[0, 1)"),
+        )
+
+    def __call__(
+        self, x: Tensor, gamma: Tensor, beta: Tensor, mean: Tensor, variance: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        op = self.name
+        batch, channels, height, width, *block = of_rank(op, "x", floating(op, "x", x), 4, 5).shape
+        for name, operand in {"gamma": gamma, "beta": beta, "mean": mean, "variance": variance}.items():
+            of_shape(op, name, floating(op, name, operand), batch, channels, 1, 1, *block)
+        centre, spread = moments(x, (2, 3)) if self.is_training else (widened(mean), widened(variance))
+        scale = _core.rsqrt(spread + self.epsilon)
+        y = _core.cast((widened(x) - centre) * scale * gamma + beta, x.dtype)
+        if not self.is_training:
+            return y, _core.zeros_like(mean), _core.zeros_like(variance)
+        move_running(mean, centre, self.momentum)
+        move_running(variance, _unbiased(spread, height * width), self.momentum)
+        return y, _core.cast(centre, mean.dtype), _core.cast(scale, variance.dtype)
 
 
 class LRN(Primitive):

@@ -16,10 +16,11 @@ from ascus.ops._draws import (
     sizes,
     uniform_between,
 )
+from ascus.ops._guards import floating_dtype
 
 __all__ = [
-    "StandardNormal", "UniformInt", "UniformReal", "normal", "rand", "rand_like", "randint", "randint_like",
-    "randn", "randn_like", "standard_normal", "uniform",
+    "StandardNormal", "Uniform", "UniformInt", "UniformReal", "normal", "rand", "rand_like", "randint",
+    "randint_like", "randn", "randn_like", "standard_normal", "uniform",
 ]  # fmt: skip
 
 
@@ -101,6 +102,20 @@ class UniformReal(SeededPrimitive):
 
     def __call__(self, shape: Ints) -> Tensor:
         return _core.random_uniform(self._key(), listed_shape(self.name, shape), dtypes.float32)
+
+
+class Uniform(SeededPrimitive):
+    """Uniform in [minval, maxval), with the shape and the floating dtype of `x`. No bound is negative."""
+
+    def __init__(self, minval: float = 0.0, maxval: float = 1.0, seed: int = 0, offset: int = 0) -> None:
+        low = _arguments.number("Uniform", "minval", minval, "[0, inf)")
+        if low > _arguments.number("Uniform", "maxval", maxval):
+            raise ValueError(f"Uniform: minval must not be above maxval, but got {minval} and {maxval}")
+        self._start({"seed": seed, "offset": offset}, minval=low, maxval=float(maxval))
+
+    def __call__(self, x: Tensor) -> Tensor:
+        dtype = floating_dtype(self.name, "x", checked_tensor(self.name, x).dtype)
+        return uniform_between(self._key(), x.shape, self.minval, self.maxval, dtype)
 
 
 class StandardNormal(SeededPrimitive):

@@ -20,7 +20,8 @@ from ascus.ops._windows import height_and_width
 
 __all__ = [
     "ResizeBicubic", "ResizeBilinear", "ResizeBilinearV2", "ResizeLinear1D", "ResizeNearestNeighbor",
-    "ResizeNearestNeighborV2", "UpsampleNearest3D", "UpsampleTrilinear3D", "interpolate", "upsample",
+    "ResizeNearestNeighborV2", "ResizeV2", "UpsampleBilinear2D", "UpsampleLinear1D", "UpsampleNearest1D",
+    "UpsampleNearest2D", "UpsampleNearest3D", "UpsampleTrilinear3D", "interpolate", "upsample",
 ]  # fmt: skip
 
 _T = TypeVar("_T")
@@ -300,19 +301,94 @@ class ResizeLinear1D(Primitive):
         return _resample(self.name, _line, of_rank(self.name, "x", x, 3), as_ints(size), alignment)
 
 
+class ResizeV2(Primitive):
+    """Resizes images to the shape `sizes`. Only "cubic" gives more than one row.
+
+    `roi` and `scales` take no part. "nearest" makes the first old and new pixels coincide.
+    """
+
+    _SAMPLERS: ClassVar = {"nearest": _nearest, "linear": _linear, "cubic": _AS_IN_PYTORCH["bicubic"]}
+
+    def __init__(self, coordinate_transformation_mode: str = "half_pixel", mode: str = "nearest") -> None:
+        name, setting = "ResizeV2", "coordinate_transformation_mode"
+        _arguments.one_of(name, "mode", _arguments.of_type(name, "mode", mode, str), *self._SAMPLERS)
+        placings = ("half_pixel",) if mode == "nearest" else ("half_pixel", "align_corners")
+        placing = _arguments.of_type(name, setting, coordinate_transformation_mode, str)
+        super().__init__(name, **{setting: _arguments.one_of(name, setting, placing, *placings)}, mode=mode)
+
+    def __call__(self, x: Tensor, roi: Tensor, scales: Tensor, sizes: Ints) -> Tensor:
+        op, shape = self.name, as_ints(sizes)
+        of_rank(op, "roi", roi, 1)
+        of_rank(op, "scales", scales, 1)
+        if len(shape) != 4 or shape[:2] != of_rank(op, "x", x, 4).shape[:2]:
+            raise ValueError(f"{op}: sizes {shape} must be the batch and channels of {x.shape}, and two more")
+        if self.mode != "cubic" and shape[2] != 1:
+            raise ValueError(f"{op}: in mode {self.mode!r} sizes[2] must be 1, but sizes is {shape}")
+        alignment = "edges" if self.coordinate_transformation_mode == "half_pixel" else "corners"
+        return _resample(
+            op, self._SAMPLERS[self.mode], x, shape[2:], "start" if self.mode == "nearest" else alignment
+        )
+
+
 def _upsample(
     op: str, sampler: Sampler, x: Tensor, size: Ints | None, scales: Scales | None, alignment: str
 ) -> Tensor:
     _arguments.of_type(op, "output_size", size, tuple, list, Tensor, type(None))
     _arguments.of_type(op, "scales", scales, tuple, list, type(None))
-    return _resize(op, sampler, of_rank(op, "x", x, 5), size, scales, alignment)
+    return _resize(op, sampler, x, size, scales, alignment)
 
 
-class UpsampleNearest3D(PlainPrimitive):
-    """Resizes volumes to `output_size`, or by `scales`, by repeating or dropping voxels."""
+class _UpsampleNearest(PlainPrimitive):
+    _RANK: ClassVar[int]
 
     def __call__(self, x: Tensor, output_size: Ints | None = None, scales: Scales | None = None) -> Tensor:
-        return _upsample(self.name, _nearest, x, output_size, scales, "start")
+        source = of_rank(self.name, "x", x, self._RANK)
+        return _upsample(self.name, _nearest, source, output_size, scales, "start")
+
+
+class UpsampleNearest1D(_UpsampleNearest):
+    """Resizes lines to `output_size`, or by `scales`, by repeating or dropping samples."""
+
+    _RANK = 3
+
+
+class UpsampleNearest2D(_UpsampleNearest):
+    """Resizes images to `output_size`, or by `scales`, by repeating or dropping pixels."""
+
+    _RANK = 4
+
+
+class UpsampleNearest3D(_UpsampleNearest):
+    """Resizes volumes to `output_size`, or by `scales`, by repeating or dropping voxels."""
+
+    _RANK = 5
+
+
+class _UpsampleLinear(PlainPrimitive):
+    _RANK: ClassVar[int]
+
+    def __call__(
+        self,
+        x: Tensor,
+        output_size: Ints | None = None,
+        scales: Scales | None = None,
+        align_corners: bool = False,
+    ) -> Tensor:
+        op = self.name
+        alignment = "corners" if _arguments.flag(op, "align_corners", align_corners) else "edges"
+        return _upsample(op, _linear, of_rank(op, "x", x, self._RANK), output_size, scales, alignment)
+
+
+class UpsampleLinear1D(_UpsampleLinear):
+    """Resizes lines to `output_size`, or by `scales`, linearly."""
+
+    _RANK = 3
+
+
+class UpsampleBilinear2D(_UpsampleLinear):
+    """Resizes images to `output_size`, or by `scales`, linearly along each axis."""
+
+    _RANK = 4
 
 
 class UpsampleTrilinear3D(Primitive):
@@ -323,6 +399,5 @@ class UpsampleTrilinear3D(Primitive):
         super().__init__(name, align_corners=_arguments.flag(name, "align_corners", align_corners))
 
     def __call__(self, x: Tensor, output_size: Ints | None = None, scales: Scales | None = None) -> Tensor:
-        return _upsample(
-            self.name, _linear, x, output_size, scales, "corners" if self.align_corners else "edges"
-        )
+        alignment = "corners" if self.align_corners else "edges"
+        return _upsample(self.name, _linear, of_rank(self.name, "x", x, 5), output_size, scales, alignment)
