@@ -9,7 +9,9 @@ from ascus import Parameter, Tensor, mint, ops
 
 IMAGE, UNUSED = Tensor(np.arange(9, dtype=np.float32).reshape(1, 3, 3, 1) ** 2 % 11), Tensor([0.0])
 FIRST, BOX = Tensor([0], ascus.int32), Tensor([[0.1, 0.2, 0.7, 0.9]])
-both_modes = pytest.mark.parametrize("mode", [lambda function: function, ascus.jit], ids=["eager", "compiled"])
+both_modes = pytest.mark.parametrize(
+    "mode", [lambda function: function, ascus.jit], ids=["eager", "compiled"]
+)
 
 
 @both_modes
