@@ -86,7 +86,7 @@ def plot(losses: list[float], path: Path) -> None:
     image.reduce(2).save(path)
 
 
-def train(data: Path, output: Path, epochs: int) -> None:
+def train(data: Path, output: Path, epochs: int, amp_level: str) -> None:
     ascus.set_seed(0)
     ascus.set_context(mode=ascus.GRAPH_MODE)
     training, test = batches(data, "train"), batches(data, "test")
@@ -96,7 +96,7 @@ def train(data: Path, output: Path, epochs: int) -> None:
 
     network = lenet()
     optimizer = nn.Adam(network.trainable_params(), one_cycle(steps))
-    model = Model(network, nn.CrossEntropyLoss(), optimizer, metrics={"accuracy"})
+    model = Model(network, nn.CrossEntropyLoss(), optimizer, metrics={"accuracy"}, amp_level=amp_level)
     with tqdm(total=steps, desc="Training", unit="step") as bar:
         progress = Progress(bar)
         model.train(epochs, training, callbacks=progress)
@@ -114,11 +114,12 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default="/usr/share/datasets/fashion-mnist", help="the dataset")
     parser.add_argument("--output", type=Path, default="output", help="the folder for the results")
     parser.add_argument("--epochs", type=int, default=2, help="passes through the training images")
+    parser.add_argument("--amp-level", default="O0", help="the level of mixed precision, such as O2")
     arguments = parser.parse_args()
     if arguments.epochs < 1:
         parser.error("--epochs must be at least 1")
     try:
-        train(arguments.data, arguments.output, arguments.epochs)
+        train(arguments.data, arguments.output, arguments.epochs, arguments.amp_level)
     except (OSError, RuntimeError, ValueError) as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:

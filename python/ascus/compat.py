@@ -67,6 +67,7 @@ HISTORICAL = {
     "nn.MAE": "train:MAE",
     "nn.MSE": "train:MSE",
     "nn.MeanSurfaceDistance": "train:MeanSurfaceDistance",
+    "nn.OcclusionSensitivity": "train:OcclusionSensitivity",
     "nn.Perplexity": "train:Perplexity",
     "nn.Precision": "train:Precision",
     "nn.ROC": "train:ROC",

@@ -129,7 +129,7 @@ def test_scaling_saves_a_gradient_that_float16_would_lose():
         ({"amp_level": "O1"}, 2e-3),
         ({"amp_level": "O2", "loss_scale_manager": amp.FixedLossScaleManager()}, 2e-3),
         ({"amp_level": "O2", "cast_model_type": ascus.bfloat16}, 2e-2),
-        ({"amp_level": "O3"}, 2e-3),
+        ({"amp_level": "O3", "boost_config_dict": {"grad_freeze": {"total_steps": 9}}}, 2e-3),
         ({"amp_level": "auto"}, 2e-3),
     ],
 )
@@ -188,6 +188,7 @@ def test_a_subclass_writes_its_own_step():
             TypeError,
             "subclasses of Cell",
         ),
+        (lambda: toy.model(boost_level="O1"), NotImplementedError, "boosting"),
         (lambda: amp.FixedLossScaleManager(0.5), ValueError, "loss_scale"),
         (
             lambda: list(map(amp.DynamicLossScaleManager().update_loss_scale, [True] * 1001)),

@@ -16,11 +16,16 @@ def run(folder, *arguments):
     return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
 
 
-@pytest.mark.usefixtures("fashion_mnist")
-def test_it_learns_and_saves_its_results(tmp_path):
-    result = run(tmp_path)
+def accuracy(result):
     assert result.returncode == 0, result.stderr
-    assert float(re.search(r"Test accuracy: ([\d.]+)%", result.stdout)[1]) >= 88
+    return float(re.search(r"Test accuracy: ([\d.]+)%", result.stdout)[1])
+
+
+@pytest.mark.usefixtures("fashion_mnist")
+def test_it_learns_as_well_in_mixed_precision_and_saves_its_results(tmp_path):
+    result = run(tmp_path)
+    assert accuracy(result) >= 88
+    assert accuracy(run(tmp_path, "--amp-level", "O2")) >= accuracy(result) - 0.5
     assert "Training: 100%" in result.stderr
     assert (
         sum(value.size for value in ascus.load_checkpoint(tmp_path / "output/lenet.ckpt").values()) == 61706

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ascus import train
+from ascus import nn, train
 
 SCORES = np.random.default_rng(0).random((6, 3))
 CLASSES = np.array([0, 1, 2, 1, 0, 2])
@@ -11,6 +11,8 @@ ONE_HOT = np.eye(3)[CLASSES]
 FLAGS = (np.arange(24).reshape(2, 3, 4) % 3 > 0) * 1.0, (np.arange(24).reshape(2, 3, 4) % 5 > 1) * 1.0
 IMAGES = np.pad(np.ones((3, 3)), (1, 2)), np.pad(np.ones((4, 5)), ((2, 0), (1, 0))), 1
 SENTENCES = [list("abcab")], [[list("abcd"), list("bcaabd")]]
+
+POWERS = nn.SequentialCell(nn.Flatten(), nn.Dense(4, 1, "ones", "zeros")), np.float32([[1, 2, 4, 8]]), [0]
 
 CASES = [
     (train.MAE(), (SCORES, ONE_HOT), 1.1845810511596537),
@@ -44,6 +46,9 @@ CASES = [
     (train.MeanSurfaceDistance(True), IMAGES, 1.0375201099909204),
     (train.RootMeanSquareDistance(), IMAGES, 0.625**0.5),
     (train.RootMeanSquareDistance(True), IMAGES, 1.3329612576086802),
+    (train.OcclusionSensitivity(n_batch=3), POWERS, [3, 7, 15, 14]),
+    (train.OcclusionSensitivity(1.0, 1, b_box=[1, 2]), POWERS, [1, 4]),
+    (train.OcclusionSensitivity(margin=1), (POWERS[0], POWERS[1].reshape(1, 2, 2), [0]), [[1, 3], [5, 15]]),
     (train.BleuScore(2), SENTENCES, 0.8660254037844387),
     (train.BleuScore(2, True), SENTENCES, 0.8944271909999159),
 ]

@@ -3,6 +3,10 @@
 from ascus.amp._casting import auto_mixed_precision, custom_mixed_precision, get_black_list, get_white_list
 from ascus.amp._managers import DynamicLossScaleManager, FixedLossScaleManager, LossScaleManager
 from ascus.amp._scalers import DynamicLossScaler, LossScaler, StaticLossScaler
+
+# Scalers written for MindSpore import these two.
+from ascus.amp._scalers import _grad_scale_map as _grad_scale_map
+from ascus.amp._scalers import _grad_unscale_map as _grad_unscale_map
 from ascus.amp._training import build_train_network
 from ascus.nn._loss_scaling import all_finite
 

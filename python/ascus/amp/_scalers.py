@@ -10,6 +10,14 @@ from ascus._tensor import Tensor
 from ascus.nn._loss_scaling import as_flag, next_scale, scaled, unscaled
 
 
+def _grad_scale_map(scale_value: Tensor, inputs: Any) -> Any:
+    return scaled(inputs, scale_value)
+
+
+def _grad_unscale_map(scale_value: Tensor, inputs: Any) -> Any:
+    return unscaled(inputs, scale_value)
+
+
 class LossScaler(ABC):
     """The base of scalers: `scale` the loss, `unscale` its gradients, and then `adjust`."""
 
@@ -33,11 +41,11 @@ class _ByValue(LossScaler):
 
     def scale(self, inputs: Any) -> Any:
         """A tensor, or each of several, times the scale."""
-        return scaled(inputs, self.scale_value)
+        return _grad_scale_map(self.scale_value, inputs)
 
     def unscale(self, inputs: Any) -> Any:
         """A tensor, or each of several, divided by the scale."""
-        return unscaled(inputs, self.scale_value)
+        return _grad_unscale_map(self.scale_value, inputs)
 
 
 class StaticLossScaler(_ByValue):

@@ -8,7 +8,7 @@ from ascus import dtype as dtypes
 from ascus.amp import _casting
 from ascus.amp._managers import DynamicLossScaleManager, LossScaleManager
 
-_OPTIONS = ("cast_model_type", "keep_batchnorm_fp32", "loss_scale_manager")
+_OPTIONS = ("boost_config_dict", "cast_model_type", "keep_batchnorm_fp32", "loss_scale_manager")
 
 
 class _WithFloat32Loss(nn.WithLossCell):
@@ -48,8 +48,7 @@ class Recipe(NamedTuple):
 def recipe(owner: str, level: str, boost_level: str, options: Mapping[str, Any]) -> Recipe:
     """Checks a level and its options, and settles what they mean together."""
     _arguments.one_of(owner, "the level of mixed precision", level, *_casting.LEVELS)
-    if _arguments.one_of(owner, "boost_level", boost_level, "O0", "O1", "O2") != "O0":
-        raise NotImplementedError(f"{owner}: boost_level={boost_level!r} is not supported, only 'O0'")
+    _refuse_boosting(owner, boost_level, options.get("boost_config_dict") or {})
     for name in options:
         if name not in _OPTIONS:
             raise ValueError(f"{owner}: there is no argument named {name!r}")
@@ -65,6 +64,23 @@ def recipe(owner: str, level: str, boost_level: str, options: Mapping[str, Any])
     if level in ("O2", "O3") or (level == "O0" and dtype in (dtypes.float16, dtypes.bfloat16)):
         level = "O2" if keeps_norms else "O3"
     return Recipe(level, dtypes.float16 if dtype is None else dtype, manager)
+
+
+def _refuse_boosting(owner: str, level: str, config: dict[str, Any]) -> None:
+    """Scripts pass these settings even when they switch nothing on."""
+    _arguments.one_of(owner, "boost_level", level, "O0", "O1", "O2")
+    switches = dict(_arguments.of_type(owner, "boost_config_dict", config, dict).get("boost", {}))
+    mode = switches.pop("mode", "auto")
+    is_on = {
+        "auto": level != "O0",
+        "manual": any(switches.values()),
+        "enable_all": True,
+        "disable_all": False,
+    }
+    if is_on[_arguments.one_of(owner, "the mode of boost", mode, *is_on)]:
+        raise NotImplementedError(
+            f"{owner}: boosting is not supported; pass boost_level='O0', and switch nothing on"
+        )
 
 
 def build_train_network(

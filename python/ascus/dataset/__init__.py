@@ -7,6 +7,7 @@ from ascus.dataset._generator import GeneratorDataset
 from ascus.dataset._mnist import FashionMnistDataset, MnistDataset
 from ascus.dataset._operations import BatchInfo
 from ascus.dataset._samplers import DistributedSampler, RandomSampler, Sampler, SequentialSampler, Shuffle
+from ascus.dataset._slices import NumpySlicesDataset
 
 __all__ = [
     "BatchInfo",
@@ -16,6 +17,7 @@ __all__ = [
     "GeneratorDataset",
     "MappableDataset",
     "MnistDataset",
+    "NumpySlicesDataset",
     "RandomSampler",
     "Sampler",
     "SequentialSampler",

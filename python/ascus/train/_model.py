@@ -35,8 +35,6 @@ class Model:
         **kwargs: Any,
     ) -> None:
         older_boost_level = kwargs.pop("acc_level", "O0")
-        if kwargs.pop("boost_config_dict", None):
-            raise NotImplementedError("Model: boost_config_dict is not supported")
         precision = recipe(
             "Model", amp_level, older_boost_level if boost_level == "O0" else boost_level, kwargs
         )

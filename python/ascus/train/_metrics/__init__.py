@@ -18,6 +18,7 @@ from ascus.train._metrics.confusion import ConfusionMatrix, ConfusionMatrixMetri
 from ascus.train._metrics.curves import ROC, auc
 from ascus.train._metrics.differences import MAE, MSE, CosineSimilarity, Loss
 from ascus.train._metrics.language import BleuScore, Perplexity
+from ascus.train._metrics.occlusion import OcclusionSensitivity
 from ascus.train._metrics.segmentation import (
     Dice,
     HausdorffDistance,
@@ -41,6 +42,7 @@ __all__ = [
     "Loss",
     "MeanSurfaceDistance",
     "Metric",
+    "OcclusionSensitivity",
     "Perplexity",
     "Precision",
     "Recall",
@@ -69,6 +71,7 @@ _BY_NAME: dict[str, Callable[..., Any]] = {
     "mae": MAE,
     "mean_surface_distance": MeanSurfaceDistance,
     "mse": MSE,
+    "occlusion_sensitivity": OcclusionSensitivity,
     "perplexity": Perplexity,
     "precision": Precision,
     "recall": Recall,
