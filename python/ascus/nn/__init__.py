@@ -1,5 +1,7 @@
 """Networks: Cells, layers, losses and optimizers."""
 
+from importlib import import_module as _import_module
+
 from ascus import compat
 from ascus.nn._activations import (
     CELU,
@@ -435,5 +437,13 @@ __all__ = [
     "polynomial_decay_lr",
     "warmup_lr",
 ]
+
+
+def __getattr__(name: str) -> object:
+    # It is large and seldom used, so it loads on first use.
+    if name == "probability":
+        return _import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 compat.add_historical_names(__name__)

@@ -150,7 +150,7 @@ class Family(Distribution):
         # Gamma(a) is Gamma(a + 1) * U^(1/a). Only one factor has a derivative, and half of one would mislead.
         a = ops.stop_gradient(concentration)
         boosted = _core.cast(_core.random_gamma(self._key(), shape, a + 1), a.dtype)
-        return _core.log(boosted) + _core.log(self._uniform(shape)) / a
+        return _core.log(boosted) + _core.divide(_core.log(self._uniform(shape)), a)
 
 
 def _result_dtype(dtype: dtypes.Type, values: Sequence[Value]) -> dtypes.Type:
