@@ -27,7 +27,7 @@ def position_pooled(x):
     result = np.zeros((len(REGIONS), 2, 2, 2))
     for r, d, i, j in np.ndindex(result.shape):
         image, x0, y0, x1, y1 = REGIONS[r]
-        cell = x[image, 4 * d + 2 * i + j, span(y0, y1, i), span(x0, x1, j)]
+        cell = x[image, 4 * d + 2 * i + j, :-1, :-1][span(y0, y1, i), span(x0, x1, j)]
         result[r, d, i, j] = cell.mean() if cell.size else 0
     return result
 
@@ -125,7 +125,7 @@ RESIZING = [
     Op(ops.ResizeV2(mode="cubic"), resized(cubic(edges, -0.75), 7, 3), real(1, 2, 5, 4), UNUSED, UNUSED, Tensor([1, 2, 7, 3]), slack=4),
 ]
 REGIONAL = [
-    Op(ops.PSROIPooling(0.5, 2, 2), position_pooled, real(2, 8, 4, 5), fixed(np.reshape(REGIONS, (2, 2, 5)).swapaxes(1, 2))),
+    Op(ops.PSROIPooling(0.5, 2, 2), position_pooled, real(2, 8, 5, 5), fixed(np.reshape(REGIONS, (2, 2, 5)).swapaxes(1, 2))),
     Op(of_images, image_gradient, real(2, 3, 3, 2), slack=2),
     Op(in_dtype_of_input(ops.CropAndResizeGradBoxes(), fixed(BOXES), BOX_IMAGES), box_gradient, real(2, 3, 3, 2), real(2, 3, 4, 2), slack=2),
 ]

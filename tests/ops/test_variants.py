@@ -70,6 +70,11 @@ def test_position_sensitive_pooling_rounds_as_mindspore_does():
     assert pooled.tolist() == [[[[3, 3], [5, 5]]]]
 
 
+def test_position_sensitive_pooling_leaves_out_the_last_row_as_mindspore_does():
+    rows = Tensor(np.indices((1, 1, 4, 4))[2], ascus.float32)
+    assert ops.PSROIPooling(1.0, 1, 1)(rows, Tensor([0.0, 0, 0, 9, 9]).reshape(1, 5, 1)).item() == 1
+
+
 def test_seeds_make_uniform_repeat():
     first, again, offset = (ops.Uniform(seed=3, offset=n)(IMAGE).tolist() for n in (0, 0, 4))
     assert first == again != offset

@@ -18,8 +18,8 @@ __all__ = ["PSROIPooling"]
 def _cell_pixels(start: Tensor, end: Tensor, cells: int, size: int) -> tuple[Tensor, Tensor]:
     """Along one axis: the pixels [regions, cells, most], filled up with -1, and how many each cell has."""
     bounds = start + _core.iota(cells + 1, start.dtype) * _core.maximum(end - start, 0.1) / cells
-    first = clipped(_core.floor(bounds[:, :-1]), 0, size)
-    counts = clipped(_core.ceil(bounds[:, 1:]), 0, size) - first
+    first = clipped(_core.floor(bounds[:, :-1]), 0, size - 1)
+    counts = clipped(_core.ceil(bounds[:, 1:]), 0, size - 1) - first
     steps = _core.iota(as_int(_core.amax(_core.pad(counts.long(), (1, 0), (0, 0), 1), (0, 1))), start.dtype)
     return _core.where(steps < counts[..., None], first[..., None] + steps, -1), counts
 
@@ -29,6 +29,7 @@ class PSROIPooling(Primitive):
 
     `rois` is [batch, 5, count]: an image's number, then x0, y0, x1 and y1, which are scaled and rounded.
     `features` has a channel for each element of a region's result, in the same order.
+    As in MindSpore, an image's last row and last column belong to no cell.
     """
 
     def __init__(self, spatial_scale: float, group_size: int, output_dim: int) -> None:
