@@ -10,12 +10,12 @@ from typing import Any, TypeAlias
 
 #: A module or a class, and the name of a function in it.
 Site: TypeAlias = tuple[object, str]
-#: Each is called in place of its site, with the function (bound, if a method) and then the arguments.
+#: Each is called in place of its site, with the function and then the arguments, a method's `self` first.
 Handlers: TypeAlias = Mapping[Site, Callable[..., Any]]
 
 
 class _Thread(threading.local):
-    handlers: Handlers = MappingProxyType({})
+    by_purpose: Mapping[str, Handlers] = MappingProxyType({})
 
 
 _thread = _Thread()
@@ -27,28 +27,31 @@ def _install(site: Site) -> None:
     """A stand-in stays for good: other threads may be inside it, and changing a class is slow."""
     owner, name = site
     original = inspect.getattr_static(owner, name)
-    is_method = isinstance(owner, type)
+
+    def call_original(*args: Any, **kwargs: Any) -> Any:
+        return original.__get__(args[0], type(args[0]))(*args[1:], **kwargs)
 
     def stand_in(*args: Any, **kwargs: Any) -> Any:
-        function = original
-        if is_method:
-            function, args = original.__get__(args[0], type(args[0])), args[1:]
-        handler = _thread.handlers.get(site)
-        return function(*args, **kwargs) if handler is None else handler(function, *args, **kwargs)
+        function = call_original if isinstance(owner, type) else original
+        for handlers in _thread.by_purpose.values():
+            if site in handlers:
+                function = functools.partial(handlers[site], function)
+        return function(*args, **kwargs)
 
     functools.update_wrapper(stand_in, original)
     setattr(owner, name, stand_in)
 
 
 @contextmanager
-def interposed(handlers: Handlers) -> Iterator[None]:
-    """Meanwhile, this thread's calls at these sites, and at no others, go to their handlers."""
+def interposed(purpose: str, handlers: Handlers) -> Iterator[None]:
+    """Meanwhile, this thread's calls go to these handlers, which replace any others of that purpose."""
     with _installing:
         for site in handlers.keys() - _installed:
             _install(site)
             _installed.add(site)
-    before, _thread.handlers = _thread.handlers, handlers
+    before = _thread.by_purpose
+    _thread.by_purpose = {**before, purpose: handlers}
     try:
         yield
     finally:
-        _thread.handlers = before
+        _thread.by_purpose = before

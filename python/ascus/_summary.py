@@ -83,15 +83,14 @@ def summary(net: Cell, /, *inputs: Any, **kwargs: Any) -> Summary:
     layers: list[Layer] = []
     running: list[Layer] = []
 
-    def call_cell(call: Any, /, *args: Any, **keywords: Any) -> Any:
-        cell = call.__self__
+    def call_cell(call: Any, cell: Cell, /, *args: Any, **keywords: Any) -> Any:
         layer = Layer(
             names.get(id(cell), ""), cell.cls_name, len(running), sum(map(_size, cell.get_parameters()))
         )
         layers.append(layer)
         running.append(layer)
         try:
-            output = call(*args, **keywords)
+            output = call(cell, *args, **keywords)
         finally:
             running.pop()
         layer.shapes = tuple(tuple(x.shape) for x in _tree.tensors(output))
@@ -99,9 +98,8 @@ def summary(net: Cell, /, *inputs: Any, **kwargs: Any) -> Summary:
 
     def count(rule: Callable[..., int], function: Any, /, *args: Any, **keywords: Any) -> Any:
         output = function(*args, **keywords)
-        receiver = [function.__self__] if isinstance(getattr(function, "__self__", None), Tensor) else []
         for layer in running:
-            layer.flops += 2 * rule(output, *receiver, *args)
+            layer.flops += 2 * rule(output, *args)
         return output
 
     handlers: dict[Site, Callable[..., Any]] = {
@@ -111,7 +109,7 @@ def summary(net: Cell, /, *inputs: Any, **kwargs: Any) -> Summary:
     try:
         for cell in training:
             cell.add_flags(training=False)
-        with interposed({**handlers, (Cell, "__call__"): call_cell}):
+        with interposed("summary", {**handlers, (Cell, "__call__"): call_cell}):
             call_with({"compiles_nothing": True}, net, *inputs, **kwargs)
     finally:
         for cell in training:

@@ -61,6 +61,23 @@ def test_each_level_lowers_its_parts(level, expected, dtype):
     assert ops.MatMul()(Tensor([[FINE]]), Tensor([[1.0]])).item() == FINE
 
 
+@pytest.mark.parametrize("product", [ops.matmul, ops.MatMul(), ops.dense, lambda x, weight: x @ weight])
+def test_a_cells_own_weight_is_lowered_with_its_input(product):
+    class Own(nn.Cell):
+        def __init__(self):
+            super().__init__()
+            self.weight = ascus.Parameter(Tensor([[FINE]]))
+
+        def construct(self, x):
+            return product(x, self.weight)
+
+    network, x = Own().to_float(ascus.float16), Tensor([[2.0]])
+    assert (network(x).dtype, ascus.summary(network, x).flops) == (ascus.float16, 2)
+    network.recompute()
+    output, gradient = ascus.value_and_grad(amp.auto_mixed_precision(network, "O2"), None, network.weight)(x)
+    assert (output.item(), gradient.item(), gradient.dtype) == (2, 2, ascus.float32)
+
+
 def test_custom_lists_and_functions():
     x = Tensor([[FINE]], ascus.float32)
     white = amp.custom_mixed_precision(Parts(), white_list=[ops.MatMul])
@@ -189,6 +206,7 @@ def test_a_subclass_writes_its_own_step():
             "subclasses of Cell",
         ),
         (lambda: toy.model(boost_level="O1"), NotImplementedError, "boosting"),
+        (lambda: amp.all_finite([np.array([np.inf])]), TypeError, "each input"),
         (lambda: amp.FixedLossScaleManager(0.5), ValueError, "loss_scale"),
         (
             lambda: list(map(amp.DynamicLossScaleManager().update_loss_scale, [True] * 1001)),

@@ -4,32 +4,38 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from ascus import _arguments, _core, _tree, nn, ops
+from ascus import _arguments, nn, ops
 from ascus import dtype as dtypes
 from ascus._compile._state import outdate_every_graph
-from ascus._interposing import Handlers, Site, interposed
-from ascus._tensor import Tensor
+from ascus._interposing import Handlers, interposed
+from ascus.nn._precision import PRECISION, around_products, cast_floats
 
 LEVELS = ("O0", "O1", "O2", "O3", "auto")
-
-#: Every spelling of a product or a convolution ends at one of these.
-_PRODUCTS: tuple[Site, ...] = (
-    *((_core, name) for name in ("attention", "conv", "conv_transpose", "dense", "matmul")),
-    (Tensor, "__matmul__"),
-)
 
 
 def get_white_list() -> list[type]:
     """A new list of the Cells and operators that level O1 runs in low precision."""
-    cells = (
-        "Conv1d Conv2d Conv3d Conv1dTranspose Conv2dTranspose Conv3dTranspose Dense LSTMCell RNNCell GRUCell"
-    )
-    operators = (
-        "Conv2D Conv3D Conv2DTranspose Conv3DTranspose Conv2DBackpropInput MatMul BatchMatMul PReLU ReLU Ger"
-    )
     return [
-        *(getattr(nn, name) for name in cells.split() if hasattr(nn, name)),
-        *(getattr(ops, name) for name in operators.split()),
+        nn.Conv1d,
+        nn.Conv2d,
+        nn.Conv3d,
+        nn.Conv1dTranspose,
+        nn.Conv2dTranspose,
+        nn.Conv3dTranspose,
+        nn.Dense,
+        nn.LSTMCell,
+        nn.RNNCell,
+        nn.GRUCell,
+        ops.Conv2D,
+        ops.Conv3D,
+        ops.Conv2DTranspose,
+        ops.Conv3DTranspose,
+        ops.Conv2DBackpropInput,
+        ops.MatMul,
+        ops.BatchMatMul,
+        ops.PReLU,
+        ops.ReLU,
+        ops.Ger,
     ]
 
 
@@ -60,7 +66,7 @@ def auto_mixed_precision(network: Any, amp_level: str = "O0", dtype: dtypes.Type
     if isinstance(network, nn.Cell):
         return _MixedPrecision(network, dtype, operators=None)
     outdate_every_graph()
-    return functools.wraps(network)(interposed(_handlers(None, dtype))(network))
+    return functools.wraps(network)(interposed(PRECISION, _handlers(None, dtype))(network))
 
 
 def custom_mixed_precision(
@@ -112,15 +118,8 @@ def _outermost(cell: nn.Cell, kinds: tuple[type, ...]) -> Iterator[nn.Cell]:
             yield from _outermost(child, kinds)
 
 
-def _cast(dtype: dtypes.Type, value: Any) -> Any:
-    def one(x: Tensor) -> Tensor:
-        return _core.cast(x, dtype) if x.is_floating_point() and x.dtype is not dtypes.float64 else x
-
-    return _tree.map_tensors(one, value)
-
-
 def _cast_output(dtype: dtypes.Type, cell: nn.Cell, inputs: Any, output: Any) -> Any:
-    return _cast(dtype, output)
+    return cast_floats(dtype, output)
 
 
 def _compute_in(cell: nn.Cell, dtype: dtypes.Type, returning: dtypes.Type | None) -> None:
@@ -133,33 +132,16 @@ def _compute_in(cell: nn.Cell, dtype: dtypes.Type, returning: dtypes.Type | None
 
 
 def _call_lowered(dtype: dtypes.Type, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    return _cast(dtypes.float32, function(*_cast(dtype, args), **_cast(dtype, kwargs)))
-
-
-def _matmul_lowered(dtype: dtypes.Type, method: Any, other: Any) -> Any:
-    return (
-        _call_lowered(dtype, _core.matmul, method.__self__, other)
-        if isinstance(other, Tensor)
-        else method(other)
-    )
-
-
-def _call_cell(call: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """Inside a Cell whose precision `to_float` has chosen, that choice stands."""
-    if call.__self__._compute_dtype is None:
-        return call(*args, **kwargs)
-    with interposed({}):
-        return call(*args, **kwargs)
+    return cast_floats(dtypes.float32, function(*cast_floats(dtype, args), **cast_floats(dtype, kwargs)))
 
 
 @functools.cache
 def _handlers(operators: tuple[type, ...] | None, dtype: dtypes.Type) -> Handlers:
     """What lowers these operator classes; for None, every product."""
-    sites = _PRODUCTS if operators is None else [(kind, "__call__") for kind in operators]
-    handlers: dict[Site, Callable[..., Any]] = dict.fromkeys(sites, functools.partial(_call_lowered, dtype))
-    if operators is None:
-        handlers[Tensor, "__matmul__"] = functools.partial(_matmul_lowered, dtype)
-    return {**handlers, (nn.Cell, "__call__"): _call_cell} if handlers else {}
+    lowered = functools.partial(_call_lowered, dtype)
+    return (
+        around_products(lowered) if operators is None else {(kind, "__call__"): lowered for kind in operators}
+    )
 
 
 class _MixedPrecision(nn.Cell):
@@ -179,5 +161,5 @@ class _MixedPrecision(nn.Cell):
         return getattr(self._backbone, name)
 
     def construct(self, *args: Any, **kwargs: Any) -> Any:
-        with interposed(_handlers(*self._lowered)):
-            return _cast(dtypes.float32, self._backbone(*args, **kwargs))
+        with interposed(PRECISION, _handlers(*self._lowered)):
+            return cast_floats(dtypes.float32, self._backbone(*args, **kwargs))

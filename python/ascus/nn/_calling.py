@@ -11,6 +11,7 @@ from ascus._autodiff._custom import recompute, replaced_gradients, with_bprop
 from ascus._compile._jit import compiled_cell
 from ascus._compile._state import thread
 from ascus._tensor import Tensor
+from ascus.nn._precision import computing_in
 
 if TYPE_CHECKING:
     from ascus.nn._cell import Cell
@@ -52,23 +53,24 @@ def _run(cell: Cell, args: Args, kwargs: dict[str, Any]) -> Any:
         cell.check_names_and_refresh_name()
     for hook in cell._forward_pre_hooks:
         args, kwargs = hook.before(cell, args, kwargs)
+    construct = cell.construct
     if cell._compute_dtype is not None:
         args, kwargs = cell._cast((args, kwargs))
+        construct = computing_in(cell._compute_dtype, construct)
     is_special = (
         cell._backward_hooks or cell._backward_pre_hooks or cell._is_recomputed or hasattr(cell, "bprop")
     )
     output = (
-        _differentiably(cell, args, kwargs)
+        _differentiably(cell, construct, args, kwargs)
         if is_special and _callbacks.is_recording()
-        else cell.construct(*args, **kwargs)
+        else construct(*args, **kwargs)
     )
     for hook in cell._forward_hooks:
         output = hook.after(cell, args, kwargs, output)
     return output
 
 
-def _differentiably(cell: Cell, args: Args, kwargs: dict[str, Any]) -> Any:
-    construct: Any = cell.construct
+def _differentiably(cell: Cell, construct: Any, args: Args, kwargs: dict[str, Any]) -> Any:
     if (bprop := getattr(cell, "bprop", None)) is not None:
         construct = with_bprop(f"{cell.cls_name}.bprop", construct, bprop, list(cell.get_parameters()))
     if cell._is_recomputed:

@@ -9,7 +9,7 @@ from ascus import _arguments, _core, _tree, ops
 from ascus import dtype as dtypes
 from ascus._autodiff import value_and_grad
 from ascus._compile._flow import run_if
-from ascus._parameter import Parameter
+from ascus._parameter import Parameter, ParameterTuple
 from ascus._tensor import Tensor
 from ascus.nn._cell import Cell
 from ascus.nn._optimizer import Optimizer
@@ -18,14 +18,17 @@ from ascus.nn._wrappers import TrainOneStepCell
 
 def all_finite(inputs: Any) -> Tensor:
     """A Bool scalar: whether these tensors are free of NaN and infinity."""
-    _arguments.of_type("all_finite", "inputs", inputs, tuple, list, dict, Tensor)
-    floats = [x for x in _tree.tensors(_plain(inputs)) if x.is_floating_point()]
+    items = _plain(inputs)
+    for item in items if isinstance(items, tuple | list) else (items,):
+        if _tree.children(item) is None:
+            _arguments.of_type("all_finite", "each input", item, Tensor, type(None))
+    floats = [x for x in _tree.tensors(items) if x.is_floating_point()]
     overflow: Tensor = ops.AllFinite()(floats)
     return ~overflow
 
 
 def _plain(values: Any) -> Any:
-    return tuple(values) if isinstance(values, tuple) and _tree.children(values) is None else values
+    return _tree.map_leaves(lambda leaf: tuple(leaf) if isinstance(leaf, ParameterTuple) else leaf, values)
 
 
 def _with_scale(operation: Callable[[Tensor, Tensor], Tensor], values: Any, scale: Tensor) -> Any:
