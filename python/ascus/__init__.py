@@ -23,6 +23,7 @@ _SUBMODULES = (
     "context",
     "dataset",
     "dtype",
+    "experimental",
     "graph",
     "initializer",
     "log",

@@ -50,6 +50,7 @@ HISTORICAL = {
     "dataset.vision.c_transforms": "dataset.vision",
     "dataset.vision.transforms": "dataset.vision",
     "dataset.vision.utils": "dataset.vision",
+    "experimental.optim.optimizer": "experimental.optim",
     "mint.Tensor": ":Tensor",
     "mint.conv2d": "mint.nn.functional:conv2d",
     "mint.functional": "mint.nn.functional",

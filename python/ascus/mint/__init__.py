@@ -4,6 +4,7 @@
 from ascus import compat as _compat
 from ascus.mint import linalg as linalg
 from ascus.mint import nn as nn
+from ascus.mint import optim as optim
 from ascus.mint import special as special
 from ascus.mint._batch_statistics import *
 from ascus.mint._elementwise import *
