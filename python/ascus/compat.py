@@ -25,6 +25,8 @@ HISTORICAL = {
     "LearningRateScheduler": "train:LearningRateScheduler",
     "OnRequestExit": "train:OnRequestExit",
     "ReduceLROnPlateau": "train:ReduceLROnPlateau",
+    "ConvertModelUtils": "train:ConvertModelUtils",
+    "ConvertNetUtils": "train:ConvertNetUtils",
     "LossMonitor": "train:LossMonitor",
     "Model": "train:Model",
     "ModelCheckpoint": "train:ModelCheckpoint",
@@ -218,6 +220,9 @@ HISTORICAL = {
     "train.model": "train",
     "train.serialization": "",
     "train.serialization.context": "context",
+    "train.train_thor": "train",
+    "train.train_thor.convert_utils": "train",
+    "train.train_thor.dataset_helper": "train",
     "utils.dlpack": "utils",
 }
 

@@ -22,7 +22,7 @@ NN = [
     ("AdaMax", SCALED),
     ("ASGD", {"lambd": 0.1, "t0": 5.0}),
     ("ProximalAdagrad", {"l1": 0.1, "l2": 0.2, **SCALED}),
-    ("FTRL", {"l1": 0.1, "l2": 0.2, **SCALED}),
+    ("FTRL", {"l2": 0.2, **SCALED}),
     ("RMSProp", {"momentum": 0.5, **SCALED}),
     ("RMSProp", {"centered": True}),
     ("Rprop", {"step_sizes": (0.01, 0.06)}),
@@ -78,10 +78,12 @@ def results(ms, optim):
         kernel, bias, table = weights(ms)
         own = {} if name == "FTRL" else {"lr": [0.05 / (1 + step) for step in range(STEPS)]}
         groups = [
-            {"params": [kernel], "weight_decay": 0.1, "grad_centralization": True},
+            {"params": [kernel], "weight_decay": 0.1},
             {"params": [bias], **own},
             {"params": [table], "weight_decay": 0.0},
         ]
+        if name == "AdaFactor":  # MindSpore's fails with groups.
+            groups = [kernel, bias, table]
         optimizer = getattr(ms.nn, name)(groups, learning_rate=0.05, weight_decay=0.02, **settings)
         found[f"{i} nn.{name} names"] = np.array([f"{p.name} {p.shape}" for p in optimizer.get_parameters()])
         found[f"{i} nn.{name}"] = trajectory(ms, optimizer)

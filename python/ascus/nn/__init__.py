@@ -94,6 +94,7 @@ from ascus.nn._images import (
 )
 from ascus.nn._layerwise_optimizers import LARS, AdaFactor, Lamb
 from ascus.nn._lookup import EmbeddingLookup, MultiFieldEmbeddingLookup
+from ascus.nn._layerwise_optimizers import LARS, AdaFactor, Lamb
 from ascus.nn._loss_scaling import (
     DynamicLossScaleUpdateCell,
     FixedLossScaleUpdateCell,
@@ -163,6 +164,8 @@ from ascus.nn._normalization import (
     InstanceNorm3d,
     LayerNorm,
 )
+from ascus.nn._losses import CrossEntropyLoss, L1Loss, LossBase, MSELoss, SoftmaxCrossEntropyWithLogits
+from ascus.nn._normalization import BatchNorm1d, BatchNorm2d, BatchNorm3d, LayerNorm
 from ascus.nn._optimizer import Optimizer
 from ascus.nn._optimizers import SGD, Adam, AdamOffload, AdamWeightDecay, LazyAdam, Momentum
 from ascus.nn._padding import (
@@ -212,6 +215,8 @@ from ascus.nn._transformer import (
     TransformerEncoder,
     TransformerEncoderLayer,
 )
+from ascus.nn._thor import thor
+from ascus.nn._thor_layers import Conv2dThor, DenseThor, EmbeddingThor
 from ascus.nn._wrappers import (
     ForwardValueAndGrad,
     ParameterUpdate,
@@ -275,6 +280,7 @@ __all__ = [
     "Conv2d",
     "Conv2dBnAct",
     "Conv2dTranspose",
+    "Conv2dThor",
     "Conv3d",
     "Conv3dTranspose",
     "CosineDecayLR",
@@ -284,6 +290,7 @@ __all__ = [
     "DenseBnAct",
     "DiGamma",
     "DiceLoss",
+    "DenseThor",
     "Dropout",
     "Dropout1d",
     "Dropout2d",
@@ -293,6 +300,8 @@ __all__ = [
     "EmbeddingLookup",
     "ExponentialDecayLR",
     "FastGelu",
+    "EmbeddingThor",
+    "ExponentialDecayLR",
     "FixedLossScaleUpdateCell",
     "Flatten",
     "FocalLoss",
@@ -435,6 +444,7 @@ __all__ = [
     "no_init_parameters",
     "piecewise_constant_lr",
     "polynomial_decay_lr",
+    "thor",
     "warmup_lr",
 ]
 

@@ -105,6 +105,9 @@ class FTRL(_ByRule):
         if self.dynamic_lr or self.is_group_lr:
             raise ValueError(f"{owner}: takes one constant learning rate, not a schedule or a group's own")
         _arguments.number(owner, "learning_rate", float(learning_rate), "(0, inf)")
+        if not self.is_group:
+            # Unlike the other optimizers, this spares no names from decay.
+            self.decay_flags = (isinstance(weight_decay, Cell) or weight_decay > 0,) * len(self.parameters)
         self.lr_power = _arguments.number(owner, "lr_power", lr_power, "(-inf, 0]")
         self.l1, self.l2 = self._not_negative("l1", l1), self._not_negative("l2", l2)
         self.use_locking = _arguments.flag(owner, "use_locking", use_locking)

@@ -43,6 +43,7 @@ from ascus.train._model import Model
 from ascus.train._monitors import History, LossMonitor, ProgressBar, TimeMonitor
 from ascus.train._reacting import EarlyStopping, LearningRateScheduler, ReduceLROnPlateau
 from ascus.train._recovery import BackupAndRestore, OnRequestExit
+from ascus.train._thor import ConvertModelUtils, ConvertNetUtils
 
 __all__ = [
     "F1",
@@ -56,6 +57,8 @@ __all__ = [
     "CheckpointConfig",
     "ConfusionMatrix",
     "ConfusionMatrixMetric",
+    "ConvertModelUtils",
+    "ConvertNetUtils",
     "CosineSimilarity",
     "DatasetHelper",
     "Dice",
