@@ -13,6 +13,7 @@ from ascus.initializer import Init
 from ascus.nn._activations import get_activation
 from ascus.nn._cell import Cell
 from ascus.nn._weights import make_parameter, or_uniform
+from ascus.ops._adapt import checked_tensor
 
 
 class Dense(Cell):
@@ -178,7 +179,10 @@ class Unflatten(Cell):
         _arguments.of_type("Unflatten", "unflattened_size", unflattened_size, tuple, list)
 
     def construct(self, input_x: Tensor) -> Tensor:
-        return input_x.unflatten(self.axis, self.unflattened_size)
+        shape = checked_tensor("Unflatten", input_x).shape
+        _arguments.number("Unflatten", "axis", self.axis, f"[{-len(shape)}, {len(shape)})")
+        axis = self.axis % len(shape)
+        return input_x.reshape(*shape[:axis], *self.unflattened_size, *shape[axis + 1 :])
 
 
 class BiDense(Cell):

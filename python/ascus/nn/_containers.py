@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections import OrderedDict
 from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
 from typing import Any, Self, overload
 
@@ -157,15 +158,15 @@ class CellDict(_Container):
 
     def keys(self) -> KeysView[str]:
         """The names, in the order of insertion."""
-        return self._children.keys()
+        return OrderedDict(self._children).keys()
 
     def values(self) -> ValuesView[Cell]:
         """The Cells, in the order of insertion."""
-        return self._children.values()
+        return OrderedDict(self._children).values()
 
     def items(self) -> ItemsView[str, Cell]:
         """The pairs of name and Cell."""
-        return self._children.items()
+        return OrderedDict(self._children).items()
 
     def update(self, cells: NamedCells) -> None:
         """Adds `cells`, in place of any that have their names."""

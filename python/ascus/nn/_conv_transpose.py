@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ascus import _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.initializer import Init
@@ -24,15 +25,18 @@ class _Transposed(_Conv):
             raise ValueError(
                 f"{self.cls_name}: output_padding needs pad_mode='pad', but the mode is {self.pad_mode!r}"
             )
-        _output_padding(self.cls_name, value, self.stride, self.dilation)
         self.output_padding = value
+
+    def _extras(self) -> tuple[int, ...]:
+        """How far the result goes on into what `padding` would cut."""
+        return (0,) * self._RANK
 
     def construct(self, x: Tensor) -> Tensor:
         owner, rank, mode = self.cls_name, self._RANK, self.pad_mode.lower()
         weight, bias = self._cast((self._kernel(), self.bias))
         strides, gaps = self.stride[-rank:], self.dilation[-rank:]
         before, after = checked_padding(owner, mode, self.padding, rank)
-        extras = per_axis(owner, "output_padding", self.output_padding, rank, 0)
+        extras = self._extras()
         if mode != "pad":
             # Windows that overlap their neighbours overhang the ends; those with room between leave some too.
             spare = [
@@ -55,7 +59,7 @@ class Conv2dTranspose(_Transposed):
     """The transpose of `Conv2d`, with a weight [in, out / group, height, width].
 
     With "same" each axis grows `stride` times. With "pad", `padding` is cut from the result's sides, and
-    `output_padding` added at its end.
+    `output_padding` rows and columns of zeros are added at its end, after the bias.
     """
 
     _RANK = 2
@@ -82,9 +86,16 @@ class Conv2dTranspose(_Transposed):
         )
         self._set_output_padding(output_padding)
 
+    def construct(self, x: Tensor) -> Tensor:
+        y, zeros = super().construct(x), per_axis(self.cls_name, "output_padding", self.output_padding, 2, 0)
+        return _core.pad(y, (0,) * 4, (0, 0, *zeros)) if any(zeros) else y
+
 
 class Conv3dTranspose(_Transposed):
-    """`Conv2dTranspose` for inputs [batch, channels, depth, height, width]."""
+    """`Conv2dTranspose` for inputs [batch, channels, depth, height, width].
+
+    Here `output_padding` keeps values that `padding` would cut, and adds no zeros.
+    """
 
     _RANK = 3
 
@@ -110,3 +121,7 @@ class Conv3dTranspose(_Transposed):
             in_channels, out_channels, *window, group, has_bias, weight_init, bias_init, data_format, dtype
         )
         self._set_output_padding(output_padding)
+        self._extras()
+
+    def _extras(self) -> tuple[int, ...]:
+        return _output_padding(self.cls_name, self.output_padding, self.stride, self.dilation)

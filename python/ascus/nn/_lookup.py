@@ -117,4 +117,5 @@ class MultiFieldEmbeddingLookup(EmbeddingLookup):
                 .masked_fill(absent.all(2), 0)
             )
         sums = shares @ rows
-        return sums if self.operator == "SUM" else ops.DivNoNan()(sums, shares.sum(2)[..., None])
+        totals = shares.sum(2)[..., None]
+        return sums if self.operator == "SUM" else sums / totals.masked_fill(totals == 0, math.inf)

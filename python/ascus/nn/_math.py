@@ -221,7 +221,8 @@ class SparseToDense(Cell):
     """The dense form of a sparse tensor."""
 
     def construct(self, sparse_tensor: Any) -> Tensor:
-        return ops.SparseToDense()(sparse_tensor.indices, sparse_tensor.values, sparse_tensor.shape)
+        dense: Tensor = ops.SparseToDense()(sparse_tensor.indices, sparse_tensor.values, sparse_tensor.shape)
+        return dense
 
 
 class SparseTensorDenseMatmul(Cell):

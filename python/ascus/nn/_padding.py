@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from ascus import _arguments, ops
 from ascus._tensor import Tensor
@@ -40,7 +40,9 @@ class _EdgePad(Cell):
         owner, most = self.cls_name, 2 * self._RANK
         _arguments.of_type(owner, "padding", padding, int, tuple, list)
         widths = padding if isinstance(padding, Sequence) else (padding,) * most
-        self.padding = tuple(_arguments.integer(owner, "each width", width) for width in widths)
+        self.padding: tuple[Any, ...] = tuple(
+            _arguments.of_type(owner, "each width", width, int) for width in widths
+        )
         fewest = 2 if self._MODE == "constant" else most
         _arguments.one_of(owner, "the number of widths", len(self.padding), *range(fewest, most + 1, 2))
 

@@ -101,10 +101,8 @@ class _AvgPool(_Pool):
         padding, counts = self.padding, self.count_include_pad
         if self.pad_mode == "SAME":
             _, _, before, after = self._sliding(x)
-            padding, counts = (
-                tuple(width for pair in zip(before, after, strict=True) for width in pair),
-                False,
-            )
+            padding = tuple(width for pair in zip(before, after, strict=True) for width in pair)
+            counts = counts and self._RANK == 3
         return average_pool(
             self.cls_name,
             x,
@@ -185,7 +183,7 @@ class AvgPool2d(_AvgPool):
 
 
 class AvgPool3d(_AvgPool):
-    """`AvgPool2d` for inputs [batch, channels, depth, height, width]."""
+    """`AvgPool2d` for [batch, channels, depth, height, width]. `count_include_pad` concerns "same" too."""
 
     _RANK = 3
 

@@ -60,7 +60,7 @@ class GELU(Cell):
         _arguments.one_of("GELU", "approximate", approximate, "none", "tanh")
 
     def construct(self, input: Tensor) -> Tensor:
-        return F.gelu(input, self.approximate)
+        return F.gelu(input, approximate=self.approximate)
 
 
 class GLU(Cell):
