@@ -56,7 +56,8 @@ class Progress(Callback):
 
     def on_train_step_end(self, run_context: RunContext) -> None:
         state = run_context.original_args()
-        self.losses.append(float(state.net_outputs))
+        outputs = state.net_outputs  # With loss scaling, (loss, overflow, scale).
+        self.losses.append(float(outputs[0] if isinstance(outputs, tuple) else outputs))
         self.bar.set_postfix_str(f"epoch {state.cur_epoch_num}, loss {self.losses[-1]:.3f}", refresh=False)
         self.bar.update()
 

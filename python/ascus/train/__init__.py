@@ -4,6 +4,7 @@ from ascus import compat
 from ascus._serialization import (
     async_ckpt_thread_status,
     load_checkpoint,
+    load_checkpoint_async,
     load_param_into_net,
     save_checkpoint,
 )
@@ -93,6 +94,7 @@ __all__ = [
     "data_sink",
     "get_metric_fn",
     "load_checkpoint",
+    "load_checkpoint_async",
     "load_param_into_net",
     "names",
     "rearrange_inputs",
