@@ -164,6 +164,19 @@ def test_below_the_support(kind):
     assert float(ascus.grad(dist.prob)(x)) == 0
 
 
+@each_kind
+def test_nan_stays_nan(kind):
+    for name in ("prob", "log_prob", "cdf", "log_survival"):
+        assert made(kind)(name, Tensor(math.nan)).isnan()
+
+
+@pytest.mark.parametrize("kind", ["Normal", "Logistic", "Cauchy", "Laplace", "StudentT", "Gumbel", "Gamma"])
+def test_the_density_is_the_slope_of_the_cdf(kind):
+    density, _, parameters, _ = TABLE[kind]
+    x = [0.5, 1.0, 3.0]
+    close(ascus.grad(made(kind).cdf)(Tensor(x, F64)), [density(value, *parameters) for value in x])
+
+
 def test_far_tails_keep_their_digits():
     dist, z = msd.Normal(0.0, 1.0), [-30.0, -10.5, -9.5, 6.0]
     want = [log(math.erfc(-value / sqrt(2)) / 2) for value in z]
@@ -238,6 +251,7 @@ def test_shapes_dtypes_and_keywords():
         (TypeError, "mean was given neither", lambda: msd.Normal().mean()),
         (TypeError, "takes the parameters", lambda: msd.Normal(0.0, 1.0).mean(scale=Tensor(1.0))),
         (TypeError, "value", lambda: msd.Normal(0.0, 1.0).prob(1.0)),
+        (TypeError, "real", lambda: msd.Normal(0.0, 1.0).prob(Tensor(1j))),
         (TypeError, "shape", lambda: msd.Normal(0.0, 1.0).sample([2])),
     ],
 )

@@ -170,14 +170,18 @@ class Invert(Bijector):
         """The shape to which the parameters broadcast."""
         return self.bijector.batch_shape
 
-    def _forward(self, x: Tensor) -> Tensor:
+    def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
+        """`bijector.inverse(x)`."""
         return self.bijector.inverse(x)
 
-    def _inverse(self, y: Tensor) -> Tensor:
+    def inverse(self, y: Tensor) -> Tensor:  # type: ignore[override]
+        """`bijector.forward(y)`."""
         return self.bijector.forward(y)
 
-    def _forward_log_jacobian(self, x: Tensor) -> Tensor:
+    def forward_log_jacobian(self, x: Tensor) -> Tensor:  # type: ignore[override]
+        """`bijector.inverse_log_jacobian(x)`."""
         return self.bijector.inverse_log_jacobian(x)
 
-    def _inverse_log_jacobian(self, y: Tensor) -> Tensor:
+    def inverse_log_jacobian(self, y: Tensor) -> Tensor:  # type: ignore[override]
+        """`bijector.forward_log_jacobian(y)`."""
         return self.bijector.forward_log_jacobian(y)

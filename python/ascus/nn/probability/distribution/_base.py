@@ -19,7 +19,8 @@ def _complement(p: Tensor) -> Tensor:
 
 
 def _complement_from_log(log_p: Tensor) -> Tensor:
-    return -_core.expm1(log_p)
+    # Unlike negation, this gives no negative zero.
+    return 0 - _core.expm1(log_p)
 
 
 def _log_complement(p: Tensor) -> Tensor:
@@ -123,7 +124,9 @@ class Distribution(Cell):
         return result
 
     def _at(self, quantity: str, value: Tensor, args: Args, kwargs: dict[str, Any]) -> Tensor:
-        _arguments.of_type(f"{self.cls_name}.{quantity}", "value", value, Tensor)
+        owner = f"{self.cls_name}.{quantity}"
+        if _arguments.of_type(owner, "value", value, Tensor).is_complex():
+            raise TypeError(f"{owner}: value must be real, but is {value.dtype}")
         return self._evaluate(quantity, (value,), args, kwargs)
 
     def prob(self, value: Tensor, *args: Any, **kwargs: Any) -> Tensor:

@@ -37,10 +37,10 @@ class Uniform(Family):
         return values
 
     def _prob(self, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
-        return where(ops.isnan(x), math.nan, where((x < low) | (x > high), 0.0, 1 / (high - low)))
+        return where((x < low) | (x > high), 0.0, 1 / (high - low))
 
     def _log_prob(self, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
-        return where(ops.isnan(x), math.nan, where((x < low) | (x > high), -math.inf, -log(high - low)))
+        return where((x < low) | (x > high), -math.inf, -log(high - low))
 
     def _cdf(self, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
         return ops.clamp((x - low) / (high - low), 0.0, 1.0)

@@ -123,6 +123,9 @@ class Family(Distribution):
         else:
             values = self._widened(self._bound(quantity, args, kwargs))
             result = self._formula(quantity, *(_core.cast(x, values[0].dtype) for x in leading), *values)
+            for x in leading:
+                # A formula that only compares would put NaN on one side or the other.
+                result = _core.where(ops.isnan(x), math.nan, result)
         is_outcome = quantity == "mode" and self._IS_DISCRETE
         return _core.cast(result, self.dtype if is_outcome else self.parameter_type)
 

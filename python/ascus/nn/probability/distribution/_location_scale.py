@@ -201,13 +201,16 @@ class StudentT(_Symmetric):
         return -(df + 1) / 2 * log1p(((x - mean) / sd) ** 2 / df) - self._log_norm(df, sd)
 
     def _log_cdf(self, x: Tensor, df: Tensor, mean: Tensor, sd: Tensor) -> Tensor:
-        squared = ((x - mean) / sd) ** 2
+        # The incomplete beta function has no derivative at the centre, where the cdf is all but straight.
+        is_central = _core.abs(x - mean) < 1e-6 * sd
+        line = 0.5 + where(is_central, x - mean, 0.0) * exp(-self._log_norm(df, sd))
+        squared = where(is_central, 0.5, ((x - mean) / sd) ** 2)
         a = _core.broadcast_to(df / 2, squared.shape)
         half, ratio = ops.full_like(a, 0.5), squared / df
         # Near the centre 1 / (1 + ratio) rounds to 1, so there the complement is used.
         central = 1 - _core.betainc(half, a, 1 / (1 + 1 / ratio))
         tail = where(squared < 1, central, _core.betainc(a, half, 1 / (1 + ratio))) / 2
-        return where(x < mean, log(tail), log1p(-tail))
+        return where(is_central, log(line), where(x < mean, log(tail), log1p(-tail)))
 
     def _mean(self, *parameters: Tensor) -> Tensor:
         df, mean, _ = parameters
