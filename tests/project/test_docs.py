@@ -45,7 +45,14 @@ def test_the_datasets_program_prints_what_it_says():
 
 
 @pytest.mark.parametrize(
-    "page", ["docs/operators.md", "docs/transforms.md", "docs/custom-operators.md", "docs/random.md"]
+    "page",
+    [
+        "docs/operators.md",
+        "docs/transforms.md",
+        "docs/custom-operators.md",
+        "docs/probability.md",
+        "docs/random.md",
+    ],
 )
 def test_a_program_prints_what_its_comment_says(page):
     assert f"  # {output_of_first_program(page)}```" in (ROOT / page).read_text()

@@ -1,8 +1,12 @@
+import re
+import runpy
+
 import numpy as np
 import pytest
 
 from ascus import Tensor, grad, nn, ops
 from ascus.rewrite import Node, NodeType, ScopedValue, SymbolTree
+from tests.conftest import ROOT
 
 X = np.array([[-1.0, 2.0], [3.0, -4.0]], np.float32)
 name = ScopedValue.create_naming_value
@@ -182,3 +186,11 @@ def test_values_are_followed_through_control_flow(mode):
 def test_bad_input(error, message, call):
     with pytest.raises(error, match=message):
         call(SymbolTree.create(Net()))
+
+
+def test_the_manual_s_program_prints_what_it_says(tmp_path, capsys):
+    # From a file, because its source is read.
+    program = re.search(r"(?s)```python\n(.*?)```", (ROOT / "docs/rewrite.md").read_text())[1]
+    (tmp_path / "program.py").write_text(program)
+    runpy.run_path(str(tmp_path / "program.py"))
+    assert program.endswith(f"  # {capsys.readouterr().out}")

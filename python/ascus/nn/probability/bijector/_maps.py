@@ -170,18 +170,18 @@ class Invert(Bijector):
         """The shape to which the parameters broadcast."""
         return self.bijector.batch_shape
 
-    def forward(self, x: Tensor) -> Tensor:  # type: ignore[override]
+    def forward(self, x: Tensor) -> Tensor:
         """`bijector.inverse(x)`."""
         return self.bijector.inverse(x)
 
-    def inverse(self, y: Tensor) -> Tensor:  # type: ignore[override]
+    def inverse(self, y: Tensor) -> Tensor:
         """`bijector.forward(y)`."""
         return self.bijector.forward(y)
 
-    def forward_log_jacobian(self, x: Tensor) -> Tensor:  # type: ignore[override]
+    def forward_log_jacobian(self, x: Tensor) -> Tensor:
         """`bijector.inverse_log_jacobian(x)`."""
         return self.bijector.inverse_log_jacobian(x)
 
-    def inverse_log_jacobian(self, y: Tensor) -> Tensor:  # type: ignore[override]
+    def inverse_log_jacobian(self, y: Tensor) -> Tensor:
         """`bijector.forward_log_jacobian(y)`."""
         return self.bijector.forward_log_jacobian(y)
