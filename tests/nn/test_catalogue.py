@@ -146,6 +146,7 @@ LOSSES = [
         (X, Y, Z),
         relu(distance(X, Y) - np.minimum(distance(X, Z), distance(Y, Z)) + 2),
     ),
+    (nn.TripletMarginLoss(margin=3.0), (X, Y, Z, 1.0), relu(distance(X, Y) - distance(X, Z) + 1).mean()),
     (nn.DiceLoss(0.5), (X, P), dice(X, P, 0.5)),
     (
         nn.MultiClassDiceLoss(None, 0, "sigmoid"),

@@ -143,3 +143,27 @@ def test_stacked_layers_have_their_own_names_and_gradients(mode):
     by_name = dict(zip(names(net), gradients, strict=True))
     assert_close(by_name["layers.1.dense2.bias"], [6] * 4)
     assert not np.allclose(value(by_name["layers.0.dense2.bias"]), 6)
+
+
+@pytest.mark.parametrize(
+    ("make", "shapes"),
+    [
+        (lambda: nn.Conv2dTranspose(4, 2, 3, has_bias=True), [(1, 4, 3, 3)]),
+        (lambda: nn.GroupNorm(2, 4), [(1, 4, 3, 3)]),
+        (lambda: nn.InstanceNorm2d(4).set_train(), [(1, 4, 3, 3)]),
+        (lambda: nn.GRUCell(4, 3), [(2, 4), (2, 3)]),
+        (lambda: nn.TransformerEncoderLayer(4, 2, 5), [(3, 2, 4)]),
+        (lambda: mint.nn.Conv2d(4, 2, 3), [(1, 4, 3, 3)]),
+        (lambda: mint.nn.BatchNorm2d(4).set_train(), [(2, 4, 3, 3)]),
+        (lambda: mint.nn.LayerNorm(4), [(2, 4)]),
+        (lambda: mint.nn.Linear(4, 2), [(2, 4)]),
+    ],
+)
+def test_to_float_computes_in_half_and_keeps_the_weights(mode, make, shapes):
+    layer, inputs = make(), [Tensor(normal(*shape)) for shape in shapes]
+    expected = value(layer(*inputs))
+    actual = layer.to_float(ascus.float16)(*inputs)
+    assert actual.dtype == ascus.float16
+    assert_close(actual, expected, 2e-2)
+    gradients = ascus.grad(layer, None, layer.trainable_params())(*inputs)
+    assert {gradient.dtype for gradient in gradients} == {ascus.float32}

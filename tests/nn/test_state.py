@@ -102,3 +102,14 @@ def test_no_init_parameters_leaves_weights_pending():
         layer = scale(2.0)
     assert layer.weight.has_init
     assert_close(layer.weight, [[2]])
+
+
+def test_construct_can_assign_a_buffer(mode):
+    class Total(Shifted):
+        def construct(self, x):
+            self.shift = self.shift + x
+            return self.shift
+
+    net = Total()
+    assert [float(net(Tensor([2.0]))) for _ in range(3)] == [2, 4, 6]
+    assert_close(net.state_dict()["shift"], [6])

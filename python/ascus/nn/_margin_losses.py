@@ -9,6 +9,13 @@ from ascus._tensor import Tensor
 from ascus.nn._losses import LossBase
 
 
+class _Unset(float):
+    """A default that a call's own 1.0 can be told from."""
+
+
+_UNSET = _Unset(1.0)
+
+
 class SoftMarginLoss(LossBase):
     """`log(1 + exp(-labels * logits))`, for labels of 1 and -1."""
 
@@ -102,10 +109,9 @@ class TripletMarginLoss(LossBase):
         self.margin = margin
 
     def construct(
-        self, x: Tensor, positive: Tensor, negative: Tensor, margin: float | Tensor = 1.0
+        self, x: Tensor, positive: Tensor, negative: Tensor, margin: float | Tensor = _UNSET
     ) -> Tensor:
-        # The default of the call stands for the margin of the Cell.
-        chosen = self.margin if isinstance(margin, float) and margin == 1 else margin
+        chosen = self.margin if margin is _UNSET else margin
         return ops.triplet_margin_loss(
             x, positive, negative, chosen, self.p, self.eps, self.swap, self.reduction
         )

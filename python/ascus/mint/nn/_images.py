@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ascus import nn
 from ascus._tensor import Tensor
 from ascus.mint.nn import functional as F
 from ascus.nn._cell import Cell
@@ -39,23 +40,8 @@ class Fold(Cell):
         return F.fold(input, self.output_size, self.kernel_size, self.dilation, self.padding, self.stride)
 
 
-class Upsample(Cell):
+class Upsample(nn.Upsample):
     """Resizes to `size`, or by `scale_factor`, as `functional.interpolate` does."""
-
-    def __init__(
-        self,
-        size: Ints | None = None,
-        scale_factor: float | tuple[float, ...] | None = None,
-        mode: str = "nearest",
-        align_corners: bool | None = None,
-        recompute_scale_factor: bool | None = None,
-    ) -> None:
-        super().__init__()
-        self.size = size
-        self.scale_factor = scale_factor
-        self.mode = mode
-        self.align_corners = align_corners
-        self.recompute_scale_factor = recompute_scale_factor
 
     def construct(self, input: Tensor) -> Tensor:
         return F.interpolate(
