@@ -110,8 +110,9 @@ class MultiFieldEmbeddingLookup(EmbeddingLookup):
         )
         if self.operator == "MAX":
             absent = (shares == 0)[..., None]
-            scaled: Tensor = shares[..., None] * rows[:, None]
-            return ops.amax(scaled.masked_fill(absent, -math.inf), 2).masked_fill(absent.all(2), 0)
+            scaled = (shares[..., None] * rows[:, None]).masked_fill(absent, -math.inf)
+            maxima: Tensor = scaled.amax(2).masked_fill(absent.all(2), 0)
+            return maxima
         sums: Tensor = shares @ rows
         totals = shares.sum(2)[..., None]
         return sums if self.operator == "SUM" else sums / totals.masked_fill(totals == 0, math.inf)
