@@ -234,6 +234,7 @@ HISTORICAL = {
     "train.train_thor": "train",
     "train.train_thor.convert_utils": "train",
     "train.train_thor.dataset_helper": "train",
+    "train.train_thor.dataset_helper.DatasetHelper": "train._thor:ThorDatasetHelper",
     "utils.dlpack": "utils",
 }
 

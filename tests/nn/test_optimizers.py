@@ -213,3 +213,19 @@ def test_a_custom_optimizer(mode):
 def test_errors(act, error, message):
     with pytest.raises(error, match=message):
         act(ones("w"))
+
+
+def test_an_optimizer_keeps_its_arguments():
+    weights = ones("a", "b")
+    optimizer = nn.RMSProp([{"params": iter(weights)}], 0.5, centered=True)
+    twin = type(optimizer)(
+        optimizer.init_params["params"], optimizer.init_learning_rate, **optimizer.init_args
+    )
+    assert names(twin) == names(optimizer)
+    assert twin.centered
+
+
+def test_ftrl_decays_every_name():
+    optimizer = nn.FTRL(ones("w", "gamma"), weight_decay=0.5)
+    optimizer([Tensor([1.0])] * 2)
+    assert float(optimizer.parameters[0]) == float(optimizer.parameters[1])

@@ -3,6 +3,7 @@ import warnings
 import numpy as np
 import pytest
 
+import ascus
 from ascus import Tensor, amp, nn
 from ascus.dataset import GeneratorDataset
 from ascus.train import ConvertModelUtils, Model
@@ -99,3 +100,18 @@ def test_errors():
     optimizer, manager = nn.thor(net, Tensor(0.1), Tensor(0.1), 0.9), amp.DynamicLossScaleManager()
     with pytest.raises(ValueError, match="FixedLossScaleManager"):
         ConvertModelUtils.convert_to_thor_model(None, net, None, optimizer, loss_scale_manager=manager)
+
+
+def test_mixed_precision_with_a_fixed_scale_follows_float32(mode):
+    rows = [(normal(BATCH, 2, 3, 3, seed=t), normal(BATCH, 2, seed=t)) for t in range(4)]
+
+    def trained(level, scale):
+        ascus.set_seed(1)
+        net, loss = nn.SequentialCell(nn.Conv2d(2, 3, 2), nn.Flatten(), nn.Dense(27, 2)), nn.MSELoss()
+        optimizer = nn.thor(net, Tensor(0.05), Tensor(DAMPING), 0.5, 0.0, scale, BATCH, frequency=2)
+        manager = amp.FixedLossScaleManager(scale, drop_overflow_update=False)
+        model = ConvertModelUtils.convert_to_thor_model(None, net, loss, optimizer, None, level, manager)
+        model.train(1, GeneratorDataset(rows, ["x", "y"], shuffle=False))
+        return net[0].weight
+
+    assert_close(trained("O2", 128.0), value(trained("O0", 1.0)), 2e-3)

@@ -121,7 +121,6 @@ class Optimizer(Cell):
         self.weight_decay = tuple(t.decay for t in treatments) if self.is_group else decay
         self.param_length = len(self.parameters)
         self.optim_filter = (True,) * self.param_length
-        self.exec_weight_decay = any(self.decay_flags)
         self.need_scale = self.loss_scale != 1
         self.reciprocal_scale = Tensor(1 / self.loss_scale, dtypes.float32)
 
@@ -129,6 +128,11 @@ class Optimizer(Cell):
     def _parameters(self) -> ParameterTuple:
         """The name by which many optimizers written for MindSpore read `parameters`."""
         return self.parameters
+
+    @property
+    def exec_weight_decay(self) -> bool:
+        """Whether any Parameter decays."""
+        return any(self.decay_flags)
 
     @property
     def target(self) -> str:

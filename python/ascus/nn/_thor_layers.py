@@ -123,7 +123,9 @@ class Conv2dThor(Conv2d, Measured):
         self._add_factors()
 
     def construct(self, x: Tensor) -> Tensor:
-        return self._watched(x, super().construct(x))
+        # Halves may meet float32 weights here, since the factors need those in float32.
+        wide = _core.cast(x, self._compute_dtype or self.weight.dtype) if x.is_floating_point() else x
+        return self._watched(x, _core.cast(super().construct(wide), x.dtype))
 
     def _input_factor(self, x: Tensor) -> Tensor:
         # Kernels that each pick one tap give the patches, padded just as the layer pads.

@@ -7,7 +7,26 @@ from typing import Any
 from ascus import _arguments, nn
 from ascus.nn._thor import Thor
 from ascus.nn._thor_layers import measure_layers
+from ascus.train._feeding import DatasetHelper
 from ascus.train._model import Model
+
+
+class ThorDatasetHelper(DatasetHelper):
+    """A `DatasetHelper`. `thor` picks its own steps to measure at, so steps are never sunk in runs."""
+
+    def __init__(
+        self,
+        dataset: Any,
+        dataset_sink_mode: bool = True,
+        sink_size: int = -1,
+        epoch_num: int = 1,
+        iter_first_order: int = 1,
+    ) -> None:
+        if dataset_sink_mode and iter_first_order != 1:
+            raise NotImplementedError(
+                "DatasetHelper: iter_first_order must be 1. Set thor's frequency instead."
+            )
+        super().__init__(dataset, dataset_sink_mode, sink_size, epoch_num)
 
 
 class ConvertNetUtils:

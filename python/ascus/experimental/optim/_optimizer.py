@@ -68,7 +68,7 @@ class Optimizer(Cell):
         given = group.pop("params", None)
         if not isinstance(given, Iterable) or isinstance(given, set):
             raise TypeError(f"{owner}: a group's 'params' must be a list, but got {type(given).__name__}")
-        members = [given] if isinstance(given, Tensor) else list(given)
+        members: list[Any] = [given] if isinstance(given, Tensor) else list(given)
         parameters = ParameterTuple([*self.parameters, *members])
         if len(set(map(id, parameters))) < len(parameters):
             raise ValueError(f"{owner}: a Parameter appears twice in params, and would be updated twice")

@@ -32,6 +32,8 @@ class _OfRates:
     def __init__(self, optimizer: Optimizer) -> None:
         self._name = type(self).__name__
         self.optimizer = _arguments.of_type(self._name, "optimizer", optimizer, Optimizer)
+        # Schedulers written for MindSpore read this.
+        self._last_lr = self.get_last_lr()
 
     def get_last_lr(self) -> list[Tensor]:
         """The learning rate of each group."""
@@ -46,6 +48,7 @@ class _OfRates:
     def _set_rates(self, rates: Sequence[Tensor | float]) -> None:
         for group, rate in zip(self.optimizer.param_groups, rates, strict=True):
             group["lr"].set_data(rate)
+        self._last_lr = self.get_last_lr()
 
 
 class LRScheduler(_OfRates):
