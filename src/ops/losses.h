@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/tensor.h"
+#include "core/primitive.h"
 
 // The loss of each element, as one fused op. Operands broadcast; results are in their compute type.
 
@@ -11,5 +11,15 @@ Tensor smooth_l1(const Tensor& x, const Tensor& target, double width);
 
 /// The cross-entropy of `sigmoid(x)`. `positive_weight`, which may be absent, scales the term of the target.
 Tensor logistic_loss(const Tensor& x, const Tensor& target, const Tensor& positive_weight);
+
+/// (x, target)
+struct SmoothL1 final : Composite {
+  explicit SmoothL1(double beta) : width(beta) {}
+  std::string_view name() const override { return "smooth_l1"; }
+  Attributes attributes() const override { return {{"width", width}}; }
+  Tensors decompose(Inputs inputs) const override;
+
+  double width;
+};
 
 }  // namespace ascus

@@ -131,3 +131,16 @@ def test_batch_statistics_far_from_zero(shape):
         return ascus._core.batch_norm_training(x, ones, ones, 1e-5)[1:]
 
     check(statistics, x)
+
+
+@pytest.mark.parametrize("size", [1, 511, 513, 200_003])
+@pytest.mark.parametrize("dtype", [np.bool_, np.int8, np.int32, np.float16, np.float32, np.float64])
+def test_whole_fills_and_casts(size, dtype):
+    kind = ascus.pytype_to_dtype(dtype)
+    np.testing.assert_array_equal(ops.fill(kind, (size,), 3).asnumpy(), np.full(size, 3, dtype))
+    wide = np.round(normal(size) * 300).astype(np.int64 if np.dtype(dtype).kind == "i" else np.float32)
+    narrow = Tensor(wide).astype(kind)
+    np.testing.assert_array_equal(narrow.asnumpy(), wide.astype(dtype))
+    np.testing.assert_array_equal(
+        narrow.astype(Tensor(wide).dtype).asnumpy(), wide.astype(dtype).astype(wide.dtype)
+    )

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ascus import Tensor, _core
+from ascus import Tensor, _core, ops
 from tests.kernels.precision import check, normal
 
 SHAPES = [(3, 2), (5, 7), (2, 37, 16), (301, 131), (3, 5003)]
@@ -62,3 +62,10 @@ def test_optimizers(nesterov, gradient):
         return *adam, *_core.momentum_update(weight, mean, gradient, rate, rate * 2, nesterov)
 
     check(both, weight, mean, variance**2, gradient, rate)
+
+
+@pytest.mark.parametrize("size", [1, 19, 70001])
+def test_smooth_l1(size):
+    x = normal(3, size)
+    x[1:, 0] = np.nan, -np.inf
+    check(lambda x, y: ops.smooth_l1_loss(x, y, 0.7), x, normal(3, size, seed=1))

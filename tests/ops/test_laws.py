@@ -21,7 +21,9 @@ def pytest_generate_tests(metafunc):
     for name, kind in {"draw": "DRAWS", "query": "QUERIES", "selection": "SELECTIONS"}.items():
         if name in metafunc.fixturenames:
             rows = listed(kind, families)
-            metafunc.parametrize(name, rows, ids=[getattr(op, "__name__", type(op).__name__) for op, *_ in rows])
+            metafunc.parametrize(
+                name, rows, ids=[getattr(op, "__name__", type(op).__name__) for op, *_ in rows]
+            )
 
 
 def test_law(op, check):

@@ -94,7 +94,6 @@ from ascus.nn._images import (
 )
 from ascus.nn._layerwise_optimizers import LARS, AdaFactor, Lamb
 from ascus.nn._lookup import EmbeddingLookup, MultiFieldEmbeddingLookup
-from ascus.nn._layerwise_optimizers import LARS, AdaFactor, Lamb
 from ascus.nn._loss_scaling import (
     DynamicLossScaleUpdateCell,
     FixedLossScaleUpdateCell,
@@ -164,8 +163,6 @@ from ascus.nn._normalization import (
     InstanceNorm3d,
     LayerNorm,
 )
-from ascus.nn._losses import CrossEntropyLoss, L1Loss, LossBase, MSELoss, SoftmaxCrossEntropyWithLogits
-from ascus.nn._normalization import BatchNorm1d, BatchNorm2d, BatchNorm3d, LayerNorm
 from ascus.nn._optimizer import Optimizer
 from ascus.nn._optimizers import SGD, Adam, AdamOffload, AdamWeightDecay, LazyAdam, Momentum
 from ascus.nn._padding import (
@@ -207,6 +204,8 @@ from ascus.nn._recurrent import GRU, LSTM, RNN
 from ascus.nn._recurrent_cells import GRUCell, LSTMCell, RNNCell
 from ascus.nn._schedules import LearningRateSchedule
 from ascus.nn._slicing_wrappers import GradAccumulationCell, MicroBatchInterleaved, TimeDistributed
+from ascus.nn._thor import thor
+from ascus.nn._thor_layers import Conv2dThor, DenseThor, EmbeddingThor
 from ascus.nn._transformer import (
     MultiheadAttention,
     Transformer,
@@ -215,8 +214,6 @@ from ascus.nn._transformer import (
     TransformerEncoder,
     TransformerEncoderLayer,
 )
-from ascus.nn._thor import thor
-from ascus.nn._thor_layers import Conv2dThor, DenseThor, EmbeddingThor
 from ascus.nn._wrappers import (
     ForwardValueAndGrad,
     ParameterUpdate,
@@ -279,8 +276,8 @@ __all__ = [
     "Conv1dTranspose",
     "Conv2d",
     "Conv2dBnAct",
-    "Conv2dTranspose",
     "Conv2dThor",
+    "Conv2dTranspose",
     "Conv3d",
     "Conv3dTranspose",
     "CosineDecayLR",
@@ -288,9 +285,9 @@ __all__ = [
     "CrossEntropyLoss",
     "Dense",
     "DenseBnAct",
+    "DenseThor",
     "DiGamma",
     "DiceLoss",
-    "DenseThor",
     "Dropout",
     "Dropout1d",
     "Dropout2d",
@@ -298,10 +295,9 @@ __all__ = [
     "DynamicLossScaleUpdateCell",
     "Embedding",
     "EmbeddingLookup",
-    "ExponentialDecayLR",
-    "FastGelu",
     "EmbeddingThor",
     "ExponentialDecayLR",
+    "FastGelu",
     "FixedLossScaleUpdateCell",
     "Flatten",
     "FocalLoss",

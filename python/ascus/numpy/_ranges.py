@@ -117,9 +117,7 @@ def meshgrid(*xi: Tensor, sparse: bool = False, indexing: str = "xy") -> list[Te
     return [_core.copy(_core.swapaxes(x, 0, 1) if is_swapped else x) for x in grid]
 
 
-def indices(
-    dimensions: Sequence[int], dtype: DTypeLike = dtypes.int32, sparse: bool = False
-) -> list[Tensor]:
+def indices(dimensions: Sequence[int], dtype: DTypeLike = dtypes.int32, sparse: bool = False) -> list[Tensor]:
     """A tensor for each coordinate of the elements of a shape; with `sparse`, they only broadcast to it."""
     sizes = as_ints(_arguments.of_type("indices", "dimensions", dimensions, list, tuple))
     grid = _grid([_core.cast(_core.iota(size), as_dtype(dtype)) for size in sizes], sparse)

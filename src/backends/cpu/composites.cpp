@@ -1,6 +1,7 @@
 #include "backends/cpu/composites.h"
 
 #include "backends/cpu/gemm.h"
+#include "backends/cpu/losses.h"
 #include "backends/cpu/moments.h"
 #include "backends/cpu/optimizer.h"
 #include "backends/cpu/window_means.h"
@@ -27,6 +28,8 @@ bool suits(const C& composite, Inputs inputs) {
     return inputs[0].dim(1) >= vector_width();
   } else if constexpr (std::is_same_v<C, WindowMeans>) {
     return pools_by_plane(composite, inputs[0]);
+  } else if constexpr (std::is_same_v<C, SmoothL1>) {
+    return inputs[0].shape() == inputs[1].shape() && composite.width > 0;
   } else if constexpr (std::is_same_v<C, AdamUpdate>) {
     return inputs.size() == 5;
   }
@@ -50,7 +53,7 @@ struct Table {
   }
 };
 
-using HandFused = Table<Dense, FinishedConv, BatchMoments, Softmax, SoftmaxGradient, CrossEntropy,
+using HandFused = Table<Dense, FinishedConv, BatchMoments, SmoothL1, Softmax, SoftmaxGradient, CrossEntropy,
                         CrossEntropyGradient, Gelu, GeluGradient, LayerNorm, LayerNormGradient, Attention,
                         AttentionGradient, LstmSweep, LstmSweepGradient, GruSweep, GruSweepGradient,
                         MomentumUpdate, AdamUpdate, JointUpdate, WindowMeans>;

@@ -72,6 +72,7 @@ void convert_run(const std::byte* from, std::byte* to, std::size_t count) {
   } else if constexpr ((std::is_floating_point_v<From> && kIsInteger<Through>) ||
                        (std::is_same_v<From, std::int64_t> && std::is_floating_point_v<Through>)) {
     if (all_fit_32_bits(in, count)) {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): Int8 holds numbers, not characters.
       for (; i < count; ++i) out[i] = static_cast<To>(static_cast<Through>(static_cast<std::int32_t>(in[i])));
     }
   }

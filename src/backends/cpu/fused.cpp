@@ -1,5 +1,7 @@
 #include <cstring>
 
+#include "backends/cpu/conversions.h"
+#include "backends/cpu/instructions.h"
 #include "backends/cpu/integer_loops.h"
 #include "backends/cpu/kernels.h"
 #include "backends/cpu/tile_kernel.h"
@@ -27,9 +29,13 @@ KernelPtr fill_with(std::int64_t count) {
     parallel_for(count, 4 * grain_for(0), [=](std::int64_t first, std::int64_t last) {
       if (value == 0) {
         std::memset(target + first, 0, (last - first) * sizeof value);
-      } else {
-        std::fill(target + first, target + last, value);
+        return;
       }
+      // The C library copies with the widest stores that this processor has.
+      const std::int64_t block = std::min<std::int64_t>(last - first, 2048 / sizeof value);
+      std::fill_n(target + first, block, value);
+      for (std::int64_t at = first + block; at < last; at += block)
+        std::memcpy(target + at, target + first, std::min(block, last - at) * sizeof value);
     });
   });
 }
@@ -51,6 +57,28 @@ KernelPtr filler(const Operand& from, const Operand& to) {
 bool is_copy(const Fused& kernel, const Lowering& lowering) {
   return lowering.inputs.size() == 1 && kernel.outputs.size() == 1 && !kernel.outputs[0].fold &&
          kernel.program.instructions()[kernel.outputs[0].value].opcode == Opcode::Input;
+}
+
+/// A cast of gapless memory to or from the lanes of a narrow dtype, in one pass. Null for any other kernel.
+KernelPtr direct_cast(const Fused& kernel, const Lowering& lowering) {
+  if (lowering.inputs.size() != 1 || kernel.outputs.size() != 1 || kernel.outputs[0].fold) return nullptr;
+  const auto& instructions = kernel.program.instructions();
+  const Instruction& last = instructions[kernel.outputs[0].value];
+  const auto& [from, strides] = lowering.inputs[0];
+  const Operand& to = lowering.outputs[0];
+  const bool narrows = lane_type(to.type.dtype) == from.dtype;
+  if (last.opcode != Opcode::Convert || instructions[last.operands[0]].opcode != Opcode::Input ||
+      (!narrows && lane_type(from.dtype) != to.type.dtype) || from.shape != to.type.shape ||
+      !is_dense(from.shape, strides) || !same_strides(from.shape, strides, to.strides)) {
+    return nullptr;
+  }
+  return make_kernel([convert = narrows ? run_storer(to.type.dtype) : run_loader(from.dtype),
+                      count = std::int64_t{element_count(from.shape)}, read = itemsize(from.dtype),
+                      written = itemsize(to.type.dtype)](std::byte* const* operands, std::byte* /*scratch*/) {
+    parallel_for(count, 2 * grain_for(0), [&](std::int64_t first, std::int64_t end) {
+      convert(operands[0] + first * read, operands[1] + first * written, end - first);
+    });
+  });
 }
 
 }  // namespace
@@ -81,6 +109,7 @@ KernelPtr lower(const Fused& primitive, Lowering& lowering) {
   if (is_copy(primitive, lowering)) {
     if (KernelPtr fill = filler(lowering.inputs[0], lowering.outputs[0])) return fill;
   }
+  if (KernelPtr kernel = direct_cast(primitive, lowering)) return kernel;
   if (KernelPtr kernel = lower_integer_loop(primitive, lowering)) return kernel;
   return std::make_shared<TileKernel>(primitive, lowering, order);
 }

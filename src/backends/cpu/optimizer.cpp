@@ -114,8 +114,8 @@ class Updates final : public Kernel {
  public:
   Updates(const std::vector<Step>& steps, Lowering& lowering) : input_count_(lowering.inputs.size()) {
     for (std::size_t input = 0, output = 0; const Step& step : steps) {
-      const auto inputs = lowering.inputs.begin() + input;
-      const auto outputs = lowering.outputs.begin() + output;
+      Operand* const inputs = lowering.inputs.begin() + input;
+      Operand* const outputs = lowering.outputs.begin() + output;
       Lowering own{{inputs, inputs + step.input_count()}, {outputs, outputs + step.result_count}};
       step.is_row_sparse ? require_layout(own, contiguous_strides) : require_common_layout(own);
       std::ranges::copy(own.inputs, inputs);
