@@ -25,12 +25,12 @@ function(ascus_require name)
 endfunction()
 
 ascus_require(fmt PACKAGE libfmt-dev HEADER fmt/core.h LIBRARIES fmt)
-ascus_require(BoostMath PACKAGE libboost-dev HEADER boost/math/special_functions/beta.hpp)
 ascus_require(oneDNN PACKAGE libdnnl-dev HEADER oneapi/dnnl/dnnl.hpp LIBRARIES dnnl)
 ascus_require(Highway PACKAGE libhwy-dev HEADER hwy/highway.h LIBRARIES hwy_contrib hwy)
 ascus_require(OpenBLAS PACKAGE libopenblas-openmp-dev HEADER cblas.h LIBRARIES openblas FOLDERS openblas-openmp)
 ascus_require(LAPACKE PACKAGE liblapacke-dev HEADER lapacke.h LIBRARIES lapacke)
 ascus_require(kissfft PACKAGE libkissfft-dev HEADER kissfft/kissfft.hh)
+ascus_require(BoostMath PACKAGE libboost-dev HEADER boost/math/special_functions/beta.hpp)
 ascus_require(protozero PACKAGE libprotozero-dev HEADER protozero/pbf_reader.hpp)
 ascus_require(zlib PACKAGE zlib1g-dev HEADER zlib.h LIBRARIES z)
 ascus_require(OpenCV PACKAGE libopencv-imgproc-dev HEADER opencv2/imgproc.hpp

@@ -113,6 +113,7 @@ if TYPE_CHECKING:
         context,
         dataset,
         dtype,
+        experimental,
         graph,
         initializer,
         log,

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from types import MappingProxyType
@@ -19,14 +20,16 @@ class _Thread(threading.local):
 
 
 _thread = _Thread()
-_installed: set[Site] = set()
+#: The scopes, of all threads, that use each stand-in, and what its owner held before.
+_users: Counter[Site] = Counter()
+_replaced: dict[Site, Any] = {}
 _installing = threading.Lock()
 
 
 def _install(site: Site) -> None:
-    """A stand-in stays for good: other threads may be inside it, and changing a class is slow."""
     owner, name = site
     original = inspect.getattr_static(owner, name)
+    _replaced[site] = vars(owner).get(name)
 
     def call_original(*args: Any, **kwargs: Any) -> Any:
         return original.__get__(args[0], type(args[0]))(*args[1:], **kwargs)
@@ -42,16 +45,30 @@ def _install(site: Site) -> None:
     setattr(owner, name, stand_in)
 
 
+def _remove(site: Site) -> None:
+    if (own := _replaced.pop(site)) is None:
+        delattr(*site)
+    else:
+        setattr(*site, own)
+
+
 @contextmanager
 def interposed(purpose: str, handlers: Handlers) -> Iterator[None]:
     """Meanwhile, this thread's calls go to these handlers, which replace any others of that purpose."""
     with _installing:
-        for site in handlers.keys() - _installed:
-            _install(site)
-            _installed.add(site)
+        for site in handlers:
+            if not _users[site]:
+                _install(site)
+            _users[site] += 1
     before = _thread.by_purpose
     _thread.by_purpose = {**before, purpose: handlers}
     try:
         yield
     finally:
         _thread.by_purpose = before
+        with _installing:
+            for site in handlers:
+                _users[site] -= 1
+                if not _users[site]:
+                    del _users[site]
+                    _remove(site)
