@@ -111,11 +111,8 @@ def with_tensors(value: Any, replacements: Iterable[Any]) -> Any:
 def with_derivatives(value: Any, derivatives: Iterable[Tensor]) -> Any:
     """`with_tensors`, except that a record with a method `_as_gradient` chooses which of them to take."""
     remaining = iter(derivatives)
-
-    def fill(item: Any) -> Any:
-        if (items := children(item)) is None:
-            return next(remaining) if isinstance(item, Tensor) else item
-        filled = with_children(item, [fill(child) for child in items])
-        return item._as_gradient(filled) if hasattr(item, "_as_gradient") else filled
-
-    return fill(value)
+    if (items := children(value)) is None:
+        return next(remaining) if isinstance(value, Tensor) else value
+    # An inner function that called itself would be a cycle, and keep the gradients until a collection.
+    filled = with_children(value, [with_derivatives(child, remaining) for child in items])
+    return value._as_gradient(filled) if hasattr(value, "_as_gradient") else filled

@@ -1,5 +1,7 @@
 """The passes that keep a training step's memory down."""
 
+import gc
+
 import numpy as np
 
 import ascus
@@ -42,3 +44,19 @@ def test_gradients_are_applied_as_they_appear():
     weights, step, x = train(ascus.jit)
     assert_near(weights, train(lambda function: function)[0])
     assert arena_bytes(step, x) < weights.nbytes / 4
+
+
+def test_an_eager_step_frees_its_tensors_without_the_collector():
+    net = nn.Dense(100, 100)
+    optimizer = nn.Adam(net.trainable_params())
+    gradients, x = ascus.value_and_grad(net, 0, optimizer.parameters), Tensor(normal(3, 100))
+    live = []
+    gc.collect()
+    gc.disable()
+    try:
+        for _ in range(4):
+            optimizer(gradients(x)[1][1])
+            live.append(ascus._core.memory_stats().live_bytes)
+    finally:
+        gc.enable()
+    assert live[1] == live[3]
