@@ -336,3 +336,19 @@ def test_a_very_long_graph_needs_no_deep_stack():
 
     x = tensor(0.5, 1.0, dtype=np.float64)
     assert_same(ascus.jit(ascus.value_and_grad(chain))(x), ascus.value_and_grad(chain)(x))
+
+
+def test_a_run_of_like_calls_does_not_hide_another_kind():
+    total = ascus.jit(lambda *xs, scale=1: sum(x[x > 0].sum() for x in xs) * scale)
+    twice = ascus.jit(lambda x: x * 2)
+    x = tensor(1, 2)
+    for args, kwargs, wanted in [
+        ((x,), {}, 3),
+        ((x, x), {}, 6),
+        ((tensor(1, 2, 3),), {}, 6),
+        ((x,), {"scale": 2}, 6),
+    ]:
+        assert [total(*args, **kwargs).item() for _ in range(3)] == [wanted] * 3
+    for y in (x, x.astype(ascus.int8), x.reshape(2, 1), x):
+        for _ in range(3):
+            assert_same(twice(y), y * 2)

@@ -7,6 +7,7 @@ import threading
 import warnings
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ascus import _tree, context
@@ -37,6 +38,7 @@ _MOST_RESTARTS = 1000
 _LONGEST_WAIT_S = 10
 
 _turn = threading.RLock()
+_shape_of = attrgetter("shape")
 
 
 @contextmanager
@@ -73,9 +75,18 @@ class Compiled:
         self.cache = Cache()
         self._lessons = Lessons()
         self._numbers_vary = False
+        #: The latest call's trace, if it is bare and took only plain tensors. Its graph checks their types.
+        self._bare: Trace | None = None
         self._warned: set[tuple[str, int]] = set()
 
     def __call__(self, function: Function, args: Args, kwargs: Kwargs) -> Any:
+        if (bare := self._bare) is not None and self._is_plain(args, kwargs) and bare.is_current():
+            try:
+                if (outputs := bare.graph.call(args)) is not None:
+                    return outputs[0]
+            except Exception:
+                # The general way finds out whose fault it is.
+                self._bare = None
         variables: list[Tensor] = []
         variants = self.cache.variants.get(self._signature(args, kwargs, variables))
         try:
@@ -85,7 +96,16 @@ class Compiled:
             ready = None
         if not ready:
             return self._call_slowly(function, args, kwargs)
+        self._bare = ready[0] if self._is_plain(args, kwargs) and ready[0].is_bare else None
         return ready[0].finish(ready[1], args, kwargs, variables)
+
+    def _is_plain(self, args: Args, kwargs: Kwargs) -> bool:
+        """Whether the arguments' types are all that tells this call from another, and nobody is watching."""
+        for arg in args:
+            if type(arg) is not Tensor or arg.const_arg or arg._hooks:
+                return False
+        varies = self.declaration or self._options.dynamic or self._lessons.attributes
+        return not (kwargs or varies or _state.thread.listener)
 
     def prepare(self, function: Function, args: Args, kwargs: Kwargs) -> None:
         """Traces the function for such a call, unless that is done, and runs nothing."""
@@ -107,11 +127,15 @@ class Compiled:
         return _tree.map_leaves(as_mutable, values) if self._numbers_vary else values
 
     def _signature(self, args: Args, kwargs: Kwargs, variables: list[Tensor]) -> Signature:
-        structure: tuple[Hashable, ...] = tuple([_signature.describe(arg, variables) for arg in args])
+        # Before Python 3.12 a comprehension is a call, which shows in a small function's time.
+        keys: list[Hashable] = []
+        for arg in args:
+            keys.append(_signature.describe(arg, variables))
+        structure = tuple(keys)
         if kwargs or self._lessons.attributes:
             structure += (None, _signature.describe((kwargs, self._attributes()), variables))
         if self.declaration is None:
-            shapes = tuple([variable.shape for variable in variables])
+            shapes = tuple(map(_shape_of, variables))
         else:
             declared = self.declaration.shapes(args, kwargs)
             shapes = tuple([declared.get(id(variable), variable.shape) for variable in variables])

@@ -10,6 +10,7 @@ from ascus import _arguments, _core
 from ascus._compile import _state
 from ascus._compile._function import Compiled, Options
 from ascus._compile._signals import user_frame
+from ascus._tensor import Tensor
 
 if TYPE_CHECKING:
     from ascus.nn import Cell
@@ -60,7 +61,7 @@ def _compiling(function: Callable[..., Any], options: Options, input_signature: 
         thread = _state.thread
         if thread.attempt is not None or thread.compiles_nothing:
             return tracing(*args, **kwargs)
-        if not (args and _state.is_cell(cell := args[0])):
+        if not args or type(cell := args[0]) is Tensor or not _state.is_cell(cell):
             shared.declaration = declared.get("_declaration")
             return shared(tracing, args, kwargs)
         # A method's graphs belong to its Cell, and go when it does.

@@ -50,7 +50,7 @@ def describe(value: Any, variables: list[Tensor]) -> Any:
     kind = type(value)
     if kind in _PLAIN:
         return kind, value
-    if _is_variable(value):
+    if (kind is Tensor and not value.const_arg) or _is_variable(value):
         variables.append(value)
         return (value.dtype, *value._hooks) if value._hooks else value.dtype
     if kind in MUTABLE:

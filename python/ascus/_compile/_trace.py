@@ -232,6 +232,12 @@ class Trace:
         pairs = zip(self._cells, self._fingerprints[1:], strict=True)
         return next((cell.cls_name for cell, before in pairs if cell._fingerprint() != before), "a Parameter")
 
+    @property
+    def is_bare(self) -> bool:
+        """Whether a call is no more than running the graph, whose one output is the result."""
+        effects = self._attributes or self._writes or self._contents or self._callbacks or self._escaped
+        return type(self._result) is _Output and not (self._result.is_number or effects or self.has_guards)
+
     def launch(self, variables: Sequence[Tensor]) -> Sequence[Tensor] | None:
         """The graph's outputs; None if it is not for this call. If it raises, nothing has been changed."""
         if self._writes and len({_core.Memory(x).serial for x in variables}) < len(variables):

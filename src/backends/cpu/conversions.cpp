@@ -95,6 +95,17 @@ void convert_lanes(const Register* registers, Slots slots, std::size_t count) {
   if (is_uniform) std::fill_n(out.at<LaneOf<T>>(0), count, LaneOf<T>{*out.at<LaneOf<T>>(0)});
 }
 
+template <class T>
+void fill_run(const std::byte* from, std::byte* to, std::size_t count) {
+  const Stored<T> value = *reinterpret_cast<const Stored<T>*>(from);
+  auto* const out = reinterpret_cast<Stored<T>*>(to);
+  for (std::size_t i = 0; i < count; ++i) out[i] = value;
+}
+
+RunFunction find_run_filler(DType dtype) {
+  return visit_numeric(dtype, []<class T>() -> RunFunction { return fill_run<T>; });
+}
+
 InstructionFunction find_conversion(DType lane, DType dtype) {
   return visit_lane(lane, [&]<class From>() {
     return visit_numeric(dtype, []<class T>() -> InstructionFunction { return convert_lanes<From, T>; });
@@ -119,12 +130,14 @@ namespace ascus::cpu {
 HWY_EXPORT(find_conversion);
 HWY_EXPORT(find_run_loader);
 HWY_EXPORT(find_run_storer);
+HWY_EXPORT(find_run_filler);
 
 InstructionFunction conversion(DType lane, DType dtype) {
   return HWY_DYNAMIC_DISPATCH(find_conversion)(lane, dtype);
 }
 RunFunction run_loader(DType dtype) { return HWY_DYNAMIC_DISPATCH(find_run_loader)(dtype); }
 RunFunction run_storer(DType dtype) { return HWY_DYNAMIC_DISPATCH(find_run_storer)(dtype); }
+RunFunction run_filler(DType dtype) { return HWY_DYNAMIC_DISPATCH(find_run_filler)(dtype); }
 
 }  // namespace ascus::cpu
 #endif

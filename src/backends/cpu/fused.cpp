@@ -1,5 +1,3 @@
-#include <cstring>
-
 #include "backends/cpu/conversions.h"
 #include "backends/cpu/instructions.h"
 #include "backends/cpu/integer_loops.h"
@@ -19,27 +17,6 @@ Axes order_of(const Shape& shape, Strides strides) {
   return memory_order(strides);
 }
 
-template <class Word>
-KernelPtr fill_with(std::int64_t count) {
-  return make_kernel([count](std::byte* const* operands, std::byte* /*scratch*/) {
-    Word value;
-    std::memcpy(&value, operands[0], sizeof value);
-    Word* const target = elements<Word>(operands[1]);
-    // A plain store is several times quicker than the elements that a grain is reckoned in.
-    parallel_for(count, 4 * grain_for(0), [=](std::int64_t first, std::int64_t last) {
-      if (value == 0) {
-        std::memset(target + first, 0, (last - first) * sizeof value);
-        return;
-      }
-      // The C library copies with the widest stores that this processor has.
-      const std::int64_t block = std::min<std::int64_t>(last - first, 2048 / sizeof value);
-      std::fill_n(target + first, block, value);
-      for (std::int64_t at = first + block; at < last; at += block)
-        std::memcpy(target + at, target + first, std::min(block, last - at) * sizeof value);
-    });
-  });
-}
-
 /// The copy of one element to gapless memory, which needs no registers. Null for any other copy.
 KernelPtr filler(const Operand& from, const Operand& to) {
   const Shape& shape = to.type.shape;
@@ -47,11 +24,13 @@ KernelPtr filler(const Operand& from, const Operand& to) {
       !same_strides(from.type.shape, from.strides, Strides(from.strides.size(), 0))) {
     return nullptr;
   }
-  const std::int64_t bytes = itemsize(to.type.dtype);
-  if (bytes == 1) return fill_with<std::uint8_t>(element_count(shape));
-  if (bytes == 2) return fill_with<std::uint16_t>(element_count(shape));
-  if (bytes == 4) return fill_with<std::uint32_t>(element_count(shape));
-  return bytes == 8 ? fill_with<std::uint64_t>(element_count(shape)) : nullptr;
+  return make_kernel([fill = run_filler(to.type.dtype), count = std::int64_t{element_count(shape)},
+                      item = itemsize(to.type.dtype)](std::byte* const* operands, std::byte* /*scratch*/) {
+    // A plain store is several times quicker than the elements that a grain is reckoned in.
+    parallel_for(count, 4 * grain_for(0), [&](std::int64_t first, std::int64_t last) {
+      fill(operands[0], operands[1] + first * item, last - first);
+    });
+  });
 }
 
 bool is_copy(const Fused& kernel, const Lowering& lowering) {

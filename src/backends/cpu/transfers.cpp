@@ -47,13 +47,13 @@ void transfer(std::byte* memory, const TileShape& shape, std::byte* lanes) {
   }
 }
 
-/// Long rows whose elements change type go to the code for this CPU.
+/// Long rows go to the code for this CPU, whose vectors are wider.
 template <Direction Way, class T>
 TransferFunction transfer_of(DType dtype) {
-  if constexpr (std::is_same_v<T, LaneOf<T>>) return transfer<Way, T>;
+  constexpr std::int64_t kLong = std::is_same_v<T, LaneOf<T>> ? 128 : 32;
   static const RunFunction convert = Way == Direction::Load ? run_loader(dtype) : run_storer(dtype);
   return [](std::byte* memory, const TileShape& shape, std::byte* lanes) {
-    if (shape.column_stride != 1 || shape.columns < 32) return transfer<Way, T>(memory, shape, lanes);
+    if (shape.column_stride != 1 || shape.columns < kLong) return transfer<Way, T>(memory, shape, lanes);
     for (std::int64_t r = 0; r < shape.rows; ++r) {
       auto* const elements =
           reinterpret_cast<std::byte*>(reinterpret_cast<T*>(memory) + r * shape.row_stride);
