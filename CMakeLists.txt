@@ -25,7 +25,10 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 find_program(CCACHE ccache)
 if(CCACHE)
   # With paths made relative, the checkout, its wheel and other clones share their object files.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+  # The other two settings are what ccache needs to work with precompiled headers.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+                                  CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
 endif()
 if(ASCUS_IN_PLACE)
   set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/python/ascus)
@@ -38,6 +41,31 @@ function(ascus_sources result)
   list(TRANSFORM ARGN APPEND "/*.cpp")
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Adds each folder below the calling one.
+function(ascus_add_folders)
+  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    get_filename_component(folder ${list} DIRECTORY)
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+
+# Parses the common system headers, and any given, once for the target rather than once for each of its
+# files. clang-tidy reads the files without them, and so notices an include that is missing.
+function(ascus_precompile target)
+  target_precompile_headers(${target} PRIVATE <algorithm> <array> <atomic> <cmath> <complex> <functional> <map>
+    <memory> <mutex> <numeric> <optional> <span> <string> <unordered_map> <unordered_set> <variant> <vector>
+    <fmt/core.h> ${ARGN})
+endfunction()
+
+# A static library, ascus_<name>, from the sources of the calling folder and the libraries given.
+function(ascus_add_library name)
+  ascus_sources(sources .)
+  add_library(ascus_${name} STATIC ${sources})
+  target_link_libraries(ascus_${name} PUBLIC ascus_core ${ARGN})
+  set_target_properties(ascus_${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
 
 # What users' kernels and passes include. It lies in the Python package, so that wheels have it.

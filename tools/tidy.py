@@ -46,12 +46,17 @@ def tidy_command() -> list[str]:
     return [TIDY, "--quiet", f"--config-file={CONFIG}", f"--load={plugin}"]
 
 
+def without_precompiled_header(command: list[str]) -> list[str]:
+    """Clang cannot read GCC's, and would miss the includes that it stands in for."""
+    return [word for word in command if not re.search(r"^-include$|cmake_pch|^-\S*pch", word)]
+
+
 def compilers() -> dict[Path, list[str]]:
     """The compiler and flags for each source file."""
     found = {PLUGIN: PLUGIN_COMPILER}
     for entry in json.loads((ROOT / "build/compile_commands.json").read_text()):
         command = shlex.split(entry["command"])
-        found[Path(entry["file"]).resolve()] = command[: command.index("-o")]
+        found[Path(entry["file"]).resolve()] = without_precompiled_header(command[: command.index("-o")])
     return found
 
 

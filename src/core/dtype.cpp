@@ -15,7 +15,10 @@ bool is_wide_unsigned(DType t) { return is_unsigned_integer(t) && t != DType::UI
 
 }  // namespace
 
-std::string to_string(DType t) { return std::string(kNames[static_cast<std::size_t>(t)]); }
+std::string to_string(DType t) {
+  if (t > DType::String) return t == DType::Bytes ? "Bytes" : "Pickle";
+  return std::string(kNames[static_cast<std::size_t>(t)]);
+}
 
 std::optional<DType> dtype_named(std::string_view name) {
   const auto* found = std::ranges::find(kNames, name);

@@ -27,9 +27,14 @@ enum class DType : std::uint8_t {
   Complex64,
   Complex128,
   String,
+  // Only the columns of a dataset have these two, and no op ever sees them. Both are stored as String is.
+  Bytes,
+  Pickle,  ///< A Python object.
 };
+/// The types that a tensor outside a dataset can have.
 inline constexpr int kDTypeCount = static_cast<int>(DType::String) + 1;
 
+constexpr bool holds_strings(DType t) { return t >= DType::String; }
 constexpr bool is_signed_integer(DType t) { return t >= DType::Int8 && t <= DType::Int64; }
 constexpr bool is_unsigned_integer(DType t) { return t >= DType::UInt8 && t <= DType::UInt64; }
 constexpr bool is_integer(DType t) { return is_signed_integer(t) || is_unsigned_integer(t); }
@@ -39,8 +44,9 @@ constexpr bool is_complex(DType t) { return t == DType::Complex64 || t == DType:
 constexpr bool is_inexact(DType t) { return is_floating(t) || is_complex(t); }
 
 constexpr std::int64_t itemsize(DType t) {
-  constexpr std::array<std::int64_t, kDTypeCount> kSizes{1, 1, 2, 4, 8, 1, 2,  4,
-                                                         8, 2, 2, 4, 8, 8, 16, sizeof(std::string)};
+  constexpr std::int64_t kText = sizeof(std::string);
+  constexpr std::array<std::int64_t, kDTypeCount + 2> kSizes{1, 1, 2, 4, 8, 1,  2,     4,     8,
+                                                             2, 2, 4, 8, 8, 16, kText, kText, kText};
   return kSizes[static_cast<std::size_t>(t)];
 }
 

@@ -52,6 +52,8 @@ decltype(auto) visit_numeric(DType dtype, const Visitor& visitor) {
     case DType::Complex128:
       return visitor.template operator()<std::complex<double>>();
     case DType::String:
+    case DType::Bytes:
+    case DType::Pickle:
       break;
   }
   throw TypeError("expected a tensor of numbers, but got one of strings");

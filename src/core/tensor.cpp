@@ -12,13 +12,13 @@ namespace {
 
 std::shared_ptr<Storage> allocate(const Type& type) {
   const std::int64_t bytes = byte_count(type);
-  if (type.dtype != DType::String) return std::make_shared<Storage>(bytes);
+  if (!holds_strings(type.dtype)) return std::make_shared<Storage>(bytes);
   auto strings = std::make_shared<std::vector<std::string>>(element_count(type.shape));
   return std::make_shared<Storage>(strings->data(), bytes, strings);
 }
 
 void copy_elements(DType dtype, const std::byte* from, std::byte* to, std::int64_t count) {
-  if (dtype == DType::String) {
+  if (holds_strings(dtype)) {
     std::copy_n(reinterpret_cast<const std::string*>(from), count, reinterpret_cast<std::string*>(to));
   } else if (count > 0) {
     std::memcpy(to, from, count * itemsize(dtype));
@@ -95,7 +95,7 @@ Tensor Tensor::renamed() const {
 bool Tensor::is_contiguous() const { return ascus::is_contiguous(shape(), strides()); }
 
 Tensor Tensor::frozen() const {
-  if (!is_concrete() || dtype() == DType::String) return *this;
+  if (!is_concrete() || holds_strings(dtype())) return *this;
   auto node = std::make_shared<Node>(*node_);
   node->storage = storage()->snapshot();
   return Tensor(std::move(node));

@@ -20,7 +20,7 @@ Tensor stack(const std::vector<Row>& rows, std::size_t column, const std::string
       throw RuntimeError("batch: the rows of a batch need one shape and dtype, but column '{}' has {} and {}",
                          name, first.type(), item.type());
     }
-    if (item.dtype() == DType::String) {
+    if (holds_strings(item.dtype())) {
       std::copy_n(item.data<std::string>(), count, result.data<std::string>() + i * count);
     } else {
       std::copy_n(item.bytes(), bytes, result.bytes() + i * bytes);

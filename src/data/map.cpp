@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "data/parallel.h"
+#include "data/random.h"
 
 namespace ascus::data {
 namespace {
@@ -13,6 +14,7 @@ struct Step {
   std::vector<Transform> transforms;
   Ints inputs;
   Names outputs;
+  std::uint64_t seed;
 
   /// Puts `results` into `row`, which is tensors or their names.
   template <class Columns>
@@ -46,14 +48,17 @@ struct Map : Operation {
       : Operation(std::move(input), std::move(columns)), steps(std::move(steps)), workers(workers) {}
 
   Stream open(const Pass& pass) const override {
-    const auto apply_steps = [this, pass](Row& row) {
+    const auto apply_steps = [this, pass](Row& row, std::int64_t ordinal) {
       pass.check_running();
-      for (const Step& step : steps) step.apply(row);
+      for (const Step& step : steps) {
+        row_random() = Random(mixed(mixed(step.seed, pass.number), ordinal));
+        step.apply(row);
+      }
     };
     if (workers > 1) return in_parallel(input()->open(pass), apply_steps, workers, longest_chunk());
-    return [apply_steps, rows = input()->open(pass)] {
+    return [apply_steps, rows = input()->open(pass), ordinal = std::int64_t{0}]() mutable {
       std::optional<Row> row = rows();
-      if (row) apply_steps(*row);
+      if (row) apply_steps(*row, ordinal++);
       return row;
     };
   }
@@ -77,10 +82,10 @@ struct Map : Operation {
 }  // namespace
 
 DatasetPtr map(DatasetPtr input, std::vector<Transform> transforms, Names inputs, Names outputs,
-               int workers) {
+               int workers, std::uint64_t seed) {
   if (inputs.empty()) inputs = {input->columns().front()};
   if (outputs.empty()) outputs = inputs;
-  Step step{std::move(transforms), input->positions_of(inputs, "map"), std::move(outputs)};
+  Step step{std::move(transforms), input->positions_of(inputs, "map"), std::move(outputs), seed};
   Names columns = input->columns();
   step.place(step.outputs, columns);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "data/dataset.h"
@@ -13,6 +14,8 @@ namespace ascus::data {
 ///
 /// One worker is the thread that reads the stream. Consecutive maps share workers where they can, so a
 /// row changes thread once, however long the pipeline.
-DatasetPtr map(DatasetPtr input, std::vector<Transform> transforms, Names inputs, Names outputs, int workers);
+///
+/// Each map of a pipeline needs a `seed` of its own, for `row_random`.
+DatasetPtr map(DatasetPtr input, std::vector<Transform> transforms, Names inputs, Names outputs, int workers, std::uint64_t seed);
 
 }  // namespace ascus::data

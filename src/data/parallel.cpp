@@ -18,6 +18,7 @@ constexpr std::int64_t kChunkBytes = std::int64_t{512} << 10;
 
 struct Chunk {
   std::vector<Row> rows;
+  std::int64_t first = 0;  ///< The ordinal of its first row.
   /// Comes after the rows.
   std::exception_ptr error;
   bool done = false;
@@ -31,7 +32,7 @@ std::int64_t bytes_of(const Row& row) {
 
 class Workers {
  public:
-  Workers(Stream input, std::function<void(Row&)> work, int count, std::int64_t longest_chunk)
+  Workers(Stream input, Work work, int count, std::int64_t longest_chunk)
       : input_(std::move(input)), work_(std::move(work)), count_(count), longest_chunk_(longest_chunk) {}
   ~Workers() {
     for (std::jthread& thread : threads_) thread.request_stop();
@@ -49,7 +50,7 @@ class Workers {
 
  private:
   Chunk read_chunk() {
-    Chunk chunk;
+    Chunk chunk{.first = rows_read_};
     chunk.rows.reserve(chunk_length_);
     try {
       for (std::int64_t bytes = 0;
@@ -62,6 +63,7 @@ class Workers {
       chunk.error = std::current_exception();
       drained_ = true;
     }
+    rows_read_ += std::ssize(chunk.rows);
     return chunk;
   }
 
@@ -106,7 +108,7 @@ class Workers {
   void process(Chunk& chunk, const std::stop_token& stop) const {
     std::size_t ready = 0;
     try {
-      for (; ready < chunk.rows.size() && !stop.stop_requested(); ++ready) work_(chunk.rows[ready]);
+      for (; ready < chunk.rows.size() && !stop.stop_requested(); ++ready) work_(chunk.rows[ready], chunk.first + static_cast<std::int64_t>(ready));
     } catch (...) {
       chunk.error = std::current_exception();
     }
@@ -114,7 +116,7 @@ class Workers {
   }
 
   Stream input_;
-  std::function<void(Row&)> work_;
+  Work work_;
   std::int64_t count_;
   std::int64_t longest_chunk_;
 
@@ -122,6 +124,7 @@ class Workers {
   std::deque<Chunk> window_;
   Chunk current_;
   std::size_t taken_ = 0;
+  std::int64_t rows_read_ = 0;
   std::int64_t chunk_length_ = 1;
   bool drained_ = false;
 
@@ -135,7 +138,7 @@ class Workers {
 
 }  // namespace
 
-Stream in_parallel(Stream input, std::function<void(Row&)> work, int workers, std::int64_t longest_chunk) {
+Stream in_parallel(Stream input, Work work, int workers, std::int64_t longest_chunk) {
   return [pool = std::make_shared<Workers>(std::move(input), std::move(work), workers, longest_chunk)] {
     return pool->next();
   };

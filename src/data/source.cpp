@@ -53,9 +53,9 @@ class Streamed : public Dataset {
 
 }  // namespace
 
-DatasetPtr sampled(const Table& table, Sampler sampler, int workers) {
+DatasetPtr sampled(const Table& table, Sampler sampler, int workers, std::uint64_t seed) {
   return map(std::make_shared<SampledIndices>(table.rows, std::move(sampler)), {table.read}, {},
-             table.columns, workers);
+             table.columns, workers, seed);
 }
 
 DatasetPtr streamed(Names columns, std::function<Stream()> begin, std::function<std::int64_t()> count) {

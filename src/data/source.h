@@ -21,7 +21,7 @@ struct Table {
 
 /// The rows of `table` that `sampler` chooses. Reading is a `map` over the indices, and so shares its
 /// `workers` with the maps that follow.
-DatasetPtr sampled(const Table& table, Sampler sampler, int workers);
+DatasetPtr sampled(const Table& table, Sampler sampler, int workers, std::uint64_t seed);
 
 /// Rows that come in an order of their own. `begin` starts a pass; `count` is the number of rows in one.
 DatasetPtr streamed(Names columns, std::function<Stream()> begin, std::function<std::int64_t()> count);

@@ -22,7 +22,7 @@ Transform on_one_column(std::string name, std::function<Tensor(const Tensor&)> f
 
 Tensor cast(const Tensor& tensor, DType dtype) {
   if (tensor.dtype() == dtype) return tensor;
-  if (tensor.dtype() == DType::String || dtype == DType::String) {
+  if (holds_strings(tensor.dtype()) || holds_strings(dtype)) {
     throw TypeError("cannot convert {} to {}", tensor.dtype(), dtype);
   }
   Tensor result = Tensor::empty({dtype, tensor.shape()});

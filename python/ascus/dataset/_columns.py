@@ -10,14 +10,12 @@ Row: TypeAlias = tuple[Array, ...]
 
 
 def as_column(value: object) -> Array:
-    """`value` as a row-major array of numbers, bools or text."""
+    """`value` as a row-major array of numbers, bools, text or bytes."""
     array = np.asarray(value, order="C")
-    if array.dtype.kind in "biufcU" or array.dtype.name == "bfloat16":
+    if array.dtype.kind in "biufcUS" or array.dtype.name == "bfloat16":
         return array
-    if array.dtype.kind == "S":
-        raise TypeError("a column cannot hold bytes: decode them, or use numpy.frombuffer(data, numpy.uint8)")
     what = f"an array of {array.dtype}" if isinstance(value, np.ndarray) else type(value).__name__
-    raise TypeError(f"a column holds an array of numbers, bools or text, but got {what}")
+    raise TypeError(f"a column holds an array of numbers, bools, text or bytes, but got {what}")
 
 
 def as_arguments(result: object) -> tuple[object, ...]:

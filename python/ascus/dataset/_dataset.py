@@ -193,7 +193,7 @@ class MappableDataset(Dataset):
     sampler: Sampler
 
     def _sampled(self, table: Table, planner: Planner, workers: int = 1) -> Plan:
-        return table.sampled(self.sampler._plan(planner), workers)
+        return table.sampled(self.sampler._plan(planner), workers, planner.next_seed())
 
 
 def _iteration(caller: str, num_epochs: int, output_numpy: bool) -> tuple[int | None, bool]:

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from ascus import _data
+from ascus import _data, _sources
 from ascus._arguments import of_type, one_of
 from ascus.dataset._checks import refuse, worker_count
 from ascus.dataset._dataset import MappableDataset
@@ -53,7 +53,7 @@ class MnistDataset(MappableDataset):
 
     def _plan(self, planner: Planner) -> _data.Plan:
         if self._table is None:
-            self._table = _data.load_mnist(os.fsencode(self.dataset_dir), _SPLITS[self.usage])
+            self._table = _sources.load_mnist(os.fsencode(self.dataset_dir), _SPLITS[self.usage])
         return self._sampled(self._table, planner)
 
 

@@ -40,7 +40,7 @@ class Map(NamedTuple):
         steps = steps_of(self.operations)
         # On one thread, Python functions need no locks, and draw their random numbers in a fixed order.
         workers = self.workers or (planner.default_workers if all(map(is_native, steps)) else 1)
-        return plan.map(engine_transforms(steps, planner), self.inputs, self.outputs, workers)
+        return plan.map(engine_transforms(steps, planner), self.inputs, self.outputs, workers, planner.next_seed())
 
 
 class Batch(NamedTuple):

@@ -5,6 +5,7 @@ from typing import NoReturn
 
 import numpy as np
 
+from ascus import _data
 from ascus.dataset import config
 from ascus.dataset._columns import Array, Row
 
@@ -48,6 +49,12 @@ class Planner:
         self.seed = config._seed_for_iterator()
         self.default_workers = config.get_num_parallel_workers()
         self._callbacks: list[Callback] = []
+        self._seeds_given = 0
+
+    def next_seed(self) -> int:
+        """A seed for one stage's random transforms, unlike every other stage's."""
+        self._seeds_given += 1
+        return _data.mixed_seed(self.seed, self._seeds_given)
 
     def callback(self, who: str, function: Callable[..., Row | None]) -> Callback:
         """A callback that lives as long as this planner. Its errors name `who`."""

@@ -14,6 +14,9 @@ Function: TypeAlias = Callable[..., Any]
 class BuiltIn:
     """A transform that `map` runs in C++, and that can also be called on arrays."""
 
+    #: Whether its result is a Pillow image: always, never, or (None) when its input is one.
+    _gives_pil: bool | None = False
+
     def __call__(self, *columns: Any) -> Any:
         """Transforms the given columns at once. Several results come as a tuple."""
         results = self._apply(columns)
@@ -28,13 +31,19 @@ class BuiltIn:
 
 
 def steps_of(operations: Iterable[Function]) -> list[Function]:
-    """The operations with each built-in one replaced by its steps, unless a subclass changed its call."""
+    """The operations with each built-in one replaced by its steps, unless a subclass changed its call.
+
+    While the row holds a Pillow image, transforms are called as they are eagerly, and so give Pillow's pixels.
+    """
     steps: list[Function] = []
+    holds_pil = False
     for operation in operations:
-        if isinstance(operation, BuiltIn) and type(operation).__call__ is BuiltIn.__call__:
-            steps += operation._steps()
-        else:
+        if not isinstance(operation, BuiltIn) or type(operation).__call__ is not BuiltIn.__call__:
             steps.append(operation)
+            continue
+        steps += [operation] if holds_pil else operation._steps()
+        if operation._gives_pil is not None:
+            holds_pil = operation._gives_pil
     return steps
 
 

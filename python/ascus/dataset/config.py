@@ -2,7 +2,7 @@
 
 import os
 
-from ascus import _seed
+from ascus import _data, _seed
 from ascus.dataset._checks import bounded
 
 __all__ = [
@@ -25,6 +25,7 @@ def set_seed(seed: int) -> None:
     """Makes every random order a function of `seed` and the epoch. `ascus.set_seed` sets it too."""
     global _chosen_seed
     _chosen_seed = bounded("set_seed", "seed", seed, 0, 2**32 - 1)
+    _data.seed_random(_chosen_seed)  # For transforms that this thread calls itself.
 
 
 def get_seed() -> int:

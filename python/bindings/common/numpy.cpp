@@ -52,8 +52,8 @@ Type type_of(PyArrayObject* array) {
   return {dtype_of(array), Shape(PyArray_DIMS(array), PyArray_DIMS(array) + PyArray_NDIM(array))};
 }
 
-Tensor copy_strings(PyArrayObject* array) {
-  Tensor result = Tensor::empty(type_of(array));
+Tensor copy_strings(PyArrayObject* array, DType dtype) {
+  Tensor result = Tensor::empty({dtype, type_of(array).shape});
   for (std::int64_t i = 0; i < result.size(); ++i) {
     Reference item = checked(PyArray_GETITEM(array, PyArray_BYTES(array) + i * PyArray_ITEMSIZE(array)));
     if (PyUnicode_Check(item.get()))
@@ -64,14 +64,15 @@ Tensor copy_strings(PyArrayObject* array) {
 }
 
 PyObject* strings_to_numpy(const Tensor& tensor) {
+  const bool is_text = tensor.dtype() == DType::String;
   const Reference items = checked(PyList_New(tensor.size()));
   for (std::int64_t i = 0; i < tensor.size(); ++i) {
     const std::string& item = tensor.data<std::string>()[i];
-    PyList_SET_ITEM(
-        items.get(), i,
-        checked(PyUnicode_DecodeUTF8(item.data(), std::ssize(item), "surrogateescape")).release());
+    PyObject* object = is_text ? PyUnicode_DecodeUTF8(item.data(), std::ssize(item), "surrogateescape")
+                               : PyBytes_FromStringAndSize(item.data(), std::ssize(item));
+    PyList_SET_ITEM(items.get(), i, checked(object).release());
   }
-  const Reference flat = checked(PyArray_FROM_OT(items.get(), NPY_UNICODE));
+  const Reference flat = checked(PyArray_FROM_OT(items.get(), is_text ? NPY_UNICODE : NPY_STRING));
   Ints shape = tensor.shape();
   PyArray_Dims dims{shape.data(), static_cast<int>(shape.size())};
   return checked(PyArray_Newshape(as_array(flat), &dims, NPY_CORDER)).release();
@@ -100,8 +101,20 @@ Tensor copy_from_numpy(PyObject* object) {
   load_numpy();
   const Reference array = checked(PyArray_FROM_OF(object, NPY_ARRAY_IN_ARRAY | NPY_ARRAY_NOTSWAPPED));
   Type type = type_of(as_array(array));
-  if (type.dtype == DType::String) return copy_strings(as_array(array));
+  if (type.dtype == DType::String) return copy_strings(as_array(array), DType::String);
   return Tensor::copy_of(PyArray_DATA(as_array(array)), std::move(type));
+}
+
+Tensor column_from_numpy(PyObject* object) {
+  if (!is_ndarray(object) || PyArray_TYPE(reinterpret_cast<PyArrayObject*>(object)) != NPY_STRING) {
+    return copy_from_numpy(object);
+  }
+  const Reference array = checked(PyArray_FROM_OF(object, NPY_ARRAY_IN_ARRAY));
+  Tensor result = copy_strings(as_array(array), DType::Bytes);
+  // NumPy pads strings with zeros, and so drops all that trail. An empty one takes a byte too.
+  const std::int64_t width = PyArray_ITEMSIZE(as_array(array));
+  if (result.size() == 1 && width > 1) result.data<std::string>()->resize(width);
+  return result;
 }
 
 Tensor share_from_numpy(PyObject* object) {
@@ -123,7 +136,7 @@ Tensor share_from_numpy(PyObject* object) {
 
 PyObject* to_numpy(const Tensor& tensor) {
   load_numpy();
-  if (tensor.dtype() == DType::String) return strings_to_numpy(tensor.packed());
+  if (holds_strings(tensor.dtype())) return strings_to_numpy(tensor.packed());
   const Tensor lent = repeats_elements(tensor.shape(), tensor.strides()) ? tensor.packed() : tensor;
   using Owner = std::shared_ptr<void>;
   const Owner loan = lent.storage()->lend();

@@ -19,6 +19,9 @@ Tensor copy_from_numpy(PyObject* object);
 /// It may be dropped on any thread; the array is then released under the GIL.
 Tensor share_from_numpy(PyObject* object);
 
+/// As `copy_from_numpy`, but bytes become Bytes. A lone string of them keeps its trailing zeros.
+Tensor column_from_numpy(PyObject* object);
+
 /// A new reference to an ndarray over the memory of a concrete tensor. Strings and broadcasts are copied.
 PyObject* to_numpy(const Tensor& tensor);
 

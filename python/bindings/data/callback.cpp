@@ -43,7 +43,7 @@ std::optional<data::Row> Callback::operator()(const data::Row& arguments) const 
 data::Row row_from_arrays(PyObject* arrays) {
   data::Row row;
   for (Py_ssize_t i = 0; i < PyTuple_Size(arrays); ++i)
-    row.push_back(copy_from_numpy(PyTuple_GetItem(arrays, i)));
+    row.push_back(column_from_numpy(PyTuple_GetItem(arrays, i)));
   return row;
 }
 

@@ -1,6 +1,5 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -10,12 +9,12 @@
 #include "core/error.h"
 #include "data/batch.h"
 #include "data/callback.h"
-#include "data/gil.h"
+#include "data/extension.h"
 #include "data/map.h"
-#include "data/mnist.h"
 #include "data/operations.h"
 #include "data/prefetcher.h"
-#include "data/vision.h"
+#include "data/random.h"
+#include "data/source.h"
 
 namespace nb = nanobind;
 using namespace std::chrono_literals;
@@ -30,11 +29,6 @@ using data::Table;
 using data::Transform;
 using std::int64_t;
 using std::uint64_t;
-
-/// A dataset of the engine. Python's `Dataset` builds one for each iterator and query.
-struct Plan {
-  data::DatasetPtr dataset;
-};
 
 /// Binds `operation(DatasetPtr, arguments...)` as a method.
 template <class... Args>
@@ -62,12 +56,6 @@ void bind_transforms(nb::module_& module) {
         }
         return nb::steal(arrays_from_row(row));
       });
-  nb::enum_<data::Interpolation>(module, "Interpolation")
-      .value("NEAREST", data::Interpolation::Nearest)
-      .value("BILINEAR", data::Interpolation::Linear)
-      .value("BICUBIC", data::Interpolation::Cubic)
-      .value("AREA", data::Interpolation::Area);
-
   module.def("callback_transform", [](nb::handle function) {
     return Transform{[callback = Callback(function.ptr())](const Row& row) { return callback(row).value(); },
                      true};
@@ -77,25 +65,17 @@ void bind_transforms(nb::module_& module) {
     if (!dtype) throw TypeError("TypeCast: a column cannot have the type {}", name);
     return data::on_one_column("TypeCast", [=](const Tensor& column) { return data::cast(column, *dtype); });
   });
-  module.def("resize", [](const std::vector<int64_t>& size, data::Interpolation interpolation) {
-    return data::on_one_column("Resize",
-                               [=](const Tensor& image) { return data::resize(image, size, interpolation); });
+}
+
+void bind_random(nb::module_& module) {
+  module.def("seed_random", [](uint64_t seed) { data::row_random() = data::Random(seed); });
+  module.def("random_bits", [] { return data::row_random().bits(); });
+  module.def("random_uniform", [](double low, double high) { return data::row_random().uniform(low, high); });
+  module.def("random_integer", [](int64_t low, int64_t high) {
+    if (low > high) throw ValueError("no integer is from {} to {}", low, high);
+    return data::row_random().integer(low, high);
   });
-  module.def("resized_shape", [](int64_t height, int64_t width, const std::vector<int64_t>& size) {
-    const Shape shape = data::resized_shape(height, width, size);
-    return std::pair<int64_t, int64_t>(shape[0], shape[1]);
-  });
-  module.def("rescale", [](float scale, float shift) {
-    return data::on_one_column("Rescale",
-                               [=](const Tensor& image) { return data::rescale(image, scale, shift); });
-  });
-  module.def("normalize",
-             [](const std::vector<float>& mean, const std::vector<float>& deviation, bool is_hwc) {
-               return data::on_one_column("Normalize", [=](const Tensor& image) {
-                 return data::normalize(image, mean, deviation, is_hwc);
-               });
-             });
-  module.def("hwc_to_chw", [] { return data::on_one_column("HWC2CHW", data::channels_first); });
+  module.def("mixed_seed", data::mixed);
 }
 
 void bind_samplers(nb::module_& module) {
@@ -118,14 +98,9 @@ void bind_samplers(nb::module_& module) {
 void bind_sources(nb::module_& module) {
   nb::class_<Table>(module, "Table")
       .def(nb::init<Names, int64_t, Transform>())
-      .def("sampled", [](const Table& table, const Sampler& sampler, int workers) {
-        return Plan{data::sampled(table, sampler, workers)};
+      .def("sampled", [](const Table& table, const Sampler& sampler, int workers, uint64_t seed) {
+        return Plan{data::sampled(table, sampler, workers, seed)};
       });
-  module.def("load_mnist", [](nb::bytes folder, const Names& splits) {
-    const std::string path(folder.c_str(), folder.size());
-    const WithoutGil released;
-    return data::load_mnist(path, splits);
-  });
   module.def("streamed", [](const Names& columns, nb::handle begin, nb::handle next, nb::handle count) {
     const auto open = [begin = Callback(begin.ptr()), next = Callback(next.ptr())]() -> data::Stream {
       begin({});
@@ -205,6 +180,7 @@ NB_MODULE(_data, module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   bind_transforms(module);
+  bind_random(module);
   bind_samplers(module);
   bind_plan(module);
   bind_sources(module);

@@ -17,6 +17,10 @@ def is_pil(image: object) -> bool:
 class ImageTransform(BuiltIn):
     """A transform that can be called on an array or a Pillow image."""
 
+    def _on_pil(self, image: Any) -> Any:
+        """The result for a Pillow image. A subclass that makes one itself sets `_gives_pil` to None."""
+        return super()._apply((image,))[0]
+
     def _apply(self, columns: tuple[Any, ...]) -> tuple[Any, ...]:
         for image in columns:
             if not (isinstance(image, np.ndarray) or is_pil(image)):
@@ -24,4 +28,6 @@ class ImageTransform(BuiltIn):
                     f"{type(self).__name__}: expected a NumPy array or a Pillow image, "
                     f"but got {type(image).__name__}"
                 )
+        if len(columns) == 1 and is_pil(columns[0]):
+            return (self._on_pil(columns[0]),)
         return super()._apply(columns)

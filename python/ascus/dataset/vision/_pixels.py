@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ascus import _data
+from ascus import _vision
 from ascus._arguments import flag, number, of_type
 from ascus.dataset._transform import Function
 from ascus.dataset.vision._image import ImageTransform
@@ -16,7 +16,7 @@ class Rescale(ImageTransform):
         self.shift = number("Rescale", "shift", shift)
 
     def _steps(self) -> list[Function]:
-        return [_data.rescale(self.rescale, self.shift)]
+        return [_vision.rescale(self.rescale, self.shift)]
 
 
 class Normalize(ImageTransform):
@@ -35,14 +35,14 @@ class Normalize(ImageTransform):
         self.is_hwc = flag("Normalize", "is_hwc", is_hwc)
 
     def _steps(self) -> list[Function]:
-        return [_data.normalize(self.mean, self.std, self.is_hwc)]
+        return [_vision.normalize(self.mean, self.std, self.is_hwc)]
 
 
 class HWC2CHW(ImageTransform):
     """Moves the channels from the last axis to the first. An image without that axis stays as it is."""
 
     def _steps(self) -> list[Function]:
-        return [_data.hwc_to_chw()]
+        return [_vision.hwc_to_chw()]
 
 
 def _statistics(name: str, values: Sequence[float], interval: str) -> list[float]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ascus import _data
+from ascus import _vision
 from ascus._arguments import of_type
 from ascus.dataset._checks import bounded
 from ascus.dataset._columns import Array
@@ -44,6 +44,8 @@ class Resize(ImageTransform):
     Called on a Pillow image, it returns one.
     """
 
+    _gives_pil = None
+
     def __init__(self, size: int | Sequence[int], interpolation: Inter = Inter.LINEAR) -> None:
         if not isinstance(size, Integral) and not (isinstance(size, list | tuple) and len(size) == 2):
             raise TypeError(f"Resize: size must be an int or (height, width), but got {size!r}")
@@ -52,27 +54,22 @@ class Resize(ImageTransform):
         self._sides = [bounded("Resize", "size", side, 1, 2**24) for side in sides]
         self.interpolation = of_type("Resize", "interpolation", interpolation, Inter)
 
-    def _apply(self, columns: tuple[Any, ...]) -> tuple[Any, ...]:
-        if len(columns) == 1 and is_pil(columns[0]):
-            return (self._resize_pil(columns[0]),)
-        return super()._apply(columns)
-
     def _steps(self) -> list[Function]:
         if self.interpolation in (Inter.ANTIALIAS, Inter.PILCUBIC):
             return [self._resize_through_pillow]
-        return [_data.resize(self._sides, _data.Interpolation[self.interpolation.name])]
+        return [_vision.resize(self._sides, _vision.Interpolation[self.interpolation.name])]
 
-    def _resize_pil(self, image: Any) -> Any:
+    def _on_pil(self, image: Any) -> Any:
         from PIL.Image import Resampling
 
-        height, width = _data.resized_shape(image.height, image.width, self._sides)
+        height, width = _vision.resized_shape(image.height, image.width, self._sides)
         return image.resize((width, height), Resampling[_PILLOW_FILTERS[self.interpolation]])
 
     def _resize_through_pillow(self, image: Any) -> Any:
         from PIL.Image import fromarray
 
         if is_pil(image):
-            return self._resize_pil(image)
+            return self._on_pil(image)
         array: Array = np.asarray(image)
         if (
             array.dtype != np.uint8
@@ -84,5 +81,5 @@ class Resize(ImageTransform):
                 f"Resize: Inter.{self.interpolation.name} needs a uint8 image with 1 or 3 channels, "
                 f"but got {array.dtype} of shape {array.shape}"
             )
-        resized = np.array(self._resize_pil(fromarray(array[..., 0] if array.shape[2:] == (1,) else array)))
+        resized = np.array(self._on_pil(fromarray(array[..., 0] if array.shape[2:] == (1,) else array)))
         return resized.reshape(resized.shape[:2] + array.shape[2:])

@@ -1,4 +1,4 @@
-#include "data/mnist.h"
+#include "data/sources/mnist.h"
 
 #include <algorithm>
 #include <cctype>
@@ -6,7 +6,7 @@
 #include <map>
 
 #include "core/error.h"
-#include "data/idx.h"
+#include "data/sources/idx.h"
 
 namespace ascus::data {
 namespace {

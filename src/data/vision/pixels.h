@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "core/tensor.h"
+
+// What makes an image a network's input: its values' scale, and its layout.
+
+namespace ascus::data {
+
+/// `image * scale + shift`, as Float32.
+Tensor rescale(const Tensor& image, float scale, float shift);
+
+/// `(image - mean) / deviation`, as Float32. The two have one value, or one for each channel.
+Tensor normalize(const Tensor& image, const std::vector<float>& mean, const std::vector<float>& deviation,
+                 bool channels_last);
+
+/// `(height, width, channels)` as `(channels, height, width)`.
+Tensor channels_first(const Tensor& image);
+
+}  // namespace ascus::data
