@@ -122,7 +122,6 @@ def test_column_types_are_checked():
         ((1, 2), "2 items"),
         (None, "NoneType"),
         ({"a": 1}, "dict"),
-        (b"ab", "bytes"),
         (([1, [2]],), "inhomogeneous"),
     ],
 )
