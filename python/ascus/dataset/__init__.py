@@ -7,6 +7,7 @@ from ascus.dataset._generator import GeneratorDataset
 from ascus.dataset._mnist import FashionMnistDataset, MnistDataset
 from ascus.dataset._operations import BatchInfo
 from ascus.dataset._samplers import DistributedSampler, RandomSampler, Sampler, SequentialSampler, Shuffle
+from ascus.dataset._schema import Schema
 from ascus.dataset._slices import NumpySlicesDataset
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "NumpySlicesDataset",
     "RandomSampler",
     "Sampler",
+    "Schema",
     "SequentialSampler",
     "Shuffle",
     "config",
