@@ -1,10 +1,12 @@
 """The base of the image transforms."""
 
 import sys
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from ascus import context
+from ascus._arguments import of_type, one_of
 from ascus.dataset._transform import BuiltIn
 
 
@@ -16,6 +18,13 @@ def is_pil(image: object) -> bool:
 
 class ImageTransform(BuiltIn):
     """A transform that can be called on an array or a Pillow image."""
+
+    def device(self, device_target: str = "CPU") -> Self:
+        """Returns this transform, which runs on the CPU. "Ascend" is an error unless `ASCUS_DEVICE` is set."""
+        owner = f"{type(self).__name__}.device"
+        one_of(owner, "device_target", of_type(owner, "device_target", device_target, str), "CPU", "Ascend")
+        context._Device._chosen(device_target)
+        return self
 
     def _on_pil(self, image: Any) -> Any:
         """The result for a Pillow image. A subclass that makes one itself sets `_gives_pil` to None."""
