@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "data/origin.h"
 #include "data/parallel.h"
 #include "data/random.h"
 
@@ -32,7 +33,9 @@ struct Step {
   void apply(Row& row) const {
     Row values;
     for (const std::int64_t position : inputs) values.push_back(std::move(row[position]));
-    for (const Transform& transform : transforms) values = transform.apply(std::move(values));
+    naming_file(file_of(values), [&] {
+      for (const Transform& transform : transforms) values = transform.apply(std::move(values));
+    });
     if (values.size() != outputs.size()) {
       throw RuntimeError(
           "map: the operations gave {} columns, but there are names for {} ({}). Name each in "
@@ -81,8 +84,8 @@ struct Map : Operation {
 
 }  // namespace
 
-DatasetPtr map(DatasetPtr input, std::vector<Transform> transforms, Names inputs, Names outputs,
-               int workers, std::uint64_t seed) {
+DatasetPtr map(DatasetPtr input, std::vector<Transform> transforms, Names inputs, Names outputs, int workers,
+               std::uint64_t seed) {
   if (inputs.empty()) inputs = {input->columns().front()};
   if (outputs.empty()) outputs = inputs;
   Step step{std::move(transforms), input->positions_of(inputs, "map"), std::move(outputs), seed};

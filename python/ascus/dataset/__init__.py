@@ -2,28 +2,57 @@
 
 from ascus import compat
 from ascus.dataset import config, transforms, vision
-from ascus.dataset._dataset import Dataset, MappableDataset
+from ascus.dataset._cifar import Cifar10Dataset, Cifar100Dataset
+from ascus.dataset._dataset import Dataset
 from ascus.dataset._generator import GeneratorDataset
-from ascus.dataset._mnist import FashionMnistDataset, MnistDataset
+from ascus.dataset._image_folder import ImageFolderDataset
+from ascus.dataset._mnist import (
+    EMnistDataset,
+    FashionMnistDataset,
+    KMnistDataset,
+    MnistDataset,
+    QMnistDataset,
+)
 from ascus.dataset._operations import BatchInfo
-from ascus.dataset._samplers import DistributedSampler, RandomSampler, Sampler, SequentialSampler, Shuffle
+from ascus.dataset._samplers import (
+    DistributedSampler,
+    PKSampler,
+    RandomSampler,
+    Sampler,
+    SequentialSampler,
+    Shuffle,
+    SubsetRandomSampler,
+    SubsetSampler,
+    WeightedRandomSampler,
+)
 from ascus.dataset._schema import Schema
 from ascus.dataset._slices import NumpySlicesDataset
+from ascus.dataset._source import MappableDataset
 
 __all__ = [
     "BatchInfo",
+    "Cifar10Dataset",
+    "Cifar100Dataset",
     "Dataset",
     "DistributedSampler",
+    "EMnistDataset",
     "FashionMnistDataset",
     "GeneratorDataset",
+    "ImageFolderDataset",
+    "KMnistDataset",
     "MappableDataset",
     "MnistDataset",
     "NumpySlicesDataset",
+    "PKSampler",
+    "QMnistDataset",
     "RandomSampler",
     "Sampler",
     "Schema",
     "SequentialSampler",
     "Shuffle",
+    "SubsetRandomSampler",
+    "SubsetSampler",
+    "WeightedRandomSampler",
     "config",
     "transforms",
     "vision",

@@ -8,13 +8,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ascus._arguments import flag, of_type
-from ascus._data import Plan, Table
+from ascus._data import Plan
 from ascus.dataset import _checks as check
 from ascus.dataset import _operations as operations
 from ascus.dataset._iterators import DictIterator, TupleIterator
 from ascus.dataset._operations import BatchInfo, Map, Operation
 from ascus.dataset._planner import Planner
-from ascus.dataset._samplers import Sampler
 from ascus.dataset._transform import Function
 
 Names: TypeAlias = str | Sequence[str]
@@ -185,15 +184,6 @@ class Derived(Dataset):
 
     def _plan(self, planner: Planner) -> Plan:
         return self._operation.extend(self._input._plan(planner), planner)
-
-
-class MappableDataset(Dataset):
-    """A source whose rows a sampler chooses."""
-
-    sampler: Sampler
-
-    def _sampled(self, table: Table, planner: Planner, workers: int = 1) -> Plan:
-        return table.sampled(self.sampler._plan(planner), workers, planner.next_seed())
 
 
 def _iteration(caller: str, num_epochs: int, output_numpy: bool) -> tuple[int | None, bool]:

@@ -9,10 +9,10 @@ from ascus import _data
 from ascus._arguments import flag, of_type
 from ascus.dataset import _checks as check
 from ascus.dataset._columns import Row, as_column
-from ascus.dataset._dataset import MappableDataset
 from ascus.dataset._iterable_source import Cursor, IterableSource
 from ascus.dataset._planner import Planner
 from ascus.dataset._samplers import choose_sampler
+from ascus.dataset._source import MappableDataset
 
 _OWNER = "GeneratorDataset"
 _WHO = "GeneratorDataset: the source"

@@ -1,18 +1,106 @@
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "common/numpy.h"
 #include "data/extension.h"
-#include "data/sources/mnist.h"
+#include "data/sources/columns.h"
+#include "data/sources/file_set.h"
+#include "data/sources/idx.h"
 
 namespace nb = nanobind;
+
+namespace ascus::python {
+namespace {
+
+using data::Column;
+using data::Names;
+using std::int64_t;
+
+using Sizes = std::vector<int64_t>;
+using Bytes = nb::typed<nb::iterable, nb::bytes>;
+
+Names as_names(const Bytes& strings) {
+  Names names;
+  for (const nb::handle string : strings) names.push_back(as_string(nb::cast<nb::bytes>(string)));
+  return names;
+}
+
+data::StringsPtr as_strings(const Bytes& strings) {
+  auto result = std::make_shared<data::Strings>();
+  for (const nb::handle string : strings) result->add(as_string(nb::cast<nb::bytes>(string)));
+  return result;
+}
+
+void bind_columns(nb::module_& module) {
+  nb::class_<Column>(module, "Column").def_ro("rows", &Column::rows).def("transformed", data::transformed);
+  module.def("dense_column", [](nb::handle all) { return data::dense_column(share_from_numpy(all.ptr())); });
+  module.def("ragged_column", [](nb::handle elements, nb::handle shapes) {
+    return data::ragged_column(share_from_numpy(elements.ptr()), share_from_numpy(shapes.ptr()));
+  });
+  module.def("text_column", [](const Bytes& strings) { return data::text_column(as_strings(strings)); });
+  module.def("index_column", data::index_column);
+  module.def("file_column", [](const nb::bytes& folder, const Bytes& names, bool as_text) {
+    return data::file_column(as_string(folder), as_strings(names), as_text);
+  });
+  module.def("record_column", [](const Bytes& paths, const Sizes& counts, int64_t offset, int64_t size,
+                                 const Sizes& shape, const Sizes& strides, int64_t start) {
+    return data::record_column({as_names(paths), counts, offset, size}, Ints(shape.begin(), shape.end()),
+                               Ints(strides.begin(), strides.end()), start);
+  });
+  module.def("joined", data::joined);
+}
+
+void bind_samplers(nb::module_& module) {
+  module.def("subset_sampler", data::subset_sampler);
+  module.def("weighted_sampler", data::weighted_sampler, nb::arg("weights"), nb::arg("limit").none(),
+             nb::arg("replacement"), nb::arg("seed"));
+  module.def("class_sampler", data::class_sampler);
+  module.def("block_sampler", data::block_sampler);
+  module.def("chained", data::chained);
+}
+
+void bind_files(nb::module_& module) {
+  nb::class_<data::FileReader>(module, "FileReader").def_ro("columns", &data::FileReader::columns);
+  // A plan may be dropped on any thread, so the files belong to C++ rather than to a Python object.
+  struct Files {
+    std::shared_ptr<const data::FileSet> set;
+  };
+  nb::class_<Files>(module, "FileSet")
+      .def("__init__",
+           [](Files* self, const Bytes& paths, const data::FileReader& reader) {
+             new (self) Files{std::make_shared<data::FileSet>(as_names(paths), reader)};
+           })
+      .def("rows",
+           [](const Files& files) {
+             const WithoutGil released;
+             return files.set->rows();
+           })
+      .def("stream", [](const Files& files, int64_t shard, int64_t shards, bool equal_rows,
+                        bool shuffle_files, bool shuffle_within, int64_t lanes, std::uint64_t seed) {
+        return Plan{data::stream_files(
+            files.set, {shard, shards, equal_rows, shuffle_files, shuffle_within, lanes, seed})};
+      });
+}
+
+}  // namespace
+}  // namespace ascus::python
 
 NB_MODULE(_sources, module) {
   using namespace ascus;
   using namespace ascus::python;
   import_engine();
-  module.def("load_mnist", [](const nb::bytes& folder, const data::Names& splits) {
-    const std::string path = as_string(folder);
-    const WithoutGil released;
-    return data::load_mnist(path, splits);
+  bind_columns(module);
+  bind_samplers(module);
+  bind_files(module);
+  module.def("read_idx", [](const nb::bytes& name, int rank, bool wide) {
+    const std::string path = as_string(name);
+    Tensor elements;
+    {
+      const WithoutGil released;
+      const data::IdxArray array = data::read_idx(path, rank, wide);
+      elements = Tensor::copy_of(array.elements.data(), {DType::UInt8, array.shape});
+    }
+    return nb::steal(to_numpy(elements));
   });
 }

@@ -19,6 +19,7 @@ namespace ascus::data {
 namespace {
 
 constexpr std::uint8_t kUnsignedBytes = 0x08;
+constexpr std::uint8_t kIntegers = 0x0C;
 
 /// A file's bytes, unpacked if it is gzipped.
 class File {
@@ -52,18 +53,18 @@ std::array<std::uint8_t, 4> read_header_word(File& file) {
   return word;
 }
 
-[[noreturn]] void reject(File& file, std::array<std::uint8_t, 4> magic) {
+[[noreturn]] void reject(File& file, std::array<std::uint8_t, 4> magic, std::uint8_t code) {
   std::array<std::uint8_t, io::kHeadBytes> rest{};
   std::string head(magic.begin(), magic.end());
   head.append(rest.begin(), rest.begin() + file.read(rest));
   if (const auto kind = io::identify(head)) file.fail(text("is not an IDX file: it is {}", *kind));
-  file.fail(text("is not an IDX file of unsigned bytes: it starts with {:02x} {:02x} {:02x}, not 00 00 08",
-                 magic[0], magic[1], magic[2]));
+  file.fail(text("is not an IDX file of {}: it starts with {:02x} {:02x} {:02x}, not 00 00 {:02x}",
+                 code == kIntegers ? "integers" : "unsigned bytes", magic[0], magic[1], magic[2], code));
 }
 
-Shape read_shape(File& file, int rank) {
+Shape read_shape(File& file, int rank, std::uint8_t code) {
   const auto magic = read_header_word(file);
-  if (magic[0] != 0 || magic[1] != 0 || magic[2] != kUnsignedBytes) reject(file, magic);
+  if (magic[0] != 0 || magic[1] != 0 || magic[2] != code) reject(file, magic, code);
   if (magic[3] != rank)
     file.fail(text("holds an array of rank {}, but rank {} was expected", magic[3], rank));
   Shape shape(rank);
@@ -75,9 +76,10 @@ Shape read_shape(File& file, int rank) {
 
 }  // namespace
 
-IdxArray read_idx(const std::string& path, int rank) {
+IdxArray read_idx(const std::string& path, int rank, bool wide) {
   File file(path);
-  IdxArray array{read_shape(file, rank)};
+  IdxArray array{read_shape(file, rank, wide ? kIntegers : kUnsignedBytes)};
+  if (wide) array.shape.push_back(4);
   std::int64_t expected = 1;
   for (const std::int64_t size : array.shape) {
     if (__builtin_mul_overflow(expected, size, &expected)) {

@@ -14,6 +14,7 @@ struct IdxArray {
 };
 
 /// Reads a whole IDX file of unsigned bytes with `rank` axes, gzipped or not. Every error names the file.
-IdxArray read_idx(const std::string& path, int rank);
+/// A `wide` one holds 32-bit integers, whose bytes become one more axis, with the most significant first.
+IdxArray read_idx(const std::string& path, int rank, bool wide);
 
 }  // namespace ascus::data
