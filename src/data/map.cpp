@@ -30,6 +30,12 @@ struct Step {
     row = std::move(results);
   }
 
+  /// Whether its only input is the only result of `last`, which replaced one column.
+  bool continues(const Step& last) const {
+    return last.inputs.size() == 1 && last.outputs.size() == 1 && inputs.size() == 1 &&
+           inputs[0] == last.inputs[0];
+  }
+
   void apply(Row& row) const {
     Row values;
     for (const std::int64_t position : inputs) values.push_back(std::move(row[position]));
@@ -88,7 +94,7 @@ DatasetPtr map(DatasetPtr input, std::vector<Transform> transforms, Names inputs
                std::uint64_t seed) {
   if (inputs.empty()) inputs = {input->columns().front()};
   if (outputs.empty()) outputs = inputs;
-  Step step{std::move(transforms), input->positions_of(inputs, "map"), std::move(outputs), seed};
+  Step step{fused(std::move(transforms)), input->positions_of(inputs, "map"), std::move(outputs), seed};
   Names columns = input->columns();
   step.place(step.outputs, columns);
 
@@ -97,6 +103,7 @@ DatasetPtr map(DatasetPtr input, std::vector<Transform> transforms, Names inputs
       earlier && earlier->can_run_on(workers)) {
     steps = earlier->steps;
     input = earlier->input();
+    if (step.continues(steps.back())) fuse_across(steps.back().transforms, step.transforms);
   }
   steps.push_back(std::move(step));
   return std::make_shared<Map>(std::move(input), std::move(columns), std::move(steps), workers);

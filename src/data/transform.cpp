@@ -20,6 +20,25 @@ Transform on_one_column(std::string name, std::function<Tensor(const Tensor&)> f
   }};
 }
 
+void fuse_across(std::vector<Transform>& before, std::vector<Transform>& after) {
+  while (!before.empty() && !after.empty() && before.back().joined) {
+    std::optional<Transform> both = before.back().joined(after.front());
+    if (!both) return;
+    after.front() = std::move(*both);
+    before.pop_back();
+  }
+}
+
+std::vector<Transform> fused(std::vector<Transform> transforms) {
+  std::vector<Transform> result;
+  for (Transform& transform : transforms) {
+    std::vector<Transform> next{std::move(transform)};
+    fuse_across(result, next);
+    result.push_back(std::move(next.front()));
+  }
+  return result;
+}
+
 Tensor cast(const Tensor& tensor, DType dtype) {
   if (tensor.dtype() == dtype) return tensor;
   if (holds_strings(tensor.dtype()) || holds_strings(dtype)) {

@@ -7,7 +7,8 @@ import numpy as np
 
 from ascus import context
 from ascus._arguments import of_type, one_of
-from ascus.dataset._transform import BuiltIn
+from ascus.dataset._columns import as_arguments
+from ascus.dataset._transform import BuiltIn, Function
 
 
 def is_pil(image: object) -> bool:
@@ -20,7 +21,7 @@ class ImageTransform(BuiltIn):
     """A transform that can be called on an array or a Pillow image."""
 
     def device(self, device_target: str = "CPU") -> Self:
-        """Returns this transform, which runs on the CPU. "Ascend" is an error unless `ASCUS_DEVICE` is set."""
+        """Returns this transform, which runs on the CPU. "Ascend" is an error without `ASCUS_DEVICE`."""
         owner = f"{type(self).__name__}.device"
         one_of(owner, "device_target", of_type(owner, "device_target", device_target, str), "CPU", "Ascend")
         context._Device._chosen(device_target)
@@ -40,3 +41,21 @@ class ImageTransform(BuiltIn):
         if len(columns) == 1 and is_pil(columns[0]):
             return (self._on_pil(columns[0]),)
         return super()._apply(columns)
+
+
+class PillowTransform(ImageTransform):
+    """A transform of one Pillow image, and of nothing else. Its `_on_pil` may give a tuple of them."""
+
+    _gives_pil: bool | None = True
+
+    def _steps(self) -> list[Function]:
+        return [self]
+
+    def _apply(self, columns: tuple[Any, ...]) -> tuple[Any, ...]:
+        if len(columns) != 1 or not is_pil(columns[0]):
+            found = ", ".join(type(column).__name__ for column in columns)
+            raise TypeError(
+                f"{type(self).__name__}: expected one PIL image, but got {found or 'nothing'}. "
+                "Use Decode(to_pil=True) or ToPIL() first"
+            )
+        return as_arguments(self._on_pil(columns[0]))
