@@ -1,5 +1,8 @@
 """Datasets: sources of rows, the operations that chain onto them, and the iterators that run them."""
 
+from importlib import import_module
+from typing import Any
+
 from ascus import compat
 from ascus.dataset import config, transforms, vision
 from ascus.dataset._cifar import Cifar10Dataset, Cifar100Dataset
@@ -57,5 +60,29 @@ __all__ = [
     "transforms",
     "vision",
 ]
+
+#: The modules that load on first use, each with the names that it adds. A public one is a name itself.
+_ON_FIRST_USE: dict[str, str] = {
+    # Images.
+    # Text.
+    # Audio.
+    # Records.
+    # Others.
+}
+_HOMES = {name: module for module, names in _ON_FIRST_USE.items() for name in names.split()}
+__all__ += list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return globals().setdefault(name, getattr(import_module(f"{__name__}.{_HOMES[name]}"), name))
+    if name in _ON_FIRST_USE:
+        return import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES, *_ON_FIRST_USE})
+
 
 compat.add_historical_names(__name__)
