@@ -12,6 +12,9 @@ ROOT = Path(__file__).resolve().parent.parent
 
 def pytest_addoption(parser):
     parser.addoption("--rows", type=lambda text: text.split(","), help="the families of the op table to test")
+    parser.addoption(
+        "--mindcv", action="store_true", help="also run the mindcv package, which takes ten minutes"
+    )
 
 
 def existing(path, what):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
-from typing import Any
+from typing import Any, ClassVar
 
 from ascus import _arguments, _core
 
@@ -16,6 +16,7 @@ __all__ = [
     "PYNATIVE_MODE",
     "RELEASE",
     "STRICT",
+    "ParallelMode",
     "get_context",
     "get_current_device",
     "ms_memory_recycle",
@@ -28,6 +29,18 @@ __all__ = [
 GRAPH_MODE, PYNATIVE_MODE = range(2)
 STRICT, COMPATIBLE, LAX = range(3)
 RELEASE, DEBUG = range(2)
+
+
+class ParallelMode:
+    """The ways in which the ranks of a job can share training."""
+
+    STAND_ALONE = "stand_alone"
+    DATA_PARALLEL = "data_parallel"
+    HYBRID_PARALLEL = "hybrid_parallel"
+    SEMI_AUTO_PARALLEL = "semi_auto_parallel"
+    AUTO_PARALLEL = "auto_parallel"
+    MODE_LIST: ClassVar = [STAND_ALONE, DATA_PARALLEL, HYBRID_PARALLEL, SEMI_AUTO_PARALLEL, AUTO_PARALLEL]
+
 
 _DEVICES = ("CPU",)
 

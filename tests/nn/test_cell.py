@@ -221,3 +221,13 @@ def test_a_dropped_network_is_freed_at_once():
 def test_errors(act, error, message):
     with pytest.raises(error, match=message):
         act()
+
+
+def test_the_older_ways_to_call_and_to_cast():
+    cell = nn.Dense(2, 1, "ones", "zeros")
+    cell.register_forward_hook(lambda cell, args, output: output + 1)
+    assert cell.run_construct((Tensor([[1.0, 2.0]]),), {}).tolist() == [[4]]
+    cast = cell.cast_inputs([Tensor(1.0), Tensor(1)], ascus.float16)
+    assert [x.dtype for x in cast] == [ascus.float16, ascus.int64]
+    with pytest.raises(ValueError, match="backward_prefetch"):
+        cell.offload(0)

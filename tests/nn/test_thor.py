@@ -29,6 +29,7 @@ LAYERS = {
         lambda x: np.eye(4)[x],
     ),
 }
+LAYERS["lookup"] = (lambda: nn.EmbeddingLookupThor(4, 3, "ones"), *LAYERS["embedding"][1:])
 
 
 @pytest.mark.parametrize("kind", LAYERS)
@@ -41,7 +42,7 @@ def test_steps_follow_the_formula(mode, kind):
     step = nn.TrainOneStepCell(loss, optimizer, sens=4.0)
 
     def matrix():
-        return value(weight).T if kind == "embedding" else value(weight).reshape(3, -1)
+        return value(weight).T if kind in ("embedding", "lookup") else value(weight).reshape(3, -1)
 
     w, velocity = matrix(), 0
     for t in range(20):

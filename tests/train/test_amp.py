@@ -205,7 +205,7 @@ def test_a_subclass_writes_its_own_step():
             TypeError,
             "subclasses of Cell",
         ),
-        (lambda: toy.model(boost_level="O1"), NotImplementedError, "boosting"),
+        (lambda: toy.model(boost_level="O3"), ValueError, "boost_level"),
         (lambda: amp.all_finite([np.array([np.inf])]), TypeError, "each input"),
         (lambda: amp.FixedLossScaleManager(0.5), ValueError, "loss_scale"),
         (

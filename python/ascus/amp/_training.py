@@ -3,12 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from ascus import _arguments, nn, ops
+from ascus import _arguments, boost, nn, ops
 from ascus import dtype as dtypes
 from ascus.amp import _casting
 from ascus.amp._managers import DynamicLossScaleManager, LossScaleManager
 
 _OPTIONS = ("boost_config_dict", "cast_model_type", "keep_batchnorm_fp32", "loss_scale_manager")
+_STEPS = nn.TrainOneStepCell, nn.TrainOneStepWithLossScaleCell
+_BOOSTED_STEPS = boost.BoostTrainOneStepCell, boost.BoostTrainOneStepWithLossScaleCell
 
 
 class _WithFloat32Loss(nn.WithLossCell):
@@ -21,7 +23,19 @@ class Recipe(NamedTuple):
 
     level: str
     dtype: dtypes.Type
-    manager: LossScaleManager | None
+    manager: LossScaleManager | boost.GroupLossScaleManager | None
+    boosting: boost.AutoBoost
+
+    def boosted(self, network: nn.Cell, optimizer: Any) -> tuple[nn.Cell, Any]:
+        """The network and the optimizer, if there is one, as the boost level changes them."""
+        if optimizer is None or not self._is_boosted():
+            return self.boosting.network_auto_process_eval(network), optimizer
+        return self.boosting.network_auto_process_train(network, optimizer)
+
+    def _is_boosted(self) -> bool:
+        return any(self.boosting.boost_config.values()) or isinstance(
+            self.manager, boost.GroupLossScaleManager
+        )
 
     def convert(self, network: nn.Cell) -> nn.Cell:
         """`network` in this precision."""
@@ -38,17 +52,18 @@ class Recipe(NamedTuple):
 
     def step(self, with_loss: nn.Cell, optimizer: nn.Optimizer) -> nn.Cell:
         """The Cell that takes one step."""
+        plain, checked = _BOOSTED_STEPS if self._is_boosted() else _STEPS
         if self.manager is None:
-            return nn.TrainOneStepCell(with_loss, optimizer)
+            return plain(with_loss, optimizer)
         if (update := self.manager.get_update_cell()) is None:
-            return nn.TrainOneStepCell(with_loss, optimizer, self.manager.get_loss_scale())
-        return nn.TrainOneStepWithLossScaleCell(with_loss, optimizer, update)
+            return plain(with_loss, optimizer, self.manager.get_loss_scale())
+        return checked(with_loss, optimizer, update)
 
 
 def recipe(owner: str, level: str, boost_level: str, options: Mapping[str, Any]) -> Recipe:
     """Checks a level and its options, and settles what they mean together."""
     _arguments.one_of(owner, "the level of mixed precision", level, *_casting.LEVELS)
-    _refuse_boosting(owner, boost_level, options.get("boost_config_dict") or {})
+    boosting = boost.AutoBoost(boost_level, options.get("boost_config_dict"))
     for name in options:
         if name not in _OPTIONS:
             raise ValueError(f"{owner}: there is no argument named {name!r}")
@@ -60,27 +75,12 @@ def recipe(owner: str, level: str, boost_level: str, options: Mapping[str, Any])
     )
     scales_by_default = level == "O2" and dtype in (None, dtypes.float16)
     manager = options.get("loss_scale_manager", DynamicLossScaleManager() if scales_by_default else None)
-    _arguments.of_type(owner, "loss_scale_manager", manager, LossScaleManager, type(None))
+    _arguments.of_type(
+        owner, "loss_scale_manager", manager, LossScaleManager, boost.GroupLossScaleManager, type(None)
+    )
     if level in ("O2", "O3") or (level == "O0" and dtype in (dtypes.float16, dtypes.bfloat16)):
         level = "O2" if keeps_norms else "O3"
-    return Recipe(level, dtypes.float16 if dtype is None else dtype, manager)
-
-
-def _refuse_boosting(owner: str, level: str, config: dict[str, Any]) -> None:
-    """Scripts pass these settings even when they switch nothing on."""
-    _arguments.one_of(owner, "boost_level", level, "O0", "O1", "O2")
-    switches = dict(_arguments.of_type(owner, "boost_config_dict", config, dict).get("boost", {}))
-    mode = switches.pop("mode", "auto")
-    is_on = {
-        "auto": level != "O0",
-        "manual": any(switches.values()),
-        "enable_all": True,
-        "disable_all": False,
-    }
-    if is_on[_arguments.one_of(owner, "the mode of boost", mode, *is_on)]:
-        raise NotImplementedError(
-            f"{owner}: boosting is not supported; pass boost_level='O0', and switch nothing on"
-        )
+    return Recipe(level, dtypes.float16 if dtype is None else dtype, manager, boosting)
 
 
 def build_train_network(
@@ -94,8 +94,10 @@ def build_train_network(
     """The Cell that takes one step of training at a `level` of `auto_mixed_precision`. O2 scales the loss.
 
     `cast_model_type`, `keep_batchnorm_fp32` and `loss_scale_manager` override what the level implies.
+    `boost_level` and `boost_config_dict` are those of `boost.AutoBoost`.
     """
     _arguments.of_type("build_train_network", "network", network, nn.Cell)
     _arguments.of_type("build_train_network", "optimizer", optimizer, nn.Cell)
     chosen = recipe("build_train_network", level, boost_level, kwargs)
+    network, optimizer = chosen.boosted(network, optimizer)
     return chosen.step(chosen.with_loss(chosen.convert(network), loss_fn), optimizer).set_train()

@@ -1,5 +1,6 @@
 """Making an optimizer like another, with other groups of Parameters."""
 
+import bisect
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -70,6 +71,15 @@ class OptimizerProcess:
 
 class ParameterProcess:
     """Chooses among groups of Parameters."""
+
+    def assign_parameter_group(
+        self, parameters: list[Parameter], split_point: Sequence[int] | None = None
+    ) -> list[Parameter]:
+        """Numbers the Parameters' `comm_fusion` in runs that start at `split_point`, or in two halves."""
+        starts = sorted([len(parameters) // 2] if split_point is None else split_point)
+        for position, parameter in enumerate(parameters):
+            parameter.comm_fusion = 1 + bisect.bisect_right(starts, position)
+        return parameters
 
     @staticmethod
     def generate_group_params(parameters: Sequence[Parameter], origin_params: Sequence[Any]) -> list[Group]:

@@ -191,6 +191,7 @@ from ascus.nn._pooling import (
     MaxUnpool2d,
     MaxUnpool3d,
 )
+from ascus.nn._ranks import DistributedGradReducer, SyncBatchNorm
 from ascus.nn._rate_lists import (
     cosine_decay_lr,
     exponential_decay_lr,
@@ -205,7 +206,7 @@ from ascus.nn._recurrent_cells import GRUCell, LSTMCell, RNNCell
 from ascus.nn._schedules import LearningRateSchedule
 from ascus.nn._slicing_wrappers import GradAccumulationCell, MicroBatchInterleaved, TimeDistributed
 from ascus.nn._thor import thor
-from ascus.nn._thor_layers import Conv2dThor, DenseThor, EmbeddingThor
+from ascus.nn._thor_layers import Conv2dThor, DenseThor, EmbeddingLookupThor, EmbeddingThor
 from ascus.nn._transformer import (
     MultiheadAttention,
     Transformer,
@@ -288,6 +289,7 @@ __all__ = [
     "DenseThor",
     "DiGamma",
     "DiceLoss",
+    "DistributedGradReducer",
     "Dropout",
     "Dropout1d",
     "Dropout2d",
@@ -295,6 +297,7 @@ __all__ = [
     "DynamicLossScaleUpdateCell",
     "Embedding",
     "EmbeddingLookup",
+    "EmbeddingLookupThor",
     "EmbeddingThor",
     "ExponentialDecayLR",
     "FastGelu",
@@ -408,6 +411,7 @@ __all__ = [
     "Softsign",
     "SparseTensorDenseMatmul",
     "SparseToDense",
+    "SyncBatchNorm",
     "Tanh",
     "Tanhshrink",
     "Threshold",

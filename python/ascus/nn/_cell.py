@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator, Mapping, ValuesView
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, ValuesView
 from typing import Any, Self, TypeVar
 
 from ascus import _arguments, _core
@@ -51,6 +51,8 @@ class Cell(Stateful):
     phase = "train"
     param_prefix = ""
     cell_type: str | None = None
+    #: Asks that a `bprop` run as plain Python, so that it can be stepped through. Eagerly, it always does.
+    bprop_debug = False
     _scope: str | None = None
     _auto_prefix = True
     _version = 0
@@ -131,6 +133,21 @@ class Cell(Stateful):
             _arguments.flag("Cell.recompute", name, value)
         vars(self)["_is_recomputed"] = True
         self._changed()
+
+    def offload(self, backward_prefetch: str | int = "Auto") -> None:
+        """Keeps this Cell's activations in host memory until the backward pass. On the CPU they are there."""
+        if backward_prefetch != "Auto":
+            _arguments.integer(
+                "Cell.offload", "backward_prefetch, if not 'Auto',", backward_prefetch, at_least=1
+            )  # type: ignore[arg-type]
+
+    def run_construct(self, cast_inputs: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        """`construct` with this Cell's hooks, given a tuple and a dict of arguments. It compiles nothing."""
+        return body_of(self)(*cast_inputs, **kwargs)
+
+    def cast_inputs(self, inputs: Sequence[Any], dst_type: dtypes.Type) -> tuple[Any, ...]:
+        """`inputs`, with their floating tensors in `dst_type`."""
+        return mixed_precision_cast(dst_type, tuple(inputs))
 
     def _cast(self, value: T) -> T:
         """A layer's own weights, in the dtype that `to_float` chose."""
@@ -388,6 +405,18 @@ class Cell(Stateful):
     def set_broadcast_flag(self, mode: bool = True) -> Self:
         """Sets the flag `broadcast_flag` on this Cell and all below it."""
         return self.add_flags_recursive(broadcast_flag=mode)
+
+    def set_data_parallel(self) -> None:
+        """Sets the flag `data_parallel`: automatic parallelism is to split its ops by batch alone."""
+        self.add_flags_recursive(data_parallel=True)
+
+    def set_boost(self, boost_type: str) -> Self:
+        """With "less_bn", leaves each residual block one BatchNorm2d. See `boost.LessBN`."""
+        from ascus.boost._fewer_norms import bypass_inner_norms
+
+        _arguments.one_of("set_boost", "boost_type", boost_type, "less_bn")
+        bypass_inner_norms(self)
+        return self.add_flags(less_bn=True)
 
     def set_grad(self, requires_grad: bool = True) -> Self:
         """Makes an eager call keep its forward pass for a gradient that follows it."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ascus import _arguments, _core, _tree, ops
@@ -137,10 +138,7 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
         (_, loss), grads = value_and_grad(self._scaled_objective, None, self.weights, has_aux=True)(*inputs)
         grads = self.grad_reducer(unscaled(grads, scale))
         overflow = self.get_overflow_status(None, grads)
-
-        def update() -> None:
-            self.optimizer(grads)
-
+        update = partial(self._apply_gradients, loss, grads, inputs)
         run_if(~as_flag(self.process_loss_scale(overflow)), update)
         return loss, overflow, scale
 

@@ -22,6 +22,7 @@ def _require_rank(layer: Cell, x: Tensor, *ranks: int) -> None:
 
 class _BatchNorm(Cell):
     _RANKS: ClassVar[tuple[int, ...]]
+    _is_bypassed = False
 
     def __init__(
         self,
@@ -56,9 +57,16 @@ class _BatchNorm(Cell):
 
     def construct(self, x: Tensor) -> Tensor:
         _require_rank(self, x, *self._RANKS)
+        if self._is_bypassed:
+            return x
         training = self.training if self.use_batch_statistics is None else self.use_batch_statistics
         statistics = self.moving_mean, self.moving_variance
         return ops.batch_norm(x, *statistics, self.gamma, self.beta, training, self.momentum, self.eps)
+
+    def _bypass(self) -> None:
+        """Makes this layer pass its input on, for `boost.LessBN`."""
+        self._is_bypassed = True
+        self._changed()
 
     def extend_repr(self) -> str:
         parameters = self._show("gamma", "beta", "moving_mean", "moving_variance")

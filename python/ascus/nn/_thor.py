@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 
 from ascus import _arguments, _core, ops
 from ascus._compile import jit
+from ascus._compile._flow import run_if
 from ascus._parameter import Parameter, ParameterTuple
 from ascus._tensor import Tensor
 from ascus.nn import _gradients
 from ascus.nn._cell import Cell
 from ascus.nn._optimizer import Optimizer
-from ascus.nn._thor_layers import measure_layers, when
+from ascus.nn._thor_layers import measure_layers
 from ascus.ops import _update_rules as rules
 
 
@@ -88,7 +89,7 @@ class Thor(Optimizer):
     def construct(self, gradients: Sequence[Tensor]) -> bool:
         directions, rates = list(self.scale_grad(self._checked(gradients))), self._rates()
         step = _core.reshape(self.global_step, ())
-        when(step % self.frequency == 0, lambda: self._invert_factors(step))
+        run_if(step % self.frequency == 0, lambda: self._invert_factors(step))
         for i, layer, *inverses in zip(
             self._positions, self._layers, self.matrix_a, self.matrix_g, strict=True
         ):

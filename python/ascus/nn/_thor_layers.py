@@ -3,26 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, cast
 
 from ascus import _arguments, _callbacks, _core, ops
 from ascus import dtype as dtypes
+from ascus._compile._flow import run_if
 from ascus._parameter import Parameter
 from ascus._tensor import Tensor
 from ascus.initializer import Init
 from ascus.nn._basic import Dense, Embedding
 from ascus.nn._cell import Cell
 from ascus.nn._conv import Conv2d
+from ascus.nn._lookup import EmbeddingLookup
 from ascus.ops._adapt import Ints
 from ascus.ops._convolution import _convolve
-
-
-def when(test: Tensor | bool, action: Callable[[], None]) -> None:
-    """`if test: action()`, as a branch of the graph. Only users' own `if`s become that by themselves."""
-    from ascus._compile._flow import Frame
-
-    Frame(lambda: None).branch(test, action)
 
 
 def _rows(x: Tensor) -> Tensor:
@@ -73,7 +68,7 @@ class Measured(Cell):
             self.matrix_a._write(self._input_factor(_core.stop_gradient(operands[1])))
             self.matrix_g._write(rows.T @ rows)
 
-        when(self._clock is None or self._clock[0] % self._clock[1] == 0, measure)
+        run_if(self._clock is None or self._clock[0] % self._clock[1] == 0, measure)
         return [gradients[0], None]
 
     def _precondition(self, gradient: Tensor, a_inverse: Tensor, g_inverse: Tensor) -> Tensor:
@@ -139,23 +134,12 @@ class Conv2dThor(Conv2d, Measured):
         return gradient.permute(0, 2, 3, 1)
 
 
-class EmbeddingThor(Embedding, Measured):
-    """An `Embedding` that measures its curvature for `thor`. Its `matrix_a` is each id's frequency."""
+class _MeasuredTable(Measured):
+    """A table of embeddings. Its `matrix_a` is each id's frequency."""
 
-    def __init__(
-        self,
-        vocab_size: int,
-        embedding_size: int,
-        use_one_hot: bool = False,
-        embedding_table: Init = "normal",
-        dtype: dtypes.Type = dtypes.float32,
-        padding_idx: int | None = None,
-    ) -> None:
-        super().__init__(vocab_size, embedding_size, use_one_hot, embedding_table, dtype, padding_idx)
-        self._add_factors()
-
-    def construct(self, ids: Tensor) -> Tensor:
-        return self._watched(ids, super().construct(ids))
+    embedding_table: Parameter
+    vocab_size: int
+    embedding_size: int
 
     def _weight(self) -> Parameter:
         return self.embedding_table
@@ -173,7 +157,54 @@ class EmbeddingThor(Embedding, Measured):
         return a_inverse[:, None] * gradient @ g_inverse
 
 
-_MEASURED: dict[type[Cell], type[Measured]] = {Dense: DenseThor, Conv2d: Conv2dThor, Embedding: EmbeddingThor}
+class EmbeddingThor(Embedding, _MeasuredTable):
+    """An `Embedding` that measures its curvature for `thor`."""
+
+    def __init__(
+        self,
+        vocab_size: int,
+        embedding_size: int,
+        use_one_hot: bool = False,
+        embedding_table: Init = "normal",
+        dtype: dtypes.Type = dtypes.float32,
+        padding_idx: int | None = None,
+    ) -> None:
+        super().__init__(vocab_size, embedding_size, use_one_hot, embedding_table, dtype, padding_idx)
+        self._add_factors()
+
+    def construct(self, ids: Tensor) -> Tensor:
+        return self._watched(ids, super().construct(ids))
+
+
+class EmbeddingLookupThor(EmbeddingLookup, _MeasuredTable):
+    """An `EmbeddingLookup` that measures its curvature for `thor`."""
+
+    def __init__(
+        self,
+        vocab_size: int,
+        embedding_size: int,
+        param_init: Init = "normal",
+        target: str = "CPU",
+        slice_mode: str = "batch_slice",
+        manual_shapes: tuple[int, ...] | None = None,
+        max_norm: float | None = None,
+        sparse: bool = True,
+    ) -> None:
+        super().__init__(
+            vocab_size, embedding_size, param_init, target, slice_mode, manual_shapes, max_norm, sparse
+        )
+        self._add_factors()
+
+    def construct(self, indices: Tensor) -> Tensor:
+        return self._watched(indices, super().construct(indices))
+
+
+_MEASURED: dict[type[Cell], type[Measured]] = {
+    Dense: DenseThor,
+    Conv2d: Conv2dThor,
+    Embedding: EmbeddingThor,
+    EmbeddingLookup: EmbeddingLookupThor,
+}
 
 
 def measure_layers(net: Cell) -> list[Measured]:

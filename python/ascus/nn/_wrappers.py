@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ascus import _arguments, _core, ops
@@ -73,10 +73,14 @@ class TrainOneStepCell(Cell):
     def construct(self, *inputs: Any) -> Any:
         (_, loss), grads = value_and_grad(self._objective, None, self.weights, has_aux=True)(*inputs)
         grads = self.grad_reducer(grads)
-        self.optimizer(grads)
+        self._apply_gradients(loss, grads, inputs)
         if self.return_grad:
             return loss, {weight.name: grad for weight, grad in zip(self.weights, grads, strict=True)}
         return loss
+
+    def _apply_gradients(self, loss: Any, grads: Sequence[Tensor], inputs: Sequence[Any]) -> None:
+        """The update. Some of `boost`'s need the loss and the inputs too."""
+        self.optimizer(grads)
 
     def _objective(self, *inputs: Any) -> tuple[Tensor, Any]:
         loss = self.network(*inputs)

@@ -30,6 +30,7 @@ from ascus.ops._blocks import *
 from ascus.ops._boxes import *
 from ascus.ops._candidates import *
 from ascus.ops._class_losses import *
+from ascus.ops._collectives import *
 from ascus.ops._colors import *
 from ascus.ops._comparisons import *
 from ascus.ops._complex import *

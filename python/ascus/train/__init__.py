@@ -10,6 +10,7 @@ from ascus._serialization import (
 )
 from ascus.train._callback import Callback, LambdaCallback, RunContext
 from ascus.train._checkpoint import CheckpointConfig, ModelCheckpoint
+from ascus.train._events import SummaryRecord
 from ascus.train._feeding import DatasetHelper, connect_network_with_dataset, data_sink
 from ascus.train._metrics import (
     F1,
@@ -84,6 +85,7 @@ __all__ = [
     "ReduceLROnPlateau",
     "RootMeanSquareDistance",
     "RunContext",
+    "SummaryRecord",
     "TimeMonitor",
     "Top1CategoricalAccuracy",
     "Top5CategoricalAccuracy",

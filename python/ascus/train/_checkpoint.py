@@ -28,6 +28,20 @@ class CheckpointConfig:
     `append_info` lists `"epoch_num"`, `"step_num"`, `"random_state"` and dicts of further entries.
     """
 
+    # The settings in force, which are None where another one overrides them.
+    save_checkpoint_steps: int | None = 1
+    save_checkpoint_seconds: int | None = None
+    keep_checkpoint_max: int | None = 5
+    keep_checkpoint_per_n_minutes: int | None = None
+    integrated_save = True
+    async_save: bool | str = False
+    saved_network: Cell | None = None
+    append_dict: dict[str, Any] | None = None
+    enc_key: bytes | None = None
+    enc_mode = "AES-GCM"
+    crc_check = False
+    map_param_inc = False
+
     def __init__(
         self,
         save_checkpoint_steps: int | None = 1,
@@ -73,7 +87,6 @@ class CheckpointConfig:
         self.exception_save = exception_save
         self.crc_check = crc_check
         self.format = format
-        self.map_param_inc = False
 
     def get_checkpoint_policy(self) -> dict[str, Any]:
         """The rules for saving and keeping, and the network to save."""

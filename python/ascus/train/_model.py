@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any, TypeAlias
 
 from ascus import _arguments, context, nn
+from ascus.amp._managers import LossScaleManager
 from ascus.amp._training import recipe
 from ascus.train._callback import Callback, Run, mean_loss
 from ascus.train._feeding import Row, checked_sink_size, endless_rows, epochs_from, size_of
-from ascus.train._metrics import Loss, Metric, get_metric_fn
+from ascus.train._metrics import Loss, Metric, get_metrics
 
 Callbacks: TypeAlias = Callback | Sequence[Callback] | None
 
@@ -19,7 +20,7 @@ class Model:
     Without `loss_fn`, the network takes a whole row and returns the loss; without `optimizer`, it updates
     itself. `metrics` is a set of names or a dict of Metrics. They receive the outputs of `eval_network`,
     where `eval_indexes` may give the positions of the loss, the predictions and the labels.
-    `amp_level` and the further keywords are those of `amp.build_train_network`.
+    `amp_level`, `boost_level` and the further keywords are those of `amp.build_train_network`.
     """
 
     def __init__(
@@ -42,16 +43,19 @@ class Model:
             raise ValueError("Model: a loss_scale_manager needs an optimizer")
         self._network = _arguments.of_type("Model", "network", network, nn.Cell)
         self._loss_fn = loss_fn
-        self._optimizer = optimizer
-        self._metric_fns = _as_metrics(metrics)
+        self._metric_fns = get_metrics(metrics)
 
+        network, optimizer = precision.boosted(network, optimizer)
+        self._optimizer = optimizer
         network = self._predict_network = precision.convert(network)
         with_loss = precision.with_loss(network, loss_fn)
         self._train_network = with_loss if optimizer is None else precision.step(with_loss, optimizer)
         is_checked = optimizer is not None and isinstance(
             self._train_network, nn.TrainOneStepWithLossScaleCell
         )
-        self._loss_scale_manager = precision.manager if is_checked else None
+        self._loss_scale_manager = (
+            precision.manager if is_checked and isinstance(precision.manager, LossScaleManager) else None
+        )
 
         self._eval_takes_pairs = eval_network is None
         if eval_network is None and loss_fn is not None:
@@ -296,14 +300,6 @@ class Model:
         for metric in self._metric_fns.values():
             metric.update(*((loss,) if isinstance(metric, Loss) else (predictions, labels)))
         return mean_loss(loss)
-
-
-def _as_metrics(metrics: object) -> dict[str, Metric]:
-    if isinstance(metrics, Set | None):
-        return {name: get_metric_fn(name) for name in sorted(metrics or ())}
-    if isinstance(metrics, Mapping) and all(isinstance(metric, Metric) for metric in metrics.values()):
-        return dict(metrics)
-    raise TypeError(f"Model: metrics must be a set of names or a dict of Metrics, but got {metrics!r}")
 
 
 def _slices(dataset: Any, size: int, done: int) -> Iterator[Iterable[Row]]:

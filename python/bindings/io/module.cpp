@@ -1,12 +1,15 @@
 #include <nanobind/nanobind.h>
 
 #include <cerrno>
+#include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "common/errors.h"
 #include "common/numpy.h"
 #include "io/checkpoint_reader.h"
 #include "io/checkpoint_writer.h"
+#include "io/events.h"
 
 namespace nb = nanobind;
 
@@ -94,6 +97,45 @@ void translate_file_error(const std::exception_ptr& error, void* /*payload*/) {
   }
 }
 
+nb::bytes to_bytes(const std::string& text) { return nb::bytes(text.data(), text.size()); }
+
+std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+void bind_events(nb::module_& module) {
+  using namespace nb::literals;
+  module.def(
+      "scalar_summary",
+      [](const nb::str& tag, float value) { return to_bytes(io::scalar_summary(to_utf8(tag), value)); },
+      "tag"_a, "value"_a);
+  module.def(
+      "image_summary",
+      [](const nb::str& tag, std::int32_t height, std::int32_t width, const nb::bytes& png) {
+        return to_bytes(io::image_summary(to_utf8(tag), height, width, view_of(png)));
+      },
+      "tag"_a, "height"_a, "width"_a, "png"_a);
+  module.def(
+      "tensor_summary",
+      [](const nb::str& tag, std::int32_t dtype, nb::handle floats) {
+        return to_bytes(io::tensor_summary(to_utf8(tag), dtype, share_from_numpy(floats.ptr())));
+      },
+      "tag"_a, "dtype"_a, "floats"_a);
+  module.def(
+      "histogram_summary",
+      [](const nb::str& tag, nb::handle doubles) {
+        return to_bytes(io::histogram_summary(to_utf8(tag), share_from_numpy(doubles.ptr())));
+      },
+      "tag"_a, "doubles"_a);
+  module.def(
+      "version_record", [](double wall_time) { return to_bytes(io::version_record(wall_time)); },
+      "wall_time"_a);
+  module.def(
+      "summary_record",
+      [](double wall_time, std::int64_t step, const nb::bytes& summary) {
+        return to_bytes(io::summary_record(wall_time, step, view_of(summary)));
+      },
+      "wall_time"_a, "step"_a, "summary"_a);
+}
+
 void bind_io(nb::module_& module) {
   using namespace nb::literals;
   nb::register_exception_translator(translate_error);
@@ -104,6 +146,7 @@ void bind_io(nb::module_& module) {
              "Writes a .ckpt file, whole or not at all, taking one entry at a time.");
   module.def("read_checkpoint", read_checkpoint, "path"_a, "wanted"_a, "verify"_a = false,
              "The wanted entries of a .ckpt file, and whether it has a checksum.");
+  bind_events(module);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 """Scores that are summed on the host, a batch at a time, and the names by which `Model` knows them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Set
 from typing import Any
 
 from ascus.train._metrics.base import Metric, rearrange_inputs
@@ -94,3 +94,12 @@ def get_metric_fn(name: str, *args: Any, **kwargs: Any) -> Metric:
         raise KeyError(f"there is no metric named {name!r}; the names are {', '.join(names())}")
     metric: Metric = _BY_NAME[name](*args, **kwargs)
     return metric
+
+
+def get_metrics(metrics: Mapping[str, Metric] | Set[str] | None) -> dict[str, Metric]:
+    """Metrics by name, from a set of names or a dict of them."""
+    if isinstance(metrics, Set | None):
+        return {name: get_metric_fn(name) for name in sorted(metrics or ())}
+    if isinstance(metrics, Mapping) and all(isinstance(metric, Metric) for metric in metrics.values()):
+        return dict(metrics)
+    raise TypeError(f"metrics must be a set of names or a dict of Metrics, but got {metrics!r}")

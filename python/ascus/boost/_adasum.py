@@ -1,0 +1,59 @@
+"""Adaptive summation (Maleki et al., 2020): orthogonal updates add up, and parallel ones are averaged."""
+
+from collections.abc import Sequence
+
+from ascus import _arguments, _core, nn
+from ascus._parameter import Parameter
+from ascus._tensor import Tensor
+from ascus.communication import _world
+
+
+def adaptive_sum(updates: Sequence[Tensor]) -> Tensor:
+    """Joins the updates in pairs, each less half of its projection on the other."""
+    if len(updates) == 1:
+        return updates[0]
+    half = len(updates) // 2
+    a, b = adaptive_sum(updates[:half]), adaptive_sum(updates[half:])
+    overlap = (a * b).sum()
+
+    def share(update: Tensor) -> Tensor:
+        square = (update * update).sum()
+        return update * (1 - overlap / (2 * _core.where(square > 0, square, 1.0)))
+
+    return share(a) + share(b)
+
+
+class AdaSum(nn.Cell):
+    """Joins the steps of `group_number` groups of `device_number` ranks: averaged within, adaptively between.
+
+    It takes `(delta_weights, parameters, old_parameters)`, and writes and returns the new Parameters.
+    """
+
+    def __init__(
+        self, rank: int, device_number: int, group_number: int, parameter_tuple: Sequence[Parameter]
+    ) -> None:
+        super().__init__(auto_prefix=False)
+        owner, size = self.cls_name, _world.get_group_size()
+        self.rank = _arguments.one_of(owner, "rank", rank, _world.get_rank())
+        self.device_number = _arguments.integer(owner, "device_number", device_number, at_least=1)
+        self.group_number = _arguments.integer(owner, "group_number", group_number, at_least=1)
+        if device_number * group_number != size:
+            raise ValueError(
+                f"{owner}: {group_number} groups of {device_number} ranks, but the job has {size}"
+            )
+        self._shapes = [parameter.shape for parameter in parameter_tuple]
+
+    def construct(
+        self,
+        delta_weights: Sequence[Tensor],
+        parameters: Sequence[Parameter],
+        old_parameters: Sequence[Tensor],
+    ) -> tuple[Tensor, ...]:
+        if [delta.shape for delta in delta_weights] != self._shapes:
+            raise ValueError(f"{self.cls_name}: delta_weights must match parameter_tuple in number and shape")
+        count = self.device_number
+        for delta, parameter, old in zip(delta_weights, parameters, old_parameters, strict=True):
+            steps = _world.gathered(delta)
+            means = [sum(steps[i + 1 : i + count], steps[i]) / count for i in range(0, len(steps), count)]
+            parameter._write(old + adaptive_sum(means))
+        return tuple(parameters)
