@@ -35,6 +35,8 @@ ascus_require(protozero PACKAGE libprotozero-dev HEADER protozero/pbf_reader.hpp
 ascus_require(zlib PACKAGE zlib1g-dev HEADER zlib.h LIBRARIES z)
 ascus_require(OpenCV PACKAGE libopencv-imgproc-dev HEADER opencv2/imgproc.hpp
               LIBRARIES opencv_imgproc opencv_core FOLDERS opencv4)
+ascus_require(JPEG PACKAGE libjpeg-dev HEADER jpeglib.h LIBRARIES jpeg)
+ascus_require(PNG PACKAGE libpng-dev HEADER png.h LIBRARIES png)
 if(ASCUS_TESTS)
   ascus_require(GoogleTest PACKAGE libgtest-dev HEADER gtest/gtest.h LIBRARIES gtest_main gtest)
 endif()

@@ -15,9 +15,123 @@ class Interpolation(enum.Enum):
 
     AREA = 3
 
-def resize(arg0: Sequence[int], arg1: Interpolation, /) -> ascus._data.Transform: ...
+    PILCUBIC = 4
 
-def resized_shape(arg0: int, arg1: int, arg2: Sequence[int], /) -> tuple[int, int]: ...
+    ANTIALIAS = 5
+
+class Border(enum.Enum):
+    CONSTANT = 0
+
+    EDGE = 1
+
+    REFLECT = 2
+
+    SYMMETRIC = 3
+
+class Mirror(enum.Enum):
+    NO = 0
+
+    FLIP_LEFT_RIGHT = 1
+
+    FLIP_TOP_BOTTOM = 2
+
+class Columns(enum.Enum):
+    ONE = 0
+
+    OF_ONE_SIZE = 1
+
+    OF_ANY_SIZE = 2
+
+class Extent:
+    def __init__(self, arg0: int, arg1: int, /) -> None: ...
+
+class Region:
+    def __init__(self, arg0: int, arg1: int, arg2: int, arg3: int, /) -> None: ...
+
+class Outside:
+    def __init__(self, arg0: Border, arg1: Sequence[float], /) -> None: ...
+
+class Cut:
+    @property
+    def box(self) -> list[int]: ...
+
+    @property
+    def size(self) -> list[int]: ...
+
+    @property
+    def mirror(self) -> Mirror: ...
+
+class Cutter:
+    def choose(self, arg: Extent, /) -> Cut: ...
+
+def resizer(sides: Sequence[int], interpolation: Interpolation | None) -> Cutter: ...
+
+def cropper(arg0: Region, arg1: Extent, arg2: Interpolation, /) -> Cutter: ...
+
+def centre_cropper(arg: Extent, /) -> Cutter: ...
+
+def random_cropper(arg0: Extent, arg1: Sequence[int], arg2: bool, arg3: Outside, /) -> Cutter: ...
+
+def random_resized_cropper(arg0: Extent, arg1: Sequence[float], arg2: Sequence[float], arg3: Interpolation, arg4: int, /) -> Cutter: ...
+
+def padder(arg0: Sequence[int], arg1: Outside, /) -> Cutter: ...
+
+def padder_to_size(size: Extent, offset: Extent | None, outside: Outside) -> Cutter: ...
+
+def flipper(arg0: Mirror, arg1: float, /) -> Cutter: ...
+
+def cutting(arg0: str, arg1: Cutter, arg2: Columns, arg3: bool, /) -> ascus._data.Transform: ...
+
+def cutting_with_boxes(arg0: str, arg1: Cutter, /) -> ascus._data.Transform: ...
+
+def augmenting_boxes(arg0: Sequence[ascus._data.Transform], arg1: float, /) -> ascus._data.Transform: ...
+
+def slicing_patches(arg0: Extent, arg1: bool, arg2: float, /) -> ascus._data.Transform: ...
+
+class Motion:
+    def __init__(self, arg0: float, arg1: float, arg2: float, arg3: float, arg4: float, arg5: float, /) -> None: ...
+
+    @property
+    def shift_x(self) -> float: ...
+
+    @shift_x.setter
+    def shift_x(self, arg: float, /) -> None: ...
+
+    @property
+    def shift_y(self) -> float: ...
+
+    @shift_y.setter
+    def shift_y(self, arg: float, /) -> None: ...
+
+def drawn_motion(arg0: Motion, arg1: Motion, arg2: Extent, /) -> Motion: ...
+
+def inverse_matrix(arg0: Motion, arg1: Sequence[float], /) -> list[float]: ...
+
+def perspective_matrix(arg0: Sequence[Sequence[float]], arg1: Sequence[Sequence[float]], /) -> list[float]: ...
+
+def affine(arg0: str, arg1: Motion, arg2: Motion, arg3: Interpolation, arg4: Sequence[float], /) -> ascus._data.Transform: ...
+
+def rotate(name: str, degrees: Sequence[float], interpolation: Interpolation, fill: Sequence[float], expand: bool, centre: Sequence[float] | None, takes_batches: bool) -> ascus._data.Transform: ...
+
+def perspective(arg0: Sequence[Sequence[float]], arg1: Sequence[Sequence[float]], arg2: Interpolation, /) -> ascus._data.Transform: ...
+
+class Colours(enum.Enum):
+    UNCHANGED = 0
+
+    GRAYSCALE = 1
+
+    COLOR = 2
+
+class ImageFormat(enum.Enum):
+    JPEG = 0
+
+    PNG = 1
+
+def decoding(arg0: str, arg1: Colours, arg2: ascus._data.Transform, /) -> ascus._data.Transform: ...
+
+def decoding_a_cut(arg0: str, arg1: Cutter, arg2: ascus._data.Transform, /) -> ascus._data.Transform: ...
+
+def encoding(arg0: str, arg1: ImageFormat, arg2: int, /) -> ascus._data.Transform: ...
 
 def rescale(arg0: float, arg1: float, /) -> ascus._data.Transform: ...
 

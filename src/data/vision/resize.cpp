@@ -2,60 +2,99 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <numbers>
+#include <numeric>
 #include <opencv2/imgproc.hpp>
+#include <vector>
 
 #include "core/error.h"
-#include "data/vision/image.h"
 
 namespace ascus::data {
 namespace {
 
-int resize_depth(DType dtype, Interpolation interpolation) {
-  const std::optional<int> depth = opencv_depth(dtype);
-  const bool blends = depth && depth != CV_8S && depth != CV_32S && depth != CV_16F;
-  if (blends || (depth && interpolation == Interpolation::Nearest)) return *depth;
-  throw TypeError("cannot interpolate an image of {}. Cast it to UInt8 or Float32 first", dtype);
+/// Weights are fixed-point, with as many bits as leave room for a byte and for overshoot.
+constexpr int kWeightBits = 22;
+
+/// Keys' kernel, with a = -1/2.
+double cubic(double x) {
+  x = std::abs(x);
+  if (x < 1) return (1.5 * x - 2.5) * x * x + 1;
+  return x < 2 ? ((2.5 - 0.5 * x) * x - 4) * x + 2 : 0;
+}
+
+double lanczos(double x) {
+  if (x == 0) return 1;
+  const double angle = x * std::numbers::pi;
+  return std::abs(x) < 3 ? 3 * std::sin(angle) * std::sin(angle / 3) / (angle * angle) : 0;
+}
+
+/// The rows of `from` blended into `height` rows. Whole rows at a time vectorise, whatever the channels.
+cv::Mat with_height(const cv::Mat& from, int height, Interpolation interpolation) {
+  if (from.rows == height) return from;
+  const bool is_cubic = interpolation == Interpolation::PillowCubic;
+  const double step = static_cast<double>(from.rows) / height;
+  const double stretch = std::max(step, 1.0);
+  const double reach = (is_cubic ? 2 : 3) * stretch;
+  const int length = from.cols * from.channels();
+  cv::Mat to(height, from.cols, from.type());
+  std::vector<double> weights;
+  std::vector<int> sums(length);
+  for (int y = 0; y < height; ++y) {
+    const double centre = (y + 0.5) * step;
+    const int first = static_cast<int>(std::max(std::round(centre - reach), 0.0));
+    const int end = static_cast<int>(std::min<double>(std::round(centre + reach), from.rows));
+    weights.clear();
+    for (int i = first; i < end; ++i)
+      weights.push_back((is_cubic ? cubic : lanczos)((i + 0.5 - centre) / stretch));
+    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+    std::ranges::fill(sums, 1 << (kWeightBits - 1));
+    for (int i = first; i < end; ++i) {
+      const auto weight = static_cast<int>(std::lround(weights[i - first] / total * (1 << kWeightBits)));
+      const std::uint8_t* row = from.ptr(i);
+      for (int x = 0; x < length; ++x) sums[x] += weight * row[x];
+    }
+    std::uint8_t* row = to.ptr(y);
+    for (int x = 0; x < length; ++x) row[x] = std::clamp(sums[x] >> kWeightBits, 0, 255);
+  }
+  return to;
 }
 
 }  // namespace
 
-Shape resized_shape(std::int64_t height, std::int64_t width, const std::vector<std::int64_t>& size) {
-  if (size.size() == 2) return {size[0], size[1]};
-  const std::int64_t shorter = std::max<std::int64_t>(std::min(height, width), 1);
-  return {height * size[0] / shorter, width * size[0] / shorter};
+int opencv_flag(Interpolation interpolation) {
+  if (interpolation > Interpolation::Area) {
+    throw ValueError("Inter.PILCUBIC and Inter.ANTIALIAS only resize. Use NEAREST, LINEAR, CUBIC or AREA");
+  }
+  constexpr std::array kFlags{cv::INTER_NEAREST, cv::INTER_LINEAR, cv::INTER_CUBIC, cv::INTER_AREA};
+  return kFlags[static_cast<std::size_t>(interpolation)];
 }
 
-Tensor resize(const Tensor& image, const std::vector<std::int64_t>& size, Interpolation interpolation) {
-  check_image(image);
-  const std::int64_t height_axis = std::max<std::int64_t>(image.rank() - 3, 0);
-  const std::int64_t height = image.dim(height_axis);
-  const std::int64_t width = image.dim(height_axis + 1);
-  const std::int64_t channels = image.rank() == 2 ? Dim(1) : image.dim(-1);
-  if (channels > CV_CN_MAX) {
-    throw ValueError("an image has at most {} channels, in its last axis, but got {}", CV_CN_MAX,
-                     image.type());
+void check_resizable(DType dtype, Interpolation interpolation) {
+  if (interpolation > Interpolation::Area && dtype != DType::UInt8) {
+    throw TypeError("Inter.{} needs a uint8 image, but got one of {}",
+                    interpolation == Interpolation::Lanczos ? "ANTIALIAS" : "PILCUBIC", dtype);
   }
-  const int pixel = CV_MAKETYPE(resize_depth(image.dtype(), interpolation), static_cast<int>(channels));
+  const std::optional<int> depth = opencv_depth(dtype);
+  const bool blends = depth && depth != CV_8S && depth != CV_32S && depth != CV_16F;
+  if (blends || (depth && interpolation == Interpolation::Nearest)) return;
+  throw TypeError("cannot interpolate an image of {}. Cast it to UInt8 or Float32 first", dtype);
+}
 
-  const Shape target = resized_shape(height, width, size);
-  Type type = image.type();
-  std::ranges::copy(target, type.shape.begin() + height_axis);
-  const std::int64_t from_size = as_int(height * width * channels);
-  const std::int64_t to_size = as_int(byte_count({DType::UInt8, {target[0], target[1], channels}}));
-  Tensor result = Tensor::empty(std::move(type));
-
-  constexpr std::array kFlags{cv::INTER_NEAREST, cv::INTER_LINEAR, cv::INTER_CUBIC, cv::INTER_AREA};
-  const std::int64_t item = itemsize(image.dtype());
-  for (std::int64_t frame = 0; frame < image.size() / from_size; ++frame) {
-    const cv::Mat from(as_int(height), as_int(width), pixel, image.bytes() + frame * from_size * item);
-    cv::Mat to(as_int(target[0]), as_int(target[1]), pixel, result.bytes() + frame * to_size * item);
-    try {
-      cv::resize(from, to, to.size(), 0, 0, kFlags[static_cast<std::size_t>(interpolation)]);
-    } catch (const cv::Exception& error) {
-      throw ValueError("OpenCV cannot resize {} to {}: {}", image.type(), target, error.err);
-    }
+void resize(const cv::Mat& from, cv::Mat& to, Interpolation interpolation) {
+  if (interpolation <= Interpolation::Area) {
+    cv::resize(from, to, to.size(), 0, 0, opencv_flag(interpolation));
+    return;
   }
-  return result;
+  if (from.channels() > 4)
+    throw ValueError("this method takes at most 4 channels, but got {}", from.channels());
+  as_int(std::int64_t{from.rows} * to.cols * from.channels());
+  // Pillow rounds to bytes after the width, so the order of the two passes shows in the result.
+  cv::Mat turned;
+  cv::Mat narrowed;
+  cv::transpose(from, turned);
+  cv::transpose(with_height(turned, to.cols, interpolation), narrowed);
+  with_height(narrowed, to.rows, interpolation).copyTo(to);
 }
 
 }  // namespace ascus::data

@@ -1,17 +1,22 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
-#include "core/tensor.h"
+#include "data/vision/image.h"
 
 namespace ascus::data {
 
-enum class Interpolation : std::uint8_t { Nearest, Linear, Cubic, Area };
+/// The first four are OpenCV's. The last two are Pillow's, which widen as an image shrinks and so do not
+/// alias; they can only resize.
+enum class Interpolation : std::uint8_t { Nearest, Linear, Cubic, Area, PillowCubic, Lanczos };
 
-/// The `(height, width)` that `size` asks of an image: two numbers are just that, and one is the shorter
-/// side.
-Shape resized_shape(std::int64_t height, std::int64_t width, const std::vector<std::int64_t>& size);
-Tensor resize(const Tensor& image, const std::vector<std::int64_t>& size, Interpolation interpolation);
+/// OpenCV's flag for the method. Throws for Pillow's.
+int opencv_flag(Interpolation interpolation);
+
+/// Throws unless the method can resize elements of this type.
+void check_resizable(DType dtype, Interpolation interpolation);
+
+/// Fills `to`, whose size is the one wanted.
+void resize(const cv::Mat& from, cv::Mat& to, Interpolation interpolation);
 
 }  // namespace ascus::data
