@@ -34,15 +34,20 @@ ON_EITHER = [
     *[("ResizedCrop", 2, 3, 20, 30, (16, 40), method) for method in METHODS],
     *[("Rotate", 33.0, method, expand) for method in PILLOW_METHODS for expand in (False, True)],
     ("Rotate", 90, v.Inter.NEAREST, True),
-    ("Rotate", -20, v.Inter.LINEAR, False, (10, 5), (10, 20, 30)),
+    ("Rotate", -20, v.Inter.LINEAR, False, (10, 5), 20),
     ("RandomRotation", (25, 25), v.Inter.LINEAR),
     *[("Affine", 15, (0.1, -0.2), 0.9, (10, 5), method, 50) for method in METHODS],
-    ("RandomAffine", (15, 15), None, (1.2, 1.2), (10, 10), v.Inter.LINEAR),
-    *[("Perspective", *CORNERS, method) for method in PILLOW_METHODS],
+    ("RandomAffine", (15, 15), None, (1.2, 1.2), (10, 10, 20, 20), v.Inter.LINEAR),
+    *[("Perspective", *CORNERS, method) for method in PILLOW_METHODS[1:]],
     ("SlicePatches", 2, 3),
     ("SlicePatches", 3, 2, v.SliceMode.DROP),
 ]
-ON_ARRAYS = [("Resize", size, method) for size in [(48, 80), 11] for method in [v.Inter.AREA]]
+ON_ARRAYS = [
+    ("Resize", (48, 80), v.Inter.AREA),
+    ("Resize", 11, v.Inter.AREA),
+    # Pillow's nearest pixel, at an exact tie, depends on the last bit of the matrix.
+    ("Perspective", *CORNERS, v.Inter.NEAREST),
+]
 ON_COLOUR = [("Resize", (20, 70), v.Inter.PILCUBIC)]
 ON_PILLOW = [("FiveCrop", (10, 20)), ("TenCrop", 15), ("TenCrop", 15, True)]
 ON_BOXES = [

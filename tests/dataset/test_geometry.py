@@ -96,7 +96,8 @@ def test_patches():
     ):
         whole = padded(RGB, (0, 0), (0, 2), constant_values=9)
         assert_same(np.stack(patches), whole.reshape(2, 6, 4, 5, 3).swapaxes(1, 2).reshape(8, 6, 5, 3))
-    assert_same(np.hstack(v.SlicePatches(1, 4, v.SliceMode.DROP)(RGB)), RGB[:, :16])
+    for image in (RGB, PICTURE):
+        assert_same(np.hstack(v.SlicePatches(1, 4, v.SliceMode.DROP)(image)), RGB[:, :16])
 
 
 def test_random_crop_reaches_every_place():
@@ -201,6 +202,26 @@ def test_affine_maps(run):
     assert_same(run(v.Affine(0, (0, 0), 2, 0), SQUARE)[1::2, 1::2], SQUARE[3:8, 3:8])
     assert_same(run(v.Affine(0, (0, 0), 1, 45), SQUARE)[6, :-1], SQUARE[6, 1:])
     assert_same(run(v.RandomAffine(0, shear=(0, 0, 45, 45)), SQUARE)[:-1, 6], SQUARE[1:, 6])
+
+
+def test_two_shears_slide_the_rows_and_then_the_columns():
+    dot = np.zeros((11, 11), np.uint8)
+    dot[6, 5] = 1
+    assert np.argwhere(v.Affine(0, (0, 0), 1, (45, 45))(dot)).tolist() == [[7, 4]]
+
+
+def test_two_shifts_are_a_range_for_an_array_and_two_reaches_for_a_pillow_image():
+    def shifts(translate, image):
+        return {
+            tuple(20 - np.array(v.RandomAffine(0, translate)(image))[20, 20, :2].astype(int))
+            for _ in range(300)
+        }
+
+    image = places(40, 40)
+    assert shifts((0.025, 0.05), image) == {(0, 1), (0, 2)}
+    assert shifts((0.05, 0.025), Image.fromarray(image)) == {(y, x) for y in (-1, 0, 1) for x in range(-2, 3)}
+    with pytest.raises(ValueError, match=r"translate must be \(min, max\)"):
+        shifts((0.05, 0.025), image)
 
 
 CORNERS = [[0, 0], [17, 0], [17, 11], [0, 11]]

@@ -81,7 +81,7 @@ void bind_warps(nb::module_& module) {
       .def_rw("shift_x", &Motion::shift_x)
       .def_rw("shift_y", &Motion::shift_y);
   module.def("drawn_motion", data::drawn_motion);
-  module.def("inverse_matrix", data::inverse_matrix);
+  module.def("pillow_matrix", data::pillow_matrix);
   module.def("perspective_matrix", data::perspective_matrix);
 
   module.def("affine", [](const std::string& name, Motion low, Motion high, Interpolation interpolation,

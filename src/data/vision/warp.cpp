@@ -21,11 +21,9 @@ Tensor warped(const Tensor& image, const cv::Matx23d& matrix, cv::Size size, Int
   });
 }
 
-cv::Matx23d forward_matrix(const Motion& motion, Point pivot) {
-  const double angle = radians(motion.degrees);
-  const cv::Matx22d turn(std::cos(angle), -std::sin(angle), std::sin(angle), std::cos(angle));
-  const cv::Matx22d linear = motion.scale * turn * cv::Matx22d(1, -std::tan(radians(motion.shear_x)), 0, 1) *
-                             cv::Matx22d(1, 0, -std::tan(radians(motion.shear_y)), 1);
+/// Applies `linear`, and then the motion's scale, about the pivot; and then its shift.
+cv::Matx23d forward_matrix(cv::Matx22d linear, const Motion& motion, Point pivot) {
+  linear *= motion.scale;
   const cv::Vec2d centre(pivot[0], pivot[1]);
   const cv::Vec2d shift = centre + cv::Vec2d(motion.shift_x, motion.shift_y) - linear * centre;
   return {linear(0, 0), linear(0, 1), shift[0], linear(1, 0), linear(1, 1), shift[1]};
@@ -45,15 +43,24 @@ Motion drawn_motion(const Motion& low, const Motion& high, Extent image) {
           drawn(&Motion::shear_y)};
 }
 
-std::array<double, 6> inverse_matrix(const Motion& motion, Point centre) {
+std::array<double, 6> pillow_matrix(const Motion& motion, Extent image) {
+  const double across = radians(motion.degrees + motion.shear_y);
+  const double down = radians(motion.degrees + motion.shear_x);
+  const cv::Matx22d linear(std::cos(across), -std::sin(down), std::sin(across), std::cos(down));
+  const Point pivot{static_cast<double>(image.width + 1) / 2, static_cast<double>(image.height + 1) / 2};
   std::array<double, 6> result{};
-  cv::invertAffineTransform(forward_matrix(motion, centre), cv::Mat(2, 3, CV_64F, result.data()));
+  cv::invertAffineTransform(forward_matrix(linear, motion, pivot), cv::Mat(2, 3, CV_64F, result.data()));
   return result;
 }
 
 Tensor affine(const Tensor& image, const Motion& motion, Interpolation interpolation, const Fill& fill) {
+  const double angle = radians(motion.degrees);
+  const cv::Matx22d linear =
+      cv::Matx22d(std::cos(angle), -std::sin(angle), std::sin(angle), std::cos(angle)) *
+      cv::Matx22d(1, 0, -std::tan(radians(motion.shear_y)), 1) *
+      cv::Matx22d(1, -std::tan(radians(motion.shear_x)), 0, 1);
   const cv::Size size = as_mat(image).size();
-  return warped(image, forward_matrix(motion, centre_of(size)), size, interpolation, fill);
+  return warped(image, forward_matrix(linear, motion, centre_of(size)), size, interpolation, fill);
 }
 
 Tensor rotate(const Tensor& image, double degrees, Interpolation interpolation, const Fill& fill, bool expand,

@@ -25,8 +25,9 @@ struct Motion {
 /// Each part drawn between its two values, whose shifts are shares of the width and the height.
 Motion drawn_motion(const Motion& low, const Motion& high, Extent image);
 
-/// The two rows of the matrix that takes each pixel of the result to its source.
-std::array<double, 6> inverse_matrix(const Motion& motion, Point centre);
+/// The two rows of the matrix that takes each pixel of the result to its source, as Pillow wants it. As in
+/// MindSpore, a shear here turns one axis and keeps its length, where `affine` slides the rows or columns.
+std::array<double, 6> pillow_matrix(const Motion& motion, Extent image);
 
 Tensor affine(const Tensor& image, const Motion& motion, Interpolation interpolation, const Fill& fill);
 

@@ -29,7 +29,8 @@ class ImageTransform(BuiltIn):
 
     def _on_pil(self, image: Any) -> Any:
         """The result for a Pillow image. A subclass that makes one itself sets `_gives_pil` to None."""
-        return super()._apply((image,))[0]
+        results = super()._apply((image,))
+        return results[0] if len(results) == 1 else results
 
     def _apply(self, columns: tuple[Any, ...]) -> tuple[Any, ...]:
         for image in columns:
@@ -39,7 +40,7 @@ class ImageTransform(BuiltIn):
                     f"but got {type(image).__name__}"
                 )
         if len(columns) == 1 and is_pil(columns[0]):
-            return (self._on_pil(columns[0]),)
+            return as_arguments(self._on_pil(columns[0]))
         return super()._apply(columns)
 
 

@@ -121,6 +121,7 @@ class RandomAffine(ImageTransform):
     """`Affine` with each setting drawn from a range, (min, max).
 
     One number for `degrees` or `shear` means either way. Two more for `translate` or `shear` are y's range.
+    For a Pillow image, a `translate` of two is the farthest shift either way, in x and in y.
     """
 
     _gives_pil = None
@@ -136,10 +137,8 @@ class RandomAffine(ImageTransform):
     ) -> None:
         owner = "RandomAffine"
         self.degrees = _angles(owner, "degrees", degrees, NOT_NEGATIVE)
-        shifts = [] if translate is None else several(owner, "translate", translate, 2, 4)
-        self.translate = tuple(
-            number(owner, "translate", shift, "[-1, 1]") for shift in [*shifts, 0, 0, 0, 0][:4]
-        )
+        shifts = [0, 0] if translate is None else several(owner, "translate", translate, 2, 4)
+        self.translate = tuple(number(owner, "translate", shift, "[-1, 1]") for shift in shifts)
         self.scale = (1.0, 1.0) if scale is None else interval(owner, "scale", scale, NOT_NEGATIVE)
         if self.scale[1] == 0:
             raise ValueError(f"{owner}: the larger scale must be greater than 0, but got {scale}")
@@ -153,22 +152,26 @@ class RandomAffine(ImageTransform):
         self.resample = of_type(owner, "resample", resample, Inter)
         self.fill_value = fill_colour(owner, fill_value)
 
-    def _motions(self) -> tuple[_vision.Motion, _vision.Motion]:
+    def _motions(self, shifts: tuple[float, ...]) -> tuple[_vision.Motion, _vision.Motion]:
         """The lowest of every setting, and the highest."""
-        ends = (*self.degrees, *self.translate, *self.scale, *self.shear)
+        across = interval("RandomAffine", "translate", shifts[:2], ANY_NUMBER)
+        down = interval("RandomAffine", "translate", shifts[2:] or (0, 0), ANY_NUMBER)
+        ends = (*self.degrees, *across, *down, *self.scale, *self.shear)
         return _vision.Motion(*ends[::2]), _vision.Motion(*ends[1::2])
 
     def _steps(self) -> list[Function]:
-        return [
-            _vision.affine("RandomAffine", *self._motions(), engine_method(self.resample), self.fill_value)
-        ]
+        low, high = self._motions(self.translate)
+        return [_vision.affine("RandomAffine", low, high, engine_method(self.resample), self.fill_value)]
 
     def _on_pil(self, image: Any) -> Any:
         from PIL.Image import Transform
 
-        motion = _vision.drawn_motion(*self._motions(), _vision.Extent(image.height, image.width))
+        shifts, extent = self.translate, _vision.Extent(image.height, image.width)
+        if len(shifts) == 2:
+            shifts = tuple(sign * abs(reach) for reach in shifts for sign in (-1, 1))
+        motion = _vision.drawn_motion(*self._motions(shifts), extent)
         motion.shift_x, motion.shift_y = round(motion.shift_x), round(motion.shift_y)
-        matrix = _vision.inverse_matrix(motion, ((image.width + 1) / 2, (image.height + 1) / 2))
+        matrix = _vision.pillow_matrix(motion, extent)
         method, fill = _warping_method("RandomAffine", self.resample), pillow_colour(image, self.fill_value)
         return image.transform(image.size, Transform.AFFINE, matrix, method, fillcolor=fill)
 
