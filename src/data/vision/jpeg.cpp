@@ -144,7 +144,7 @@ JpegReader::JpegReader(Encoded data) : state_(std::make_unique<State>()) {
   jpeg_mem_src(&info, data.data(), data.size());
   jpeg_read_header(&info, TRUE);
   check_decodable(extent());
-  state_->has_one_huffman_scan = !jpeg_has_multiple_scans(&info) && !info.arith_code;
+  state_->has_one_huffman_scan = jpeg_has_multiple_scans(&info) == FALSE && info.arith_code == FALSE;
   state_->has_end_marker = data[data.size() - 2] == 0xFF && data.back() == JPEG_EOI;
 }
 

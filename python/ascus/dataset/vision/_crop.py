@@ -224,7 +224,7 @@ def _pillow_centre(image: Any, height: int, width: int) -> Any:
 
 def _integers(owner: str, name: str, value: Size, at_least: int, *lengths: int) -> tuple[int, ...]:
     """Integers of one of these lengths. A single one stands for two."""
-    values = (
+    values: list[Any] = (
         [value] * 2
         if isinstance(value, Integral)
         else several(owner, name, value, *lengths, error=ValueError)

@@ -106,7 +106,7 @@ class Affine(ImageTransform):
         shifts = several("Affine", "translate", translate, 2)
         self.translate = tuple(number("Affine", "translate", shift, "[-1, 1]") for shift in shifts)
         self.scale = number("Affine", "scale", scale, POSITIVE)
-        angles = [shear, 0] if isinstance(shear, Real) else several("Affine", "shear", shear, 2)
+        angles: list[Any] = [shear, 0] if isinstance(shear, Real) else several("Affine", "shear", shear, 2)
         self.shear = tuple(number("Affine", "shear", angle, "[-180, 180]") for angle in angles)
         self.resample = of_type("Affine", "resample", resample, Inter)
         self.fill_value = fill_colour("Affine", fill_value)
