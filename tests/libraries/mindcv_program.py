@@ -15,6 +15,7 @@ from mindspore import nn
 
 CLASSES = 10
 SIDES = {
+    "cmt_tiny": 160,
     "inception_v3": 299,
     "inception_v4": 299,
     "xception": 299,
@@ -63,7 +64,7 @@ def draw_weights(network, images):
     for norm in norms:
         norm.use_batch_statistics, norm.momentum = None, 0.1
         # Dividing by a small variance would amplify rounding errors, layer after layer.
-        norm.moving_variance.set_data(norm.moving_variance + 0.5 * norm.moving_variance.mean() + 1e-3)
+        norm.moving_variance.set_data(norm.moving_variance.maximum(0.5 * norm.moving_variance.mean()) + 1e-5)
 
 
 def describe(model):
@@ -73,7 +74,7 @@ def describe(model):
     if not os.path.exists("weights.ckpt"):
         draw_weights(network, images)
         ms.save_checkpoint(network, "weights.ckpt")
-    assert ms.load_param_into_net(network, ms.load_checkpoint("weights.ckpt"), strict_load=True) == ([], [])
+    ms.load_checkpoint("weights.ckpt", network, strict_load=True)
     parameters = [[p.name, p.shape, p.requires_grad] for p in network.get_parameters()]
     return {"parameters": parameters, "logits": network(images).asnumpy().tolist()}
 

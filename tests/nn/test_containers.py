@@ -62,3 +62,14 @@ def test_errors(kind):
         kind([ops.relu])
     with pytest.raises(IndexError, match="index 1 is out of range for 1 Cells"):
         kind([scale()])[1]
+
+
+@pytest.mark.parametrize("kind", [nn.CellList, nn.SequentialCell])
+def test_cells_appended_after_a_container_are_named_as_in_mindspore(kind):
+    def stage():
+        return holder(body=nn.SequentialCell(nn.Dense(1, 1, has_bias=False)))
+
+    appended = kind([stage()])
+    appended.append(stage())
+    assert names(appended) == ["0.body.0.weight", "0.body.1.body.0.weight"]
+    assert names(kind([stage(), stage()])) == ["0.body.0.weight", "1.body.0.weight"]

@@ -168,3 +168,32 @@ def test_layer_norm(mode, norm_axis, params_axis):
 def test_errors(mode, act, error, message):
     with pytest.raises(error, match=message):
         act()
+
+
+@pytest.mark.parametrize(
+    ("layer", "shape", "by_operators"),
+    [
+        (nn.Conv1d(2, 3, 3, 2, "pad", 1), (1, 2, 5), lambda c, x: c.conv2d(x[:, :, None], c.weight)[:, :, 0]),
+        (
+            nn.Conv2d(2, 4, 3, 2, group=2, has_bias=True),
+            (1, 2, 5, 4),
+            lambda c, x: c.bias_add(c.conv2d(x, c.weight), c.bias),
+        ),
+        (nn.Conv3d(2, 3, 2, 1, "pad", 1), (1, 2, 3, 3, 3), lambda c, x: c.conv3d(x, c.weight)),
+        (nn.Dense(2, 3), (4, 2), lambda c, x: c.bias_add(c.matmul(x, c.weight), c.bias)),
+        (nn.LayerNorm((3,), epsilon=0.5), (2, 3), lambda c, x: c.layer_norm(x, c.gamma, c.beta)[0]),
+        (
+            nn.BatchNorm1d(3, 0.5),
+            (4, 3),
+            lambda c, x: c.bn_infer(x, c.gamma, c.beta, c.moving_mean, c.moving_variance)[0],
+        ),
+        (
+            nn.BatchNorm1d(3, 0.5).set_train(),
+            (4, 3),
+            lambda c, x: c.bn_train(x, c.gamma, c.beta, c.moving_mean, c.moving_variance)[0],
+        ),
+    ],
+)
+def test_subclasses_find_the_operators_that_a_layer_is_made_of(layer, shape, by_operators):
+    x = Tensor(normal(*shape))
+    np.testing.assert_allclose(by_operators(layer, x).asnumpy(), layer(x).asnumpy(), atol=1e-6)

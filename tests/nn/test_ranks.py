@@ -27,6 +27,14 @@ def test_shared_gradients_are_divided_by_the_degree(mode):
     assert list(map(float, nn.DistributedGradReducer(weights, False, 4)(grads))) == [8, 8]
 
 
+@pytest.mark.parametrize("wrapper", [nn.AdaSumByGradWrapCell, nn.AdaSumByDeltaWeightWrapCell])
+def test_an_orthogonal_step_of_another_rank_is_added(mode, monkeypatch, wrapper):
+    monkeypatch.setattr(communication._world, "gathered", lambda x: [x, x.flip((0,))])
+    weight = Parameter(Tensor([1.0, 1.0]), "weight")
+    wrapper(nn.SGD([weight], 0.5))((Tensor([4.0, 0.0]),))
+    assert weight.tolist() == [-1, -1]
+
+
 def test_one_rank_s_synchronised_statistics_are_its_own(mode):
     x = Tensor(normal(4, 3, 2, 2))
     found = nn.SyncBatchNorm(3, process_groups=[[0]]).set_train()(x)

@@ -6,7 +6,7 @@ import pytest
 
 import ascus
 from ascus import Tensor, amp, boost, nn, ops
-from ascus.boost._adasum import adaptive_sum
+from ascus.nn._ranks import adaptive_sum
 from ascus.train import Model
 from tests.train import toy
 

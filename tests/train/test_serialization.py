@@ -63,9 +63,10 @@ def test_the_suffix_is_added_and_a_link_is_followed(tmp_path):
     save_checkpoint({"a": "first"}, str(tmp_path / "v1.0"))
     save_checkpoint({"a": "second"}, tmp_path / "latest")
     assert load_checkpoint(tmp_path / "v1.0.ckpt") == {"a": "second"}
-    assert load_checkpoint(tmp_path / "v1.0") == {"a": "second"}
-    with pytest.raises(ValueError, match=r"v2\.0' does not exist"):
-        load_checkpoint(tmp_path / "v2.0")
+    with pytest.raises(ValueError, match=r"does not exist; did you mean .*v1\.0\.ckpt"):
+        load_checkpoint(tmp_path / "v1.0")
+    save_checkpoint({"a": "third"}, tmp_path / "model_ckpt")
+    assert load_checkpoint(tmp_path / "model_ckpt") == {"a": "third"}
 
 
 def test_append_dict_follows_the_chosen_parameters_and_replaces_them(path):

@@ -46,10 +46,9 @@ def load_checkpoint(
     if specify_prefix is not None or filter_prefix is not None:
         choice_func = _by_prefix(specify_prefix, filter_prefix)
     background.wait()
-    if not os.path.isfile(path) and os.path.isfile(path + ".ckpt"):
-        path += ".ckpt"  # `save_checkpoint` adds it to such a name.
     if not os.path.exists(path):
-        raise ValueError(f"the checkpoint {path!r} does not exist")
+        hint = f"; did you mean {path + '.ckpt'!r}?" if os.path.isfile(path + ".ckpt") else ""
+        raise ValueError(f"the checkpoint {path!r} does not exist{hint}")
 
     arrays, has_checksum = _io.read_checkpoint(
         path, lambda name: choice_func is None or bool(choice_func(name)), bool(crc_check)

@@ -45,7 +45,8 @@ def save_checkpoint(
     path = full_path("save_checkpoint", ckpt_file_name)
     if os.path.isdir(path):
         raise IsADirectoryError(f"save_checkpoint: {path!r} is a directory; name a file in it")
-    if not os.fspath(ckpt_file_name).endswith(".ckpt"):
+    # As in MindSpore, "model_ckpt" counts as having the suffix.
+    if not os.fspath(ckpt_file_name).endswith("ckpt"):
         path = full_path("save_checkpoint", os.fspath(ckpt_file_name) + ".ckpt")
     write_entries(path, gather_entries(save_obj, append_dict, choice_func), crc_check, bool(async_save))
 

@@ -1,26 +1,12 @@
-"""Adaptive summation (Maleki et al., 2020): orthogonal updates add up, and parallel ones are averaged."""
+"""Adaptive summation of the steps that groups of ranks take."""
 
 from collections.abc import Sequence
 
-from ascus import _arguments, _core, nn
+from ascus import _arguments, nn
 from ascus._parameter import Parameter
 from ascus._tensor import Tensor
 from ascus.communication import _world
-
-
-def adaptive_sum(updates: Sequence[Tensor]) -> Tensor:
-    """Joins the updates in pairs, each less half of its projection on the other."""
-    if len(updates) == 1:
-        return updates[0]
-    half = len(updates) // 2
-    a, b = adaptive_sum(updates[:half]), adaptive_sum(updates[half:])
-    overlap = (a * b).sum()
-
-    def share(update: Tensor) -> Tensor:
-        square = (update * update).sum()
-        return update * (1 - overlap / (2 * _core.where(square > 0, square, 1.0)))
-
-    return share(a) + share(b)
+from ascus.nn._ranks import adaptive_sum
 
 
 class AdaSum(nn.Cell):

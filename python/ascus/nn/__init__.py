@@ -191,7 +191,12 @@ from ascus.nn._pooling import (
     MaxUnpool2d,
     MaxUnpool3d,
 )
-from ascus.nn._ranks import DistributedGradReducer, SyncBatchNorm
+from ascus.nn._ranks import (
+    AdaSumByDeltaWeightWrapCell,
+    AdaSumByGradWrapCell,
+    DistributedGradReducer,
+    SyncBatchNorm,
+)
 from ascus.nn._rate_lists import (
     cosine_decay_lr,
     exponential_decay_lr,
@@ -243,6 +248,8 @@ __all__ = [
     "SSIM",
     "AdaFactor",
     "AdaMax",
+    "AdaSumByDeltaWeightWrapCell",
+    "AdaSumByGradWrapCell",
     "Adadelta",
     "Adagrad",
     "Adam",

@@ -19,6 +19,12 @@ from ascus.ops._adapt import checked_tensor
 class Dense(Cell):
     """`activation(x @ weight.T + bias)` over the last axis. `activation` is a name or a callable."""
 
+    # Subclasses written for MindSpore expect these of their base.
+    bias_add = ops.BiasAdd()
+    matmul = ops.MatMul(transpose_b=True)
+    reshape = ops.Reshape()
+    shape_op = ops.Shape()
+
     def __init__(
         self,
         in_channels: int,
@@ -40,6 +46,7 @@ class Dense(Cell):
         if not (activation is None or isinstance(activation, str) or callable(activation)):
             raise TypeError(f"Dense: activation must be a name or a callable, but got {activation!r}")
         self.activation = get_activation(activation) if isinstance(activation, str) else activation
+        self.activation_flag = activation is not None
 
     def construct(self, x: Tensor) -> Tensor:
         y = _core.dense(x, self._cast(self.weight), self._cast(self.bias))

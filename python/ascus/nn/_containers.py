@@ -58,10 +58,26 @@ class _Sequence(_Container):
 
     def append(self, cell: Cell) -> None:
         """Adds `cell` at the end."""
-        position = len(self)
-        while str(position) in self._children:
-            position += 1
-        self._put(str(position), cell, self._prefix())
+        self._add([cell])
+
+    def _add(self, cells: list[Cell]) -> None:
+        prefix, position = self._appended_prefix(), len(self)
+        for cell in cells:
+            while str(position) in self._children:
+                position += 1
+            self._put(str(position), cell, prefix)
+
+    def _appended_prefix(self) -> str:
+        """What MindSpore, and so its checkpoints, put before the paths of an appended Cell's Parameters.
+
+        That is the first Parameter's name up to the last mention of its Cell's position. It is longer than
+        `_prefix` where that Cell holds a container too: after `0.a.0.weight` comes `0.a.1.a.0.weight`.
+        """
+        for position, cell in enumerate(self):
+            for parameter in cell.get_parameters():
+                head, mention, _ = f".{parameter.name}".rpartition(f".{position}.")
+                return f"{head}."[1:] if mention else self._prefix()
+        return ""
 
     def _items(self) -> list[tuple[str, Cell]]:
         return list(self._children.items())
@@ -116,8 +132,7 @@ class CellList(_Sequence):
 
     def extend(self, cells: Iterable[Cell]) -> Self:
         """Adds `cells` at the end."""
-        for cell in list(cells):
-            self.append(cell)
+        self._add(list(cells))
         return self
 
     def __iadd__(self, cells: Iterable[Cell]) -> Self:

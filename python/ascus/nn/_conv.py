@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import cached_property
 from typing import ClassVar
 
-from ascus import _arguments, _core
+from ascus import _arguments, _core, ops
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.initializer import Init
@@ -19,6 +21,8 @@ from ascus.ops._windows import checked_padding, per_axis
 class _Conv(Cell):
     _RANK: ClassVar[int]
     _IS_TRANSPOSED = False
+    # Subclasses written for MindSpore expect this of their base, and `conv2d` or `conv3d`.
+    bias_add = ops.BiasAdd()
 
     def __init__(
         self,
@@ -70,6 +74,10 @@ class _Conv(Cell):
     def _kernel(self) -> Tensor:
         return self.weight
 
+    def _operator(self, kind: Callable[..., ops.Primitive], padding: Ints) -> ops.Primitive:
+        window = self.pad_mode, padding, self.stride, self.dilation
+        return kind(self.out_channels, self.kernel_size, 1, *window, self.group)
+
     def construct(self, x: Tensor) -> Tensor:
         rank = self._RANK
         weight, bias = self._cast((self._kernel(), self.bias))
@@ -120,6 +128,13 @@ class Conv1d(_Conv):
     def _kernel(self) -> Tensor:
         return _core.squeeze(self.weight, (2,))
 
+    @cached_property
+    def conv2d(self) -> ops.Primitive:
+        """The convolution as an operator of a weight and an input [batch, channels, 1, length]."""
+        return self._operator(
+            ops.Conv2D, (0, 0, *sum(checked_padding(self.cls_name, self.pad_mode, self.padding, 1), ()))
+        )
+
 
 class Conv2d(_Conv):
     """Slides a weight [out, in / group, height, width] over inputs [batch, channels, height, width].
@@ -129,6 +144,11 @@ class Conv2d(_Conv):
     """
 
     _RANK = 2
+
+    @cached_property
+    def conv2d(self) -> ops.Primitive:
+        """The convolution as an operator of an input and a weight."""
+        return self._operator(ops.Conv2D, self.padding)
 
 
 class Conv3d(_Conv):
@@ -156,3 +176,8 @@ class Conv3d(_Conv):
         super().__init__(
             in_channels, out_channels, *window, group, has_bias, weight_init, bias_init, data_format, dtype
         )
+
+    @cached_property
+    def conv3d(self) -> ops.Primitive:
+        """The convolution as an operator of an input and a weight."""
+        return self._operator(ops.Conv3D, self.padding)

@@ -14,9 +14,16 @@ from ascus.ops._adapt import as_inexact, checked_tensor, widened
 class LossBase(Cell):
     """The base of losses. `construct(logits, labels)` passes its elementwise losses to `get_loss`."""
 
+    # Subclasses written for MindSpore expect these of their base.
+    cast = ops.Cast()
+    mul = ops.Mul()
+    reduce_mean = ops.ReduceMean()
+    reduce_sum = ops.ReduceSum()
+
     def __init__(self, reduction: str = "mean") -> None:
         super().__init__()
         self.reduction = _arguments.one_of(self.cls_name, "reduction", reduction, "mean", "sum", "none")
+        self.reduce, self.average = reduction != "none", reduction != "sum"
 
     def get_axis(self, x: Tensor) -> tuple[int, ...]:
         """All the axes of `x`."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import ClassVar
 
 from ascus import _arguments, _core, ops
@@ -62,6 +63,16 @@ class _BatchNorm(Cell):
         training = self.training if self.use_batch_statistics is None else self.use_batch_statistics
         statistics = self.moving_mean, self.moving_variance
         return ops.batch_norm(x, *statistics, self.gamma, self.beta, training, self.momentum, self.eps)
+
+    @cached_property
+    def bn_train(self) -> ops.BatchNorm:
+        """The layer in training, as an operator. Subclasses written for MindSpore call it."""
+        return ops.BatchNorm(True, self.eps, self.momentum)
+
+    @cached_property
+    def bn_infer(self) -> ops.BatchNorm:
+        """The layer out of training, as an operator."""
+        return ops.BatchNorm(False, self.eps)
 
     def _bypass(self) -> None:
         """Makes this layer pass its input on, for `boost.LessBN`."""
@@ -151,6 +162,11 @@ class LayerNorm(Cell):
                 f"from axis {self.begin_params_axis} (begin_params_axis) on"
             )
         return _core.layer_norm(input_x, self.gamma, self.beta, self.begin_norm_axis, self.epsilon)
+
+    @cached_property
+    def layer_norm(self) -> ops.LayerNorm:
+        """The layer as an operator. Subclasses written for MindSpore call it."""
+        return ops.LayerNorm(self.begin_norm_axis, self.begin_params_axis, self.epsilon)
 
     def extend_repr(self) -> str:
         return self._show("normalized_shape", "begin_norm_axis", "begin_params_axis", "gamma", "beta")

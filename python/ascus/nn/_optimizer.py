@@ -135,6 +135,19 @@ class Optimizer(Cell):
         return any(self.decay_flags)
 
     @property
+    def dynamic_weight_decay(self) -> bool:
+        """Whether any weight decay is a schedule."""
+        return any(isinstance(treatment.decay, Cell) for treatment in self._treatments)
+
+    def _is_dynamic_lr_or_weight_decay(self) -> bool:
+        """Some optimizers written for MindSpore count their steps only if this holds."""
+        return self.dynamic_lr or self.dynamic_weight_decay
+
+    def _grad_sparse_indices_deduplicate(self, gradients: T) -> T:
+        """Optimizers written for MindSpore call this. Here, repeated rows add up as they are applied."""
+        return gradients
+
+    @property
     def target(self) -> str:
         """Where row-sparse updates are asked to run. They run where the Parameters are."""
         return self._target

@@ -1,8 +1,9 @@
 """Cells that join the work of a job's ranks."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from ascus import _arguments
+from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._parameter import Parameter
 from ascus._tensor import Tensor
@@ -10,6 +11,7 @@ from ascus.communication import _world
 from ascus.initializer import Init
 from ascus.nn._cell import Cell
 from ascus.nn._normalization import _BatchNorm
+from ascus.nn._optimizer import Optimizer
 
 
 class DistributedGradReducer(Cell):
@@ -48,6 +50,49 @@ class DistributedGradReducer(Cell):
         first, *rest = _world.gathered(gradient, self.group)
         total = sum(rest, first)
         return total / self.degree if self.mean and self.degree > 1 else total
+
+
+def adaptive_sum(updates: Sequence[Tensor]) -> Tensor:
+    """Orthogonal updates add up, and parallel ones are averaged (Maleki et al., 2020).
+
+    They are joined in pairs, each less half of its projection on the other.
+    """
+    if len(updates) == 1:
+        return updates[0]
+    half = len(updates) // 2
+    a, b = adaptive_sum(updates[:half]), adaptive_sum(updates[half:])
+    overlap = (a * b).sum()
+
+    def share(update: Tensor) -> Tensor:
+        square = (update * update).sum()
+        return update * (1 - overlap / (2 * _core.where(square > 0, square, 1.0)))
+
+    return share(a) + share(b)
+
+
+class _AdaSumWrapper(Cell):
+    def __init__(self, optimizer: Optimizer) -> None:
+        super().__init__(auto_prefix=False)
+        self.optimizer = _arguments.of_type(self.cls_name, "optimizer", optimizer, Cell)
+        self.parameters = optimizer.parameters
+
+
+class AdaSumByGradWrapCell(_AdaSumWrapper):
+    """An optimizer that gives `optimizer` the adaptive sum of the ranks' gradients."""
+
+    def construct(self, grads: Sequence[Tensor]) -> Any:
+        return self.optimizer(tuple(adaptive_sum(_world.gathered(gradient)) for gradient in grads))
+
+
+class AdaSumByDeltaWeightWrapCell(_AdaSumWrapper):
+    """An optimizer that moves the weights by the adaptive sum of the steps of each rank's `optimizer`."""
+
+    def construct(self, grads: Sequence[Tensor]) -> Any:
+        before = tuple(map(_core.copy, self.parameters))
+        result = self.optimizer(grads)
+        for weight, old in zip(self.parameters, before, strict=True):
+            weight._write(old + adaptive_sum(_world.gathered(weight - old)))
+        return result
 
 
 class SyncBatchNorm(_BatchNorm):
