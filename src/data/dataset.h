@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <exception>
 #include <memory>
+#include <stdexcept>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -20,6 +21,11 @@ struct Stopped : std::exception {
   const char* what() const noexcept override { return "the dataset pipeline was stopped"; }
 };
 
+/// An error that is no fault of the row at hand, so that skipping the row would not help.
+struct Fatal : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// One trip through a dataset. Random orders are a function of a seed and `number` alone, so they depend
 /// neither on timing nor on how far earlier passes were read.
 struct Pass {
@@ -27,6 +33,8 @@ struct Pass {
   /// Differs for each epoch, and for each repeat within one.
   std::uint64_t number = 0;
   std::stop_token stop;
+  /// Whether every stage runs on the thread that reads the stream, to be debugged or timed.
+  bool is_serial = false;
 
   /// Sources call this before each row.
   void check_running() const {
@@ -55,6 +63,11 @@ class Dataset {
   /// The stream must not outlive this dataset.
   virtual Stream open(const Pass& pass) const = 0;
 
+  /// How many threads share the work of this stage itself.
+  virtual int workers() const { return 1; }
+  /// Whether a row may be read before the rows before it have left the pipeline. Not if it waits for that.
+  virtual bool can_be_read_ahead() const { return true; }
+
  private:
   Names columns_;
 };
@@ -69,6 +82,7 @@ class Operation : public Dataset {
 
   const DatasetPtr& input() const { return input_; }
   Length length() const override { return input_->length(); }
+  bool can_be_read_ahead() const override { return input_->can_be_read_ahead(); }
 
  private:
   DatasetPtr input_;

@@ -10,28 +10,31 @@ namespace {
 
 class Shuffle : public Operation {
  public:
-  Shuffle(DatasetPtr input, std::int64_t buffer_size, std::uint64_t seed)
-      : Operation(std::move(input)), buffer_size_(buffer_size), seed_(seed) {}
+  Shuffle(DatasetPtr input, std::int64_t buffer_size, std::uint64_t seed, bool reshuffles)
+      : Operation(std::move(input)), buffer_size_(buffer_size), seed_(seed), reshuffles_(reshuffles) {}
 
   Stream open(const Pass& pass) const override {
-    return [this, rows = input()->open(pass), random = std::mt19937_64(seed_ + pass.number),
-            buffer = std::vector<Row>(), drained = false]() mutable -> std::optional<Row> {
-      while (!drained && std::ssize(buffer) < buffer_size_) {
-        std::optional<Row> row = rows();
-        drained = !row;
-        if (row) buffer.push_back(std::move(*row));
-      }
-      if (buffer.empty()) return std::nullopt;
-      std::swap(buffer[random() % buffer.size()], buffer.back());
-      Row drawn = std::move(buffer.back());
-      buffer.pop_back();
-      return drawn;
-    };
+    // This generator and these draws give MindSpore's order for a seed.
+    return
+        [this, rows = input()->open(pass), random = std::mt19937_64(seed_ + (reshuffles_ ? pass.number : 0)),
+         buffer = std::vector<Row>(), drained = false]() mutable -> std::optional<Row> {
+          while (!drained && std::ssize(buffer) < buffer_size_) {
+            std::optional<Row> row = rows();
+            drained = !row;
+            if (row) buffer.push_back(std::move(*row));
+          }
+          if (buffer.empty()) return std::nullopt;
+          std::swap(buffer[random() % buffer.size()], buffer.back());
+          Row drawn = std::move(buffer.back());
+          buffer.pop_back();
+          return drawn;
+        };
   }
 
  private:
   std::int64_t buffer_size_;
   std::uint64_t seed_;
+  bool reshuffles_;
 };
 
 class Repeat : public Operation {
@@ -109,6 +112,23 @@ class Skip : public Operation {
   std::int64_t count_;
 };
 
+class Counted : public Operation {
+ public:
+  Counted(DatasetPtr input, std::function<std::int64_t()> count)
+      : Operation(std::move(input)), count_(std::move(count)) {}
+
+  Length length() const override {
+    const Length length = input()->length();
+    return length.endless ? length : Length{count_()};
+  }
+
+  Stream open(const Pass& pass) const override { return input()->open(pass); }
+  int workers() const override { return input()->workers(); }
+
+ private:
+  std::function<std::int64_t()> count_;
+};
+
 /// The input's columns at `positions`, under the given names.
 class Select : public Operation {
  public:
@@ -131,8 +151,8 @@ class Select : public Operation {
 
 }  // namespace
 
-DatasetPtr shuffle(DatasetPtr input, std::int64_t buffer_size, std::uint64_t seed) {
-  return std::make_shared<Shuffle>(std::move(input), buffer_size, seed);
+DatasetPtr shuffle(DatasetPtr input, std::int64_t buffer_size, std::uint64_t seed, bool reshuffles) {
+  return std::make_shared<Shuffle>(std::move(input), buffer_size, seed, reshuffles);
 }
 
 DatasetPtr repeat(DatasetPtr input, std::optional<std::int64_t> count) {
@@ -145,6 +165,10 @@ DatasetPtr take(DatasetPtr input, std::int64_t count) {
 
 DatasetPtr skip(DatasetPtr input, std::int64_t count) {
   return std::make_shared<Skip>(std::move(input), count);
+}
+
+DatasetPtr counted(DatasetPtr input, std::function<std::int64_t()> count) {
+  return std::make_shared<Counted>(std::move(input), std::move(count));
 }
 
 DatasetPtr project(DatasetPtr input, const Names& columns) {

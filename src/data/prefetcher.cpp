@@ -14,10 +14,10 @@ namespace ascus::data {
 struct Prefetcher::Channel {
   explicit Channel(std::int64_t capacity) : capacity(capacity) {}
 
-  void produce(const Dataset& dataset, std::int64_t epoch) {
+  void produce(const Dataset& dataset, std::int64_t epoch, bool is_serial) {
     Stream stream;
     try {
-      stream = dataset.open({epoch, static_cast<std::uint64_t>(epoch), stop.get_token()});
+      stream = dataset.open({epoch, static_cast<std::uint64_t>(epoch), stop.get_token(), is_serial});
       while (std::optional<Row> row = stream()) push(std::move(*row));
     } catch (...) {
       // Told before the stream is destroyed, which waits for any worker that is still busy.
@@ -61,10 +61,10 @@ struct Prefetcher::Channel {
   bool finished = false;
 };
 
-Prefetcher::Prefetcher(DatasetPtr dataset, std::int64_t epoch, std::int64_t capacity)
+Prefetcher::Prefetcher(DatasetPtr dataset, std::int64_t epoch, std::int64_t capacity, bool is_serial)
     : channel_(std::make_shared<Channel>(capacity)), process_(getpid()) {
-  std::thread([channel = channel_, dataset = std::move(dataset), epoch] {
-    channel->produce(*dataset, epoch);
+  std::thread([channel = channel_, dataset = std::move(dataset), epoch, is_serial] {
+    channel->produce(*dataset, epoch, is_serial);
   }).detach();
 }
 

@@ -17,7 +17,7 @@ namespace ascus::data {
 /// all that it uses.
 class Prefetcher {
  public:
-  Prefetcher(DatasetPtr dataset, std::int64_t epoch, std::int64_t capacity);
+  Prefetcher(DatasetPtr dataset, std::int64_t epoch, std::int64_t capacity, bool is_serial);
   Prefetcher(const Prefetcher&) = delete;
   Prefetcher& operator=(const Prefetcher&) = delete;
   /// Asks the thread to stop.

@@ -6,7 +6,9 @@
 
 namespace ascus::data {
 
-std::uint64_t mixed(std::uint64_t seed, std::uint64_t value) { return Random(Random(seed).bits() ^ value).bits(); }
+std::uint64_t mixed(std::uint64_t seed, std::uint64_t value) {
+  return Random(Random(seed).bits() ^ value).bits();
+}
 
 std::uint64_t Random::bits() {
   std::uint64_t z = state_ += 0x9e3779b97f4a7c15;
@@ -27,6 +29,10 @@ std::int64_t Random::integer(std::int64_t low, std::int64_t high) {
 double Random::normal() {
   const double radius = std::sqrt(-2 * std::log(1 - uniform()));
   return radius * std::cos(2 * std::numbers::pi * uniform());
+}
+
+Random random_for(std::uint64_t seed, std::uint64_t pass, std::int64_t ordinal) {
+  return Random(mixed(mixed(seed, pass), ordinal));
 }
 
 Random& row_random() {

@@ -24,6 +24,9 @@ class Random {
   std::uint64_t state_;
 };
 
+/// The generator for one row (or batch) of one pass of the stage that has `seed`.
+Random random_for(std::uint64_t seed, std::uint64_t pass, std::int64_t ordinal);
+
 /// What random transforms on the calling thread draw from. `map` seeds it from the row's place in its pass,
 /// so the draws depend neither on the number of workers nor on which of them takes the row.
 Random& row_random();

@@ -27,6 +27,11 @@ def values(dataset):
     return epochs(dataset, 1)[0]
 
 
+def table(dataset):
+    """Every column of every row, as lists."""
+    return [[column.tolist() for column in row] for row in arrays(dataset)]
+
+
 def idx_bytes(array):
     return (
         struct.pack(f">4B{array.ndim}I", 0, 0, 8, array.ndim, *array.shape) + array.astype(np.uint8).tobytes()

@@ -197,6 +197,26 @@ PROGRAMS = {
         else:
             raise AssertionError
         """,
+    "interrupt a count": """
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        def interrupt(n):
+            os.kill(os.getpid(), signal.SIGINT)
+            threading.Event().wait()
+        try:
+            len(ds.GeneratorDataset([1], "n").filter(interrupt))
+        except KeyboardInterrupt:
+            pass
+        else:
+            raise AssertionError
+        """,
+    "exit while waiting for an update": """
+        iterator = rows(counting().sync_wait("never").map(abs, num_parallel_workers=3).batch(4))
+        next(iterator)
+        """,
+    "far more workers than cores": """
+        data = counting().take(3000).map(ds.transforms.TypeCast(np.int32), None, None, 2**31 - 1)
+        assert sum(n.sum() for [n] in rows(data.batch(1000, False, 2**31 - 1))) == sum(range(3000))
+        """,
     "fork": """
         import warnings
         warnings.simplefilter("ignore", DeprecationWarning)

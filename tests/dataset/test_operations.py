@@ -142,7 +142,7 @@ def test_errors_when_run(extend, message):
         (lambda d: d.batch(0), ValueError, "batch_size"),
         (lambda d: d.batch(2.0), TypeError, "batch_size"),
         (lambda d: d.batch(2, 1), TypeError, "drop_remainder"),
-        (lambda d: d.batch(2, per_batch_map=abs), NotImplementedError, "per_batch_map"),
+        (lambda d: d.batch(2, per_batch_map=3), TypeError, "per_batch_map"),
         (lambda d: d.shuffle(1), ValueError, "buffer_size"),
         (lambda d: d.repeat(0), ValueError, "positive or -1"),
         (lambda d: d.take(0), ValueError, "positive or -1"),

@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import Any
 
 from ascus import compat
-from ascus.dataset import config, transforms, vision
+from ascus.dataset import config, debug, transforms, vision
+from ascus.dataset._batching import BatchInfo
 from ascus.dataset._cifar import Cifar10Dataset, Cifar100Dataset
 from ascus.dataset._dataset import Dataset
 from ascus.dataset._generator import GeneratorDataset
@@ -16,7 +17,6 @@ from ascus.dataset._mnist import (
     MnistDataset,
     QMnistDataset,
 )
-from ascus.dataset._operations import BatchInfo
 from ascus.dataset._samplers import (
     DistributedSampler,
     PKSampler,
@@ -57,6 +57,7 @@ __all__ = [
     "SubsetSampler",
     "WeightedRandomSampler",
     "config",
+    "debug",
     "transforms",
     "vision",
 ]
@@ -68,6 +69,11 @@ _ON_FIRST_USE: dict[str, str] = {
     # Audio.
     # Records.
     # Others.
+    "_callbacks": "DSCallback",
+    "_combining": "ConcatDataset ZipDataset zip",
+    "_serialization": "compare deserialize serialize show",
+    "_sync": "sync_wait_for_dataset",
+    "_waited_callback": "WaitedDSCallback",
 }
 _HOMES = {name: module for module, names in _ON_FIRST_USE.items() for name in names.split()}
 __all__ += list(_HOMES)

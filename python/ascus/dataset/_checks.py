@@ -46,6 +46,11 @@ def names(owner: str, name: str, value: str | Sequence[str]) -> list[str]:
     return result
 
 
+def optional_names(owner: str, name: str, value: str | Sequence[str] | None) -> list[str] | None:
+    """As `names`, or None."""
+    return None if value is None else names(owner, name, value)
+
+
 def numpy_dtype(owner: str, name: str, value: Any) -> np.dtype[Any]:
     """An Ascus dtype, or anything that names a NumPy one, as the NumPy dtype."""
     from ascus import dtype
@@ -66,9 +71,9 @@ def refuse(owner: str, **arguments: object) -> None:
             raise NotImplementedError(f"{owner}: Ascus does not support the argument {name}")
 
 
-def extra_options(owner: str, options: dict[str, Any], refused: set[str]) -> None:
-    """Checks the `**kwargs` of an operation. Those that only tune worker processes have nothing to change."""
-    if unknown := options.keys() - refused - {"python_multiprocessing", "max_rowsize"}:
+def known_options(owner: str, options: dict[str, Any], *known: str) -> dict[str, Any]:
+    """The `**kwargs` of an operation, if all are among `known`."""
+    if unknown := options.keys() - known:
         hint = "; use project() to order the columns" if "column_order" in unknown else ""
         raise TypeError(f"{owner}: unexpected argument {min(unknown)}{hint}")
-    refuse(owner, **{name: options[name] or None for name in options.keys() & refused})
+    return options

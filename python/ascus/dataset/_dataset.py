@@ -3,24 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from ascus._arguments import flag, of_type
+from ascus._arguments import flag, function, of_type
 from ascus._data import Plan
 from ascus.dataset import _checks as check
-from ascus.dataset import _operations as operations
+from ascus.dataset import _operations
+from ascus.dataset._batching import Batch, BatchSize, BucketBatchByLength, Grouped, PaddedBatch, PadInfo
 from ascus.dataset._iterators import DictIterator, TupleIterator
-from ascus.dataset._operations import BatchInfo, Map, Operation
+from ascus.dataset._mapping import Filter, Map
+from ascus.dataset._operations import Names, Operation
 from ascus.dataset._planner import Planner
+from ascus.dataset._sync import SyncWait
 from ascus.dataset._transform import Function
 
-Names: TypeAlias = str | Sequence[str]
+if TYPE_CHECKING:
+    from ascus.dataset._combining import ConcatDataset
+    from ascus.dataset._profile import Profile
+
+Kind = TypeVar("Kind", bound=Operation)
+
+_PROCESS_OPTIONS = ("python_multiprocessing", "max_rowsize")
 
 
 class Dataset:
     """A lazy pipeline of rows with named columns. Each operation returns a new one."""
+
+    _input_indexs: Any = ()
 
     def map(
         self,
@@ -34,63 +45,154 @@ class Dataset:
 
         Rows keep their order. Python functions get NumPy arrays, and return a tuple for several columns.
         """
-        check.extra_options("map", kwargs, refused={"cache", "callbacks", "offload"})
-        chain = list(operations) if isinstance(operations, Sequence) else [operations]
-        if not chain or not all(callable(operation) for operation in chain):
-            raise ValueError(f"map: operations must be a callable or a list of them, but got {operations!r}")
-        inputs = [] if input_columns is None else check.names("map", "input_columns", input_columns)
-        outputs = [] if output_columns is None else check.names("map", "output_columns", output_columns)
-        workers = check.worker_count("map", num_parallel_workers)
-        return Derived(self, Map(chain, inputs, outputs, workers))
+        check.known_options("map", kwargs, "cache", "callbacks", "offload", *_PROCESS_OPTIONS)
+        return Derived(self, Map(operations, input_columns, output_columns, num_parallel_workers, **kwargs))
+
+    def filter(
+        self,
+        predicate: Callable[..., Any],
+        input_columns: Names | None = None,
+        num_parallel_workers: int | None = None,
+    ) -> Dataset:
+        """The rows for whose `input_columns` (by default all) `predicate` is true."""
+        return Derived(self, Filter(predicate, input_columns, num_parallel_workers))
+
+    def flat_map(self, func: Callable[..., Dataset]) -> Dataset:
+        """Concatenates the datasets that `func` makes, at once, of each row's columns."""
+        function("flat_map", "func", func)
+        parts = [of_type("flat_map", "each result of func", func(*row), Dataset) for row in self._arrays()]
+        if not parts:
+            raise RuntimeError("flat_map: the dataset has no rows, so the result would have no columns")
+        return parts[0].concat(parts[1:])
+
+    def apply(self, apply_func: Callable[[Dataset], Dataset]) -> Dataset:
+        """`apply_func(self)`, which must be a dataset."""
+        return of_type(
+            "apply", "the result of apply_func", function("apply", "apply_func", apply_func)(self), Dataset
+        )
 
     def batch(
         self,
-        batch_size: int | Callable[[BatchInfo], int],
+        batch_size: BatchSize,
         drop_remainder: bool = False,
         num_parallel_workers: int | None = None,
         **kwargs: Any,
     ) -> Dataset:
-        """Stacks consecutive rows along a new first axis. `drop_remainder` leaves out a short last batch."""
-        refused = {"per_batch_map", "input_columns", "output_columns", "pad_info"}
-        check.extra_options("batch", kwargs, refused)
-        check.worker_count("batch", num_parallel_workers)
-        size = batch_size if callable(batch_size) else check.bounded("batch", "batch_size", batch_size, 1)
-        return Derived(self, operations.Batch(size, flag("batch", "drop_remainder", drop_remainder)))
+        """Stacks consecutive rows along a new first axis. `drop_remainder` leaves out a short last batch.
+
+        A `per_batch_map` gets a list of arrays for each of `input_columns` (by default all), then a
+        `BatchInfo`. It returns a tuple with a list or a whole array for each of `output_columns`.
+        """
+        check.known_options(
+            "batch", kwargs, "per_batch_map", "input_columns", "output_columns", "pad_info", *_PROCESS_OPTIONS
+        )
+        pad_info = kwargs.pop("pad_info", None)
+        operation = Batch(batch_size, drop_remainder, num_parallel_workers, **kwargs)
+        if pad_info is None:
+            return Derived(self, operation)
+        if operation.per_batch_map is not None:
+            raise ValueError("batch: pad_info cannot be combined with a per_batch_map")
+        return self.padded_batch(batch_size, drop_remainder, num_parallel_workers, pad_info)
+
+    def padded_batch(
+        self,
+        batch_size: BatchSize,
+        drop_remainder: bool = False,
+        num_parallel_workers: int | None = None,
+        pad_info: PadInfo | None = None,
+    ) -> Dataset:
+        """Like `batch`, with each column padded or cut to its `(shape, value)` in `pad_info`.
+
+        A size of None is the longest in the batch; other columns are padded to that with zeros. With no
+        `pad_info` at all, nothing is padded.
+        """
+        return Derived(self, PaddedBatch(batch_size, drop_remainder, num_parallel_workers, pad_info))
+
+    def bucket_batch_by_length(
+        self,
+        column_names: Names,
+        bucket_boundaries: Sequence[int],
+        bucket_batch_sizes: Sequence[int],
+        element_length_function: Callable[..., int] | None = None,
+        pad_info: PadInfo | None = None,
+        pad_to_bucket_boundary: bool = False,
+        drop_remainder: bool = False,
+    ) -> Dataset:
+        """Padded batches of rows with similar lengths: by default, sizes of the named column's first axis.
+
+        A bucket takes the lengths from one boundary to below the next. With `pad_to_bucket_boundary`, a size
+        of None in `pad_info` is the longest length that the bucket could hold.
+        """
+        buckets = column_names, bucket_boundaries, bucket_batch_sizes, element_length_function
+        return Derived(self, BucketBatchByLength(*buckets, pad_info, pad_to_bucket_boundary, drop_remainder))
 
     def shuffle(self, buffer_size: int) -> Dataset:
         """Draws each row at random from a sliding buffer of `buffer_size` rows, anew in each epoch."""
-        return Derived(self, operations.Shuffle(check.bounded("shuffle", "buffer_size", buffer_size, 2)))
+        if self._conditions():
+            raise RuntimeError("shuffle: its buffer would read past a sync_wait; shuffle before that")
+        return Derived(self, _operations.Shuffle(buffer_size))
 
     def repeat(self, count: int | None = None) -> Dataset:
         """Makes an epoch `count` passes through this dataset; with None or -1, it never ends."""
-        times = None if count is None else check.count_or_endless("repeat", "count", count)
-        return Derived(self, operations.Repeat(times))
+        return Derived(self, _operations.Repeat(count))
 
     def take(self, count: int = -1) -> Dataset:
         """The first `count` rows; with -1, all."""
-        return Derived(self, operations.Take(check.count_or_endless("take", "count", count)))
+        return Derived(self, _operations.Take(count))
 
     def skip(self, count: int) -> Dataset:
         """The rows after the first `count`."""
-        return Derived(self, operations.Skip(check.bounded("skip", "count", count, 0)))
+        return Derived(self, _operations.Skip(count))
 
     def project(self, columns: Names) -> Dataset:
         """Only the named columns, in the order given."""
-        return Derived(self, operations.Project(check.names("project", "columns", columns)))
+        return Derived(self, _operations.Project(columns))
 
     def rename(self, input_columns: Names, output_columns: Names) -> Dataset:
         """Gives each of `input_columns` the name at its place in `output_columns`."""
-        old_names = check.names("rename", "input_columns", input_columns)
-        new_names = check.names("rename", "output_columns", output_columns)
-        if len(old_names) != len(new_names):
-            raise ValueError(
-                f"rename: got {len(old_names)} input_columns but {len(new_names)} output_columns"
-            )
-        return Derived(self, operations.Rename(old_names, new_names))
+        return Derived(self, _operations.Rename(input_columns, output_columns))
 
-    def apply(self, apply_func: Callable[[Dataset], Dataset]) -> Dataset:
-        """`apply_func(self)`, which must be a dataset."""
-        return of_type("apply", "the result of apply_func", apply_func(self), Dataset)
+    def zip(self, datasets: Dataset | Sequence[Dataset]) -> Dataset:
+        """Its columns and those of one dataset or several, side by side until the shortest ends."""
+        from ascus.dataset._combining import ZipDataset
+
+        return ZipDataset(self._and(datasets))
+
+    def concat(self, datasets: Dataset | Sequence[Dataset]) -> ConcatDataset:
+        """Its rows, then those of one dataset or several with the same columns. `+` does so too."""
+        from ascus.dataset._combining import ConcatDataset
+
+        return ConcatDataset(self._and(datasets))
+
+    def __add__(self, datasets: Dataset | Sequence[Dataset]) -> ConcatDataset:
+        return self.concat(datasets)
+
+    def split(self, sizes: Sequence[float], randomize: bool = True) -> tuple[Dataset, ...]:
+        """Parts with the given numbers or fractions of the rows, drawn at random or else taken in turn.
+
+        A part has the same rows in every epoch and, for one `config.get_seed()`, in every process.
+        """
+        from ascus.dataset._splitting import split
+
+        return split(self, sizes, randomize)
+
+    def sync_wait(
+        self, condition_name: str, num_batch: int = 1, callback: Callable[[Any], object] | None = None
+    ) -> Dataset:
+        """Holds rows here, once the whole pipeline has given `num_batch` batches, until `sync_update`."""
+        operation = SyncWait(condition_name, num_batch, callback)
+        if condition_name in self._conditions():
+            raise RuntimeError(f"sync_wait: the condition name '{condition_name}' is already in use")
+        return Derived(self, operation)
+
+    def sync_update(self, condition_name: str, num_batch: int | None = None, data: Any = None) -> None:
+        """Calls the named `sync_wait`'s callback with `data`, then lets `num_batch` more batches pass."""
+        conditions = self._conditions()
+        if of_type("sync_update", "condition_name", condition_name, str) not in conditions:
+            raise RuntimeError(
+                f"sync_update: there is no condition '{condition_name}'; the pipeline has {list(conditions)}"
+            )
+        conditions[condition_name].update(num_batch, data)
 
     def create_tuple_iterator(
         self,
@@ -104,13 +206,15 @@ class Dataset:
         A row never shares memory with its source, whatever `do_copy` is.
         """
         dataset = self if columns is None else self.project(columns)
-        return TupleIterator(dataset._plan, *_iteration("create_tuple_iterator", num_epochs, output_numpy))
+        return TupleIterator(
+            dataset, Planner(), *_iteration("create_tuple_iterator", num_epochs, output_numpy)
+        )
 
     def create_dict_iterator(
         self, num_epochs: int = -1, output_numpy: bool = False, do_copy: bool = False
     ) -> DictIterator:
         """Like `create_tuple_iterator`, with each row a dict from column names to columns."""
-        return DictIterator(self._plan, *_iteration("create_dict_iterator", num_epochs, output_numpy))
+        return DictIterator(self, Planner(), *_iteration("create_dict_iterator", num_epochs, output_numpy))
 
     def __iter__(self) -> Iterator[list[Any]]:
         return self.create_tuple_iterator(num_epochs=1)
@@ -120,27 +224,33 @@ class Dataset:
 
     def get_dataset_size(self) -> int:
         """The number of rows (batches, after `batch`) in an epoch. An endless `repeat` counts once."""
-        planner = Planner()
-        return self._plan(planner).rows()
+        planner = Planner(is_query=True)
+        return planner.plan(self).rows()
 
     def get_col_names(self) -> list[str]:
         """The names of the columns, in their order."""
-        return self._plan(Planner()).columns()
+        return Planner(is_query=True).plan_output(self).columns()
 
     def get_batch_size(self) -> int:
         """The size of the last `batch`: 1 without one, and -1 if a function chooses it."""
-        sizes = (step.size for step in self._operations() if isinstance(step, operations.Batch))
-        size = next(sizes, 1)
+        size = next((operation.batch_size for operation in self._operations(Grouped)), 1)
         return -1 if callable(size) else size
 
     def get_repeat_count(self) -> int:
         """The count of the last `repeat`: 1 without one, and -1 if it is endless."""
-        counts = (step.times for step in self._operations() if isinstance(step, operations.Repeat))
-        return next(counts, 1) or -1
+        return next((operation.count for operation in self._operations(_operations.Repeat)), 1)
+
+    def num_classes(self) -> int | None:
+        """The number of classes that the first source names, or None."""
+        return self.children[0].num_classes() if self.children else None
+
+    def get_class_indexing(self) -> dict[str, Any]:
+        """The number of each class that the first source names."""
+        return self.children[0].get_class_indexing() if self.children else {}
 
     def output_shapes(self, estimate: bool = False) -> list[list[int | None]]:
         """The shapes of the first row's columns. `estimate` reads all rows; sizes that vary are None."""
-        rows = (self if flag("output_shapes", "estimate", estimate) else self.take(1))._arrays()
+        rows = self.take(max(len(self), 1) if flag("output_shapes", "estimate", estimate) else 1)._arrays()
         shapes: list[list[int | None]] = [list(column.shape) for column in next(rows, [])]
         for row in rows if shapes else ():
             for shape, column, name in zip(shapes, row, rows.get_col_names(), strict=True):
@@ -155,18 +265,73 @@ class Dataset:
         """The NumPy dtypes of the first row's columns."""
         return [column.dtype for row in self.take(1)._arrays() for column in row]
 
+    def is_shuffled(self) -> bool:
+        """Whether some stage gives its rows in a random order."""
+        return any(child.is_shuffled() for child in self.children)
+
+    def is_sharded(self) -> bool:
+        """Whether some stage gives one of several shards."""
+        return any(child.is_sharded() for child in self.children)
+
+    @property
+    def children(self) -> list[Dataset]:
+        """The datasets that this one reads; none for a source."""
+        return []
+
+    @property
+    def input_indexs(self) -> Any:
+        """What was set here or on an earlier stage: by convention, which columns the network takes."""
+        is_unset = isinstance(self._input_indexs, tuple) and not self._input_indexs
+        return self.children[0].input_indexs if is_unset and self.children else self._input_indexs
+
+    @input_indexs.setter
+    def input_indexs(self, value: Any) -> None:
+        self._input_indexs = value
+
+    def profile(self, count: int | None = None) -> Profile:
+        """Times each stage over `count` rows (by default an epoch). Printed, the result names the slowest."""
+        from ascus.dataset._profile import profile
+
+        return profile(
+            self, max(len(self), 1) if count is None else check.bounded("profile", "count", count, 1)
+        )
+
+    def to_json(self, filename: str = "") -> dict[str, Any]:
+        """The pipeline as `serialize` describes it, also written to `filename` if given."""
+        from ascus.dataset._serialization import serialize
+
+        return serialize(self, filename)
+
+    def device_que(
+        self, send_epoch_end: bool = True, create_data_info_queue: bool = False, queue_name: str = ""
+    ) -> Dataset:
+        """Refuses: Ascus has no queue on the device."""
+        raise NotImplementedError(
+            "device_que: rows always come from the host. Iterate over the dataset, or use Model.train"
+        )
+
     def reset(self) -> None:
         """Does nothing: a dataset has no position, since each iterator keeps its own."""
 
-    def _arrays(self) -> TupleIterator:
-        return self.create_tuple_iterator(num_epochs=1, output_numpy=True)
+    def _and(self, datasets: Dataset | Sequence[Dataset]) -> list[Any]:
+        return [self, *datasets] if isinstance(datasets, list | tuple) else [self, datasets]
 
-    def _operations(self) -> Iterator[Operation]:
-        """From the last to the first."""
-        dataset = self
-        while isinstance(dataset, Derived):
-            yield dataset._operation
-            dataset = dataset._input
+    def _arrays(self) -> TupleIterator:
+        return TupleIterator(self, Planner(is_query=True), 1, True)
+
+    def _operations(self, kind: type[Kind]) -> Iterator[Kind]:
+        """From the last back to the first source."""
+        dataset: Dataset | None = self
+        while dataset is not None:
+            if isinstance(dataset, Derived) and isinstance(dataset._operation, kind):
+                yield dataset._operation
+            dataset = next(iter(dataset.children), None)
+
+    def _conditions(self) -> dict[str, SyncWait]:
+        return {name: condition for child in self.children for name, condition in child._conditions().items()}
+
+    def _stage_name(self) -> str:
+        return type(self).__name__
 
     def _plan(self, planner: Planner) -> Plan:
         """This pipeline in the engine. Its callbacks work for as long as `planner` lives."""
@@ -181,9 +346,36 @@ class Derived(Dataset):
     def __init__(self, dataset: Dataset, operation: Operation) -> None:
         self._input = dataset
         self._operation = operation
+        self._counted: int | None = None
+
+    @property
+    def children(self) -> list[Dataset]:
+        """The dataset that this one reads."""
+        return [self._input]
+
+    def is_shuffled(self) -> bool:
+        """Whether some stage gives its rows in a random order."""
+        return isinstance(self._operation, _operations.Shuffle) or super().is_shuffled()
+
+    def _conditions(self) -> dict[str, SyncWait]:
+        own = (
+            {self._operation.condition_name: self._operation} if isinstance(self._operation, SyncWait) else {}
+        )
+        return super()._conditions() | own
+
+    def _stage_name(self) -> str:
+        return str(self._operation)
 
     def _plan(self, planner: Planner) -> Plan:
-        return self._operation.extend(self._input._plan(planner), planner)
+        plan = self._operation.extend(planner.plan(self._input), planner)
+        if not self._operation.needs_counting:
+            return plan
+        return plan.counted(planner.integer_callback("counting the rows", self._count))
+
+    def _count(self) -> int:
+        if self._counted is None:
+            self._counted = sum(1 for _ in self._arrays())
+        return self._counted
 
 
 def _iteration(caller: str, num_epochs: int, output_numpy: bool) -> tuple[int | None, bool]:

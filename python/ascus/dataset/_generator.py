@@ -67,6 +67,9 @@ class GeneratorDataset(MappableDataset):
         else:
             self._iterable = IterableSource(source, check.sample_limit(_OWNER, num_samples))
 
+    def _is_sampled(self) -> bool:
+        return self._iterable is None
+
     def _checked_dtypes(self, column_types: Sequence[Any]) -> list[np.dtype[Any]]:
         if len(of_type(_OWNER, "column_types", column_types, list, tuple)) != len(self.column_names):
             raise ValueError(f"{_OWNER}: got {len(column_types)} column_types for {self.column_names}")

@@ -1,15 +1,20 @@
 """Iterators: each owns one plan, and runs it an epoch at a time on the engine's threads."""
 
+from __future__ import annotations
+
 import atexit
 import weakref
 from collections.abc import Callable
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from ascus import _data
 from ascus.dataset import config
 from ascus.dataset._planner import Planner
 
-_alive: "weakref.WeakSet[RowIterator]" = weakref.WeakSet()
+if TYPE_CHECKING:
+    from ascus.dataset._dataset import Dataset
+
+_alive: weakref.WeakSet[RowIterator] = weakref.WeakSet()
 
 
 @atexit.register
@@ -21,18 +26,15 @@ def _stop_all() -> None:
 class RowIterator:
     """Ends with each epoch, and begins the next one when it is asked for another row."""
 
-    _prefetcher: _data.Prefetcher | None = None
-
-    def __init__(
-        self, build: Callable[[Planner], _data.Plan], epochs: int | None, output_numpy: bool
-    ) -> None:
-        self._planner = Planner()
-        self._plan = build(self._planner)
+    def __init__(self, dataset: Dataset, planner: Planner, epochs: int | None, output_numpy: bool) -> None:
+        self._planner = planner
+        self._reader: _data.Prefetcher | _data.Reader | None = None
+        self._stopped = False
+        self._plan = planner.plan_output(dataset)
         self._columns = self._plan.columns()
         self._capacity = config.get_prefetch_size()
         self._epochs = epochs
         self._epoch = 0
-        self._stopped = False
         self._convert = None if output_numpy else _tensor_from_numpy()
         _alive.add(self)
 
@@ -47,11 +49,21 @@ class RowIterator:
         return list(self._columns)
 
     def stop(self) -> None:
-        """Ends the pipeline's threads. Dropping the iterator does so too."""
+        """Ends the pipeline's threads and processes. Dropping the iterator does so too."""
         self._stopped = True
-        if (prefetcher := self._prefetcher) is not None:
-            self._prefetcher = None
-            prefetcher.stop()
+        if (reader := self._reader) is not None:
+            self._reader = None
+            self._planner.waiting.stop()
+            reader.stop()
+        self._release()
+
+    def release(self) -> None:
+        """The same as `stop`."""
+        self.stop()
+
+    def _release(self) -> None:
+        while self._planner.on_stop:
+            self._planner.on_stop.pop()()
 
     def _skip_epochs(self, count: int) -> None:
         """Shuffles as if `count` epochs had gone before, which do not count towards its own."""
@@ -60,13 +72,20 @@ class RowIterator:
             self._epochs += count
 
     def _next_columns(self) -> list[Any]:
-        row = (self._prefetcher or self._begin_epoch()).next()
+        waiting = self._planner.waiting
+        waiting.is_awaited = True
+        try:
+            row = (self._reader or self._begin_epoch()).next()
+        finally:
+            waiting.is_awaited = False
         if row is None:
-            self._prefetcher = None
+            self._reader = None
+            if self._epoch == self._epochs:
+                self._release()
             raise StopIteration
         return list(row if self._convert is None else map(self._convert, row))
 
-    def _begin_epoch(self) -> _data.Prefetcher:
+    def _begin_epoch(self) -> _data.Prefetcher | _data.Reader:
         if self._stopped:
             raise RuntimeError("this dataset iterator was stopped; create a new one")
         if self._epoch == self._epochs:
@@ -74,9 +93,14 @@ class RowIterator:
                 f"this dataset iterator was created with num_epochs={self._epochs}, and has no epoch left; "
                 "create a new one, or pass num_epochs=-1"
             )
-        self._prefetcher = _data.Prefetcher(self._plan, self._epoch, self._capacity)
+        for start in self._planner.on_start:
+            start()
+        if self._planner.debug_hooks:
+            self._reader = _data.Reader(self._plan, self._epoch)
+        else:
+            self._reader = _data.Prefetcher(self._plan, self._epoch, self._capacity, self._planner.is_serial)
         self._epoch += 1
-        return self._prefetcher
+        return self._reader
 
 
 class TupleIterator(RowIterator):

@@ -1,100 +1,81 @@
-"""The operations of a pipeline as plain records, so that datasets can be copied and pickled."""
+"""The base of operations, and those that only choose rows or columns.
 
-from collections.abc import Callable
-from typing import NamedTuple, Protocol
+An operation is a plain record of its checked arguments, so that datasets can be pickled and serialised.
+"""
+
+from collections.abc import Sequence
+from typing import TypeAlias
 
 from ascus._data import Plan
-from ascus.dataset._checks import bounded
+from ascus.dataset import _checks as check
 from ascus.dataset._planner import Planner
-from ascus.dataset._transform import Function, engine_transforms, is_native, steps_of
+
+Names: TypeAlias = str | Sequence[str]
 
 
-class Operation(Protocol):
+class Operation:
+    """One stage after a source."""
+
+    #: Whether only reading the rows tells how many it gives.
+    needs_counting = False
+
     def extend(self, plan: Plan, planner: Planner) -> Plan:
         """`plan`, followed by this operation."""
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return type(self).__name__
 
 
-class BatchInfo:
-    """Tells a callable `batch_size` which batch it is choosing the size of."""
-
-    def __init__(self, epoch_num: int, batch_num: int) -> None:
-        self._epoch_num = epoch_num
-        self._batch_num = batch_num
-
-    def get_epoch_num(self) -> int:
-        """The epoch, from 0."""
-        return self._epoch_num
-
-    def get_batch_num(self) -> int:
-        """The batch within its epoch, from 0."""
-        return self._batch_num
-
-
-class Map(NamedTuple):
-    operations: list[Function]
-    inputs: list[str]
-    outputs: list[str]
-    workers: int | None
-
-    def extend(self, plan: Plan, planner: Planner) -> Plan:
-        steps = steps_of(self.operations)
-        # On one thread, Python functions need no locks, and draw their random numbers in a fixed order.
-        workers = self.workers or (planner.default_workers if all(map(is_native, steps)) else 1)
-        return plan.map(engine_transforms(steps, planner), self.inputs, self.outputs, workers, planner.next_seed())
-
-
-class Batch(NamedTuple):
-    size: int | Callable[[BatchInfo], int]
-    drop_remainder: bool
-
-    def extend(self, plan: Plan, planner: Planner) -> Plan:
-        if not callable(size := self.size):
-            return plan.batch(size, self.drop_remainder)
-
-        def choose(epoch: int, batch: int) -> int:
-            return bounded("batch", "each size", size(BatchInfo(epoch, batch)), 1)
-
-        return plan.batch_by_callback(planner.integer_callback("batch_size", choose), self.drop_remainder)
-
-
-class Shuffle(NamedTuple):
-    buffer_size: int
+class Shuffle(Operation):
+    def __init__(self, buffer_size: int) -> None:
+        self.buffer_size = check.bounded("shuffle", "buffer_size", buffer_size, 2)
 
     def extend(self, plan: Plan, planner: Planner) -> Plan:
         return plan.shuffle(self.buffer_size, planner.seed)
 
 
-class Repeat(NamedTuple):
-    times: int | None
+class Repeat(Operation):
+    def __init__(self, count: int | None) -> None:
+        self.count = -1 if count is None else check.count_or_endless("repeat", "count", count) or -1
 
     def extend(self, plan: Plan, planner: Planner) -> Plan:
-        return plan.repeat(self.times)
+        return plan.repeat(None if self.count == -1 else self.count)
 
 
-class Take(NamedTuple):
-    rows: int | None
-
-    def extend(self, plan: Plan, planner: Planner) -> Plan:
-        return plan if self.rows is None else plan.take(self.rows)
-
-
-class Skip(NamedTuple):
-    rows: int
+class Take(Operation):
+    def __init__(self, count: int) -> None:
+        self.count = check.count_or_endless("take", "count", count) or -1
 
     def extend(self, plan: Plan, planner: Planner) -> Plan:
-        return plan.skip(self.rows)
+        return plan if self.count == -1 else plan.take(self.count)
 
 
-class Project(NamedTuple):
-    columns: list[str]
+class Skip(Operation):
+    def __init__(self, count: int) -> None:
+        self.count = check.bounded("skip", "count", count, 0)
+
+    def extend(self, plan: Plan, planner: Planner) -> Plan:
+        return plan.skip(self.count)
+
+
+class Project(Operation):
+    def __init__(self, columns: Names) -> None:
+        self.columns = check.names("project", "columns", columns)
 
     def extend(self, plan: Plan, planner: Planner) -> Plan:
         return plan.project(self.columns)
 
 
-class Rename(NamedTuple):
-    old_names: list[str]
-    new_names: list[str]
+class Rename(Operation):
+    def __init__(self, input_columns: Names, output_columns: Names) -> None:
+        self.input_columns = check.names("rename", "input_columns", input_columns)
+        self.output_columns = check.names("rename", "output_columns", output_columns)
+        if len(self.input_columns) != len(self.output_columns):
+            raise ValueError(
+                f"rename: got {len(self.input_columns)} input_columns "
+                f"but {len(self.output_columns)} output_columns"
+            )
 
     def extend(self, plan: Plan, planner: Planner) -> Plan:
-        return plan.rename(self.old_names, self.new_names)
+        return plan.rename(self.input_columns, self.output_columns)

@@ -49,6 +49,18 @@ class MappableDataset(Dataset):
             new_sampler.add_child(earlier)
         self.sampler = new_sampler
 
+    def is_shuffled(self) -> bool:
+        """Whether its rows have a random order."""
+        return self._is_sampled() and self.sampler.is_shuffled()
+
+    def is_sharded(self) -> bool:
+        """Whether it gives one of several shards."""
+        return self.sampler.is_sharded()
+
+    def _is_sampled(self) -> bool:
+        """Whether `sampler` has a say in the rows."""
+        return True
+
     def _labels(self, column: str) -> Array:
         """Each row's class as an integer, for a `PKSampler` whose `class_column` is `column`."""
         raise ArgumentError(f"PKSampler: {type(self).__name__} has no classes to sample from")
@@ -227,6 +239,14 @@ class StreamedSource(Source):
         super().__init__(num_samples, num_parallel_workers, num_shards, shard_id, cache)
         # `shuffle` is a method of every dataset.
         self.shuffle_flag = shuffle_level(self._name, True if shuffle is None else shuffle)
+
+    def is_shuffled(self) -> bool:
+        """Whether its rows have a random order."""
+        return self.shuffle_flag is not Shuffle.FALSE
+
+    def is_sharded(self) -> bool:
+        """Whether it gives one of several shards."""
+        return (self.num_shards or 1) > 1
 
     def _files(self) -> list[str]:
         """The paths, in their order. It is called once."""

@@ -7,11 +7,9 @@
 
 #include "common/errors.h"
 #include "core/error.h"
-#include "data/batch.h"
 #include "data/callback.h"
 #include "data/extension.h"
-#include "data/map.h"
-#include "data/operations.h"
+#include "data/plan.h"
 #include "data/prefetcher.h"
 #include "data/random.h"
 #include "data/source.h"
@@ -29,22 +27,6 @@ using data::Table;
 using data::Transform;
 using std::int64_t;
 using std::uint64_t;
-
-/// Binds `operation(DatasetPtr, arguments...)` as a method.
-template <class... Args>
-auto chained(data::DatasetPtr (*operation)(data::DatasetPtr, Args...)) {
-  return [operation](const Plan& plan, Args... arguments) {
-    return Plan{operation(plan.dataset, std::move(arguments)...)};
-  };
-}
-
-/// Calls a callback that takes integers, and returns one array of them.
-template <class... Integers>
-Tensor ask(const Callback& callback, Integers... arguments) {
-  return callback({Tensor::scalar(static_cast<int64_t>(arguments), DType::Int64)...}).value().front();
-}
-
-int64_t as_integer(const Tensor& answer) { return *answer.data<int64_t>(); }
 
 void bind_transforms(nb::module_& module) {
   nb::class_<Transform>(module, "Transform")
@@ -111,26 +93,6 @@ void bind_sources(nb::module_& module) {
   });
 }
 
-void bind_plan(nb::module_& module) {
-  nb::class_<Plan>(module, "Plan")
-      .def("columns", [](const Plan& plan) { return plan.dataset->columns(); })
-      .def("rows", [](const Plan& plan) { return plan.dataset->length().rows; })
-      .def("map", chained(data::map))
-      .def("shuffle", chained(data::shuffle))
-      .def("repeat", chained(data::repeat), nb::arg("count").none())
-      .def("take", chained(data::take))
-      .def("skip", chained(data::skip))
-      .def("project", chained(data::project))
-      .def("rename", chained(data::rename))
-      .def("batch", chained<int64_t, bool>(data::batch))
-      .def("batch_by_callback", [](const Plan& plan, nb::handle size, bool drop_remainder) {
-        const auto asked = [size = Callback(size.ptr())](int64_t epoch, int64_t batch) {
-          return as_integer(ask(size, epoch, batch));
-        };
-        return Plan{data::batch(plan.dataset, asked, drop_remainder)};
-      });
-}
-
 /// Waits with the GIL released, but takes it now and then to run signal handlers.
 nb::object next_row(data::Prefetcher& prefetcher) {
   const auto wait_a_while = [&] {
@@ -145,10 +107,55 @@ nb::object next_row(data::Prefetcher& prefetcher) {
   return row ? nb::steal(arrays_from_row(*row)) : nb::none();
 }
 
-void bind_prefetcher(nb::module_& module) {
+/// Reads one epoch on its consumer's thread, where a debugger can step into the callbacks.
+class Reader {
+ public:
+  Reader(const Plan& plan, int64_t epoch) : dataset_(plan.dataset), epoch_(epoch) {}
+
+  nb::object next() {
+    if (is_reading_) throw RuntimeError("in debug mode, only one thread at a time can read an iterator");
+    const std::optional<Row> row = error_ ? std::nullopt : read();
+    if (error_) std::rethrow_exception(error_);
+    return row ? nb::steal(arrays_from_row(*row)) : nb::none();
+  }
+
+  void stop() { stop_.request_stop(); }
+
+ private:
+  std::optional<Row> read() {
+    std::optional<Row> row;
+    is_reading_ = true;
+    try {
+      const WithoutGil released;
+      if (!stream_)
+        stream_ = dataset_->open({epoch_, static_cast<uint64_t>(epoch_), stop_.get_token(), true});
+      row = stream_();
+    } catch (...) {
+      error_ = std::current_exception();
+    }
+    is_reading_ = false;
+    return row;
+  }
+
+  data::DatasetPtr dataset_;
+  int64_t epoch_;
+  std::stop_source stop_;
+  data::Stream stream_;
+  // Guarded by the GIL.
+  bool is_reading_ = false;
+  std::exception_ptr error_;
+};
+
+void bind_readers(nb::module_& module) {
+  nb::class_<Reader>(module, "Reader")
+      .def(nb::init<const Plan&, int64_t>())
+      .def("next", &Reader::next)
+      .def("stop", &Reader::stop);
   nb::class_<data::Prefetcher>(module, "Prefetcher")
-      .def("__init__", [](data::Prefetcher* self, const Plan& plan, int64_t epoch,
-                          int64_t capacity) { new (self) data::Prefetcher(plan.dataset, epoch, capacity); })
+      .def("__init__",
+           [](data::Prefetcher* self, const Plan& plan, int64_t epoch, int64_t capacity, bool is_serial) {
+             new (self) data::Prefetcher(plan.dataset, epoch, capacity, is_serial);
+           })
       .def("next", next_row)
       .def("stop", [](data::Prefetcher& prefetcher) {
         // Long enough for a usual callback to return, so that it does not overlap the source's next reader.
@@ -184,5 +191,5 @@ NB_MODULE(_data, module) {
   bind_samplers(module);
   bind_plan(module);
   bind_sources(module);
-  bind_prefetcher(module);
+  bind_readers(module);
 }
