@@ -138,3 +138,65 @@ def test_bad_arguments(options, error, message):
 def test_a_global_seed_of_any_width_seeds_datasets():
     ascus.set_seed(2**40 + 7)
     assert ds.config.get_seed() == 7
+
+
+def test_weights_are_chances():
+    ds.config.set_seed(1)
+    drawn = values(numbers(4000, sampler=ds.WeightedRandomSampler([1, 0, 3])))
+    np.testing.assert_allclose(np.bincount(drawn) / 4000, [0.25, 0, 0.75], atol=0.03)
+    firsts = epochs(numbers(3, sampler=ds.WeightedRandomSampler([1, 0, 3], 2, replacement=False)), 400)
+    assert {frozenset(pair) for pair in firsts} == {frozenset([0, 2])}
+    assert np.mean([first == 2 for first, _ in firsts]) == pytest.approx(0.75, abs=0.07)
+
+
+def test_a_limited_random_subset_draws_from_all_its_indices():
+    ds.config.set_seed(1)
+    pairs = epochs(numbers(sampler=ds.SubsetRandomSampler([1, 3, 5, 7], 2)), 20)
+    assert {len(set(pair)) for pair in pairs} == {2}
+    assert set(np.ravel(pairs)) == {1, 3, 5, 7}
+
+
+def test_added_and_replaced_samplers():
+    data = numbers(sampler=ds.SubsetSampler([9, 7, 5, 3]))
+    data.add_sampler(ds.SequentialSampler(1))
+    assert (len(data), values(data)) == (3, [7, 5, 3])
+    data.use_sampler(ds.DistributedSampler(2, 0, False))
+    assert (len(data), values(data)) == (2, [9, 5])
+    assert (data.sampler.is_sharded(), data.sampler.is_shuffled()) == (True, False)
+
+
+def test_unseeded_shards_of_a_shuffling_child_are_disjoint():
+    def shard(number):
+        data = numbers(30, shuffle=True)
+        data.add_sampler(ds.DistributedSampler(2, number, False))
+        return values(data)
+
+    assert sorted(shard(0) + shard(1)) == list(range(30))
+
+
+def test_a_sampler_cannot_be_its_own_child():
+    first, second = ds.RandomSampler(), ds.SequentialSampler()
+    first.add_child(second)
+    with pytest.raises(RuntimeError, match="its own rows"):
+        second.add_child(first)
+
+
+@pytest.mark.parametrize(
+    ("sampler", "message"),
+    [
+        (ds.SubsetSampler([10]), "index 10"),
+        (ds.WeightedRandomSampler([1] * 11), "11 weights for 10 rows"),
+        (ds.WeightedRandomSampler([1, 2], 3, False), "without replacement"),
+        (ds.PKSampler(1), "no classes"),
+        (ds.RandomSampler(shuffle=ds.Shuffle.FILES), "cannot shuffle with Shuffle.FILES"),
+    ],
+)
+def test_samplers_that_do_not_fit_the_source(sampler, message):
+    with pytest.raises(RuntimeError, match=message):
+        values(numbers(sampler=sampler))
+
+
+@pytest.mark.parametrize("weights", [[], [0, 0], [1, -1], [1, float("nan")], [float("inf")]])
+def test_bad_weights(weights):
+    with pytest.raises(ValueError, match="weights"):
+        ds.WeightedRandomSampler(weights)

@@ -65,6 +65,19 @@ __all__ = [
 #: The modules that load on first use, each with the names that it adds. A public one is a name itself.
 _ON_FIRST_USE: dict[str, str] = {
     # Images.
+    "_images._captions": "FlickrDataset SBUDataset",
+    "_images._class_folders": "Caltech256Dataset LSUNDataset OmniglotDataset RenderedSST2Dataset",
+    "_images._class_lists": "Food101Dataset Places365Dataset SUN397Dataset",
+    "_images._coco": "CocoDataset",
+    "_images._div2k": "DIV2KDataset",
+    "_images._faces": "CelebADataset LFWDataset WIDERFaceDataset",
+    "_images._manifest": "ManifestDataset",
+    "_images._matlab": "Caltech101Dataset Flowers102Dataset SBDataset SVHNDataset",
+    "_images._pixels": "PhotoTourDataset SemeionDataset STL10Dataset USPSDataset",
+    "_images._streets": "CityscapesDataset KITTIDataset",
+    "_images._synthetic": "FakeImageDataset RandomDataset",
+    "_images._voc": "VOCDataset",
+    "utils": "",
     # Text.
     # Audio.
     # Records.

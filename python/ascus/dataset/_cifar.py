@@ -7,7 +7,7 @@ import numpy as np
 
 from ascus.dataset._columns import Array
 from ascus.dataset._folders import PathName, files_in
-from ascus.dataset._listing import Column, Dense, Listing, Records
+from ascus.dataset._listing import Column, Dense, Listing, Records, count_records
 from ascus.dataset._source import ListedSource
 
 _SIDE = 32
@@ -60,10 +60,7 @@ class _Cifar(ListedSource):
 
 def _read_labels(path: str, count: int) -> Array:
     record = count + _PIXEL_BYTES
-    if not (size := os.path.getsize(path)) or size % record:
-        raise ValueError(
-            f"'{path}' is truncated or of another dataset: its {size} bytes are not records of {record}"
-        )
+    count_records(path, record)
     with open(path, "rb") as file:
         blocks = iter(lambda: file.read(1024 * record), b"")
         return np.concatenate(

@@ -3,9 +3,12 @@
 import codecs
 import os
 import re
-from collections.abc import Collection, Iterator
-from typing import TypeAlias
+import unicodedata
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from typing import TypeAlias, TypeVar
 
+T = TypeVar("T")
 PathName: TypeAlias = str | os.PathLike[str]
 
 _LITTER = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r", "$recycle.bin"}
@@ -14,6 +17,11 @@ _LITTER = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "ico
 def is_litter(name: str) -> bool:
     """Whether a file or folder is hidden, or one that a file manager or an archiver leaves behind."""
     return name.startswith(".") or name.lower() in _LITTER or name.endswith(":Zone.Identifier")
+
+
+def composed(name: str) -> str:
+    """`name` with its accents as they are typed. macOS stores them as characters of their own."""
+    return unicodedata.normalize("NFC", name)
 
 
 def entries(folder: str) -> list[os.DirEntry[str]]:
@@ -66,3 +74,31 @@ def numbered_lines(path: str) -> Iterator[tuple[int, str]]:
 def read_lines(path: str) -> list[str]:
     """The lines that are not blank, stripped."""
     return [line for _, line in numbered_lines(path)]
+
+
+@contextmanager
+def reading(path: str, line: int | None = None) -> Iterator[None]:
+    """Whatever goes wrong while a file's contents are taken apart becomes a ValueError that says where."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, OverflowError, SyntaxError, RecursionError) as error:
+        place = f"'{path}'" if line is None else f"line {line} of '{path}'"
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise ValueError(f"cannot read {place}: {cause}") from error
+
+
+def parsed_lines(path: str, parse: Callable[[str], T], skip: int = 0) -> list[T]:
+    """What `parse` makes of each line that is not blank, after the first `skip`."""
+    results = []
+    for number, line in list(numbered_lines(path))[skip:]:
+        with reading(path, number):
+            results.append(parse(line))
+    return results
+
+
+def fields(line: str, *counts: int) -> list[str]:
+    """The words of `line`, whose number must be one of `counts`."""
+    if len(words := line.split()) not in counts:
+        wanted = " or ".join(map(str, counts))
+        raise ValueError(f"expected {wanted} fields between spaces, but found {len(words)} in {line[:60]!r}")
+    return words

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ascus.dataset._folders import PathName, files_in, folders_in
+from ascus import log
+from ascus.dataset._folders import PathName, composed, entries, folders_in
 from ascus.dataset._image_source import Decrypt, ImageSource, numbered
 from ascus.dataset._listing import Dense, Listing
 
@@ -37,21 +38,35 @@ class ClassFolders(ImageSource):
         labels: Mapping[str, int],
         suffixes: Collection[str] | None = None,
         dtype: DTypeLike = np.int32,
+        classes: Mapping[str, int] | None = None,
     ) -> Listing:
-        """The images in the folders of `root` that have `labels`, which are also the listing's classes."""
-        counts = []
+        """The images in the folders of `root` that have `labels`, which are by default the `classes`."""
+        counts: list[int] = []
+        deeper: list[str] = []
+        endings = tuple(suffix.lower() for suffix in suffixes or [])
+
+        def is_image(name: str) -> bool:
+            return name.endswith(endings) if endings else not name.endswith(_NOT_IMAGES)
 
         # One folder's paths at a time, as a million Python strings would take far more room than the column.
         def paths() -> Iterator[str]:
             for name in labels:
-                found = files_in(os.path.join(root, name), suffixes)
-                found = found if suffixes else [p for p in found if not p.lower().endswith(_NOT_IMAGES)]
+                inside = entries(os.path.join(root, name))
+                deeper.extend(entry.path for entry in inside if entry.is_dir())
+                found = [e.path for e in inside if not e.is_dir() and is_image(e.name.lower())]
                 counts.append(len(found))
                 yield from found
 
         images = self._images(paths(), root)
+        if deeper and not len(images):
+            above = os.path.dirname(deeper[0])
+            raise ValueError(f"found no samples, and '{above}' holds only folders: is that the dataset_dir?")
+        if deeper:
+            log.warning("%s: folders within a class, such as '%s', are not read", self._name, deeper[0])
         numbers = np.repeat(np.array(list(labels.values()), dtype), counts)
-        return Listing({"image": images, "label": Dense(numbers)}, numbers, labels)
+        return Listing(
+            {"image": images, "label": Dense(numbers)}, numbers, labels if classes is None else classes
+        )
 
 
 class ImageFolderDataset(ClassFolders):
@@ -87,7 +102,8 @@ class ImageFolderDataset(ClassFolders):
         if not folders:
             raise ValueError(f"'{self.dataset_dir}' has no folders, but the images of each class need one")
         chosen = self.class_indexing or numbered(folders)
-        labels = {name: chosen[name] for name in folders if name in chosen}
-        listing = self._list_folders(self.dataset_dir, labels, self.extensions)
-        listing.classes = dict(sorted(chosen.items()))
-        return listing
+        typed = {composed(name): label for name, label in chosen.items()}
+        labels = {
+            name: chosen.get(name, typed[composed(name)]) for name in folders if composed(name) in typed
+        }
+        return self._list_folders(self.dataset_dir, labels, self.extensions, classes=chosen)

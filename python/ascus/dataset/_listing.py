@@ -41,13 +41,16 @@ class Dense(Column):
 
 
 class Ragged(Column):
-    """Arrays of one rank, whose shapes may differ. `dtype` may be `str`."""
+    """Arrays whose shapes may differ. `dtype` may be `str`."""
 
     def __init__(self, values: Iterable[ArrayLike], dtype: DTypeLike) -> None:
         arrays = [np.asarray(value, dtype) for value in values]
-        shapes = np.array([array.shape for array in arrays] or np.empty((0, 0)), np.int64)
+        rank = max((array.ndim for array in arrays), default=0)
+        shapes = [array.shape + (-1,) * (rank - array.ndim) for array in arrays]
         elements = np.concatenate([np.empty(0, dtype), *(array.ravel() for array in arrays)])
-        super().__init__(_sources.ragged_column(elements, shapes))
+        super().__init__(
+            _sources.ragged_column(elements, np.array(shapes, np.int64).reshape(len(arrays), rank))
+        )
 
 
 class Text(Column):
@@ -75,6 +78,18 @@ class Files(Column):
         super().__init__(_sources.file_column(os.fsencode(start), names, as_text), then)
 
 
+class Loaded(Column):
+    """What the Python function `load` makes of each of `paths`."""
+
+    def __init__(
+        self, paths: Iterable[str], load: Callable[[str], Any], then: Sequence[Function] = ()
+    ) -> None:
+        def read(path: Any) -> Any:
+            return load(os.fsdecode(path.item()))
+
+        super().__init__(_sources.path_column(map(os.fsencode, paths)), [read, *then])
+
+
 class Records(Column):
     """Images in records of `size` bytes, of which `counts` gives each file's number after `offset` bytes.
 
@@ -94,6 +109,24 @@ class Records(Column):
         super().__init__(
             _sources.record_column(paths, list(counts.values()), offset, size, shape, strides, start)
         )
+
+
+def count_records(path: str, size: int) -> int:
+    """The number of records of `size` bytes in a file that holds nothing else."""
+    if not (total := os.path.getsize(path)) or total % size:
+        raise ValueError(
+            f"'{path}' is truncated or of another dataset: its {total} bytes are not records of {size}"
+        )
+    return total // size
+
+
+class Noise(Column):
+    """Uniform draws of the engine's `dtype`, fixed by `seed`. -1 in `shape` is drawn for each row."""
+
+    is_slow = True
+
+    def __init__(self, rows: int, dtype: str, shape: Sequence[int], seed: int) -> None:
+        super().__init__(_sources.random_column(rows, dtype, shape, seed))
 
 
 class Computed(Column):

@@ -169,7 +169,7 @@ class QMnistDataset(ListedSource):
         by_usage = {
             "train": ["qmnist-train"],
             "nist": ["xnist"],
-            "all": ["qmnist-test", "qmnist-train", "xnist"],
+            "all": ["qmnist-train", "qmnist-test", "xnist"],
         }
         images, labels = _read_splits(self.dataset_dir, by_usage.get(self.usage, ["qmnist-test"]), wide=True)
         rows = {"test10k": slice(_TEST10K), "test50k": slice(_TEST10K, None)}.get(self.usage, slice(None))

@@ -281,7 +281,7 @@ class SubsetSampler(BuiltInSampler):
         if isinstance(of_type(owner, "indices", given, Iterable), str):
             raise TypeError(f"{owner}: indices must be integers, but got a str")
         # An iterator may be endless.
-        items = given if isinstance(given, Sized) else islice(given, self.num_samples)
+        items: Any = given if isinstance(given, Sized) else islice(given, self.num_samples)
         self.indices = [bounded(owner, "each of indices", i, -_INT64_MAX, _INT64_MAX) for i in items]
 
     def _limit(self) -> int | None:

@@ -116,10 +116,10 @@ class Source(Dataset):
             try:
                 self._learnt = look()
             except OSError as error:
-                cause = f"cannot read '{error.filename}': {error.strerror}" if error.filename else error
+                cause = f"cannot read '{error.filename}': {error.strerror}" if error.filename else str(error)
                 raise RuntimeError(f"{self._name}: {cause}") from error
             except (ValueError, LookupError, OverflowError) as error:
-                cause = f"{error} is missing" if isinstance(error, KeyError) else error
+                cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
                 raise RuntimeError(f"{self._name}: {cause}") from error
         learnt: T = self._learnt
         return learnt

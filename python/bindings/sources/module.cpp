@@ -3,6 +3,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "common/numpy.h"
+#include "core/error.h"
 #include "data/extension.h"
 #include "data/sources/columns.h"
 #include "data/sources/file_set.h"
@@ -39,7 +40,14 @@ void bind_columns(nb::module_& module) {
     return data::ragged_column(share_from_numpy(elements.ptr()), share_from_numpy(shapes.ptr()));
   });
   module.def("text_column", [](const Bytes& strings) { return data::text_column(as_strings(strings)); });
+  module.def("path_column", [](const Bytes& paths) { return data::path_column(as_strings(paths)); });
   module.def("index_column", data::index_column);
+  module.def("random_column",
+             [](int64_t rows, const std::string& dtype, const Sizes& shape, std::uint64_t seed) {
+               const std::optional<DType> type = dtype_named(dtype);
+               if (!type) throw TypeError("there is no dtype named {}", dtype);
+               return data::random_column(rows, *type, Shape(shape.begin(), shape.end()), seed);
+             });
   module.def("file_column", [](const nb::bytes& folder, const Bytes& names, bool as_text) {
     return data::file_column(as_string(folder), as_strings(names), as_text);
   });
@@ -62,6 +70,9 @@ void bind_samplers(nb::module_& module) {
 
 void bind_files(nb::module_& module) {
   nb::class_<data::FileReader>(module, "FileReader").def_ro("columns", &data::FileReader::columns);
+  module.def("table_reader", [](const Bytes& paths, const std::vector<data::Table>& tables) {
+    return data::table_reader(as_names(paths), tables);
+  });
   // A plan may be dropped on any thread, so the files belong to C++ rather than to a Python object.
   struct Files {
     std::shared_ptr<const data::FileSet> set;

@@ -4,8 +4,10 @@
 #include <numeric>
 #include <system_error>
 
+#include "core/element.h"
 #include "core/error.h"
 #include "data/origin.h"
+#include "data/random.h"
 #include "io/file.h"
 
 namespace ascus::data {
@@ -42,6 +44,26 @@ Tensor read_bytes(const std::string& path, std::optional<io::Extent> extent = {}
   }
 }
 
+Tensor noise(DType dtype, Shape shape, Random random) {
+  constexpr std::int64_t kLongestFreeAxis = 32;
+  for (Dim& size : shape) {
+    if (size < 0) size = random.integer(1, kLongestFreeAxis);
+  }
+  Tensor result = Tensor::empty({dtype, shape});
+  visit_numeric(dtype, [&]<class T>() {
+    std::generate_n(result.data<T>(), result.size(), [&] {
+      if constexpr (!std::is_integral_v<T>) {
+        return convert_element<T>(random.uniform());
+      } else if constexpr (std::is_same_v<T, bool>) {
+        return random.chance(0.5);
+      } else {
+        return static_cast<T>(random.bits());
+      }
+    });
+  });
+  return result;
+}
+
 }  // namespace
 
 Column dense_column(const Tensor& all) {
@@ -57,7 +79,7 @@ Column ragged_column(const Tensor& elements, const Tensor& shapes) {
   ensure(shapes.rank() == 2 && shapes.dtype() == DType::Int64, "a ragged column has a matrix of shapes");
   const auto shape_of = [shapes = shapes.packed()](std::int64_t index) {
     const std::int64_t* sizes = shapes.data<std::int64_t>() + index * shapes.dim(1);
-    return Shape(sizes, sizes + shapes.dim(1));
+    return Shape(sizes, std::find(sizes, sizes + shapes.dim(1), -1));
   };
   auto starts = std::make_shared<std::vector<std::int64_t>>(1, 0);
   for (std::int64_t i = 0; i < shapes.dim(0); ++i) {
@@ -74,14 +96,26 @@ Column text_column(const StringsPtr& strings) {
   return {strings->size(), [strings](std::int64_t index) { return Row{as_string((*strings)[index])}; }};
 }
 
+Column path_column(const StringsPtr& paths) {
+  return {paths->size(), [paths](std::int64_t index) {
+            const std::string_view path = (*paths)[index];
+            return Row{from_file(as_string(path), std::string(path))};
+          }};
+}
+
 Column index_column(std::int64_t rows) {
   return {rows, [](std::int64_t index) { return Row{Tensor::scalar(index, DType::Int64)}; }};
 }
 
+Column random_column(std::int64_t rows, DType dtype, const Shape& shape, std::uint64_t seed) {
+  return {rows, [=](std::int64_t index) { return Row{noise(dtype, shape, Random(mixed(seed, index)))}; }};
+}
+
 Column file_column(const std::string& folder, const StringsPtr& names, bool as_text) {
   return {names->size(), [=](std::int64_t index) {
-            std::string path = folder;
-            path += (*names)[index];
+            const std::string_view name = (*names)[index];
+            std::string path = name.starts_with('/') ? "" : folder;
+            path += name;
             Tensor contents = read_bytes(path);
             if (as_text)
               contents = as_string({contents.data<char>(), contents.data<char>() + contents.size()});
@@ -119,12 +153,28 @@ Column record_column(const Records& records, const Ints& shape, const Ints& stri
 Column transformed(const Column& column, const std::vector<Transform>& transforms) {
   const auto read = [first = column.read, transforms](std::int64_t index) {
     Row row = first(index);
-    naming_file(file_of(row), [&] {
+    const std::string path = file_of(row);
+    naming_file(path, [&] {
       for (const Transform& transform : transforms) row = transform.apply(std::move(row));
     });
+    if (!path.empty() && !row.empty()) row[0] = from_file(row[0], path);
     return row;
   };
   return {column.rows, read, column.is_callback || std::ranges::any_of(transforms, &Transform::is_callback)};
+}
+
+FileReader table_reader(const Names& paths, const std::vector<Table>& tables) {
+  ensure(!paths.empty() && paths.size() == tables.size(), "each file has a table");
+  const auto table_of = [=](const std::string& path) {
+    return tables.at(std::ranges::find(paths, path) - paths.begin());
+  };
+  const auto open = [table_of](const std::string& path) -> Stream {
+    return [table = table_of(path), next = std::int64_t{0}]() mutable -> std::optional<Row> {
+      if (next == table.rows) return std::nullopt;
+      return table.read.apply({Tensor::scalar(next++, DType::Int64)});
+    };
+  };
+  return {tables[0].columns, open, [table_of](const std::string& path) { return table_of(path).rows; }};
 }
 
 Table joined(const Names& names, const std::vector<Column>& columns) {

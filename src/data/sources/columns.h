@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "data/source.h"
+#include "data/sources/file_reader.h"
 
 // The parts from which a table of a corpus is put together.
 
@@ -40,12 +41,18 @@ struct Column {
 
 /// The slices of `all` along its first axis.
 Column dense_column(const Tensor& all);
-/// The elements of all rows, end to end, and an Int64 matrix with the shape of each.
+/// The elements of all rows, end to end, and an Int64 matrix with the shape of each, padded with -1.
 Column ragged_column(const Tensor& elements, const Tensor& shapes);
 Column text_column(const StringsPtr& strings);
+/// Like `text_column`, for transforms that read the files themselves. Their errors name the path.
+Column path_column(const StringsPtr& paths);
 /// The index itself, as an Int64 scalar.
 Column index_column(std::int64_t rows);
-/// The contents of the files `folder + name`: a UInt8 vector, or with `as_text` a string.
+/// Uniform noise that depends on `seed` and the index alone: floats from 0 to 1, and integers of any
+/// value. A negative size in `shape` is drawn for each row.
+Column random_column(std::int64_t rows, DType dtype, const Shape& shape, std::uint64_t seed);
+/// The contents of the files `names`, of which relative ones follow `folder`: a UInt8 vector, or with
+/// `as_text` a string.
 Column file_column(const std::string& folder, const StringsPtr& names, bool as_text);
 
 /// Records of equal size, which follow a header of `offset` bytes in each file.
@@ -58,9 +65,12 @@ struct Records {
 /// A UInt8 image `(height, width, channels)` from each record, whose elements lie at `start` and `strides`.
 Column record_column(const Records& records, const Ints& shape, const Ints& strides, std::int64_t start);
 
-/// Passes each row of `column` through `transforms`. Their errors name the file that it came from.
+/// Passes each row of `column` through `transforms`. Their errors, and later ones, name its file.
 Column transformed(const Column& column, const std::vector<Transform>& transforms);
 
 Table joined(const Names& names, const std::vector<Column>& columns);
+
+/// Streams files whose rows are already in `tables`, one for each of `paths`.
+FileReader table_reader(const Names& paths, const std::vector<Table>& tables);
 
 }  // namespace ascus::data
