@@ -49,6 +49,7 @@ def test_the_datasets_program_prints_what_it_says():
     [
         "docs/operators.md",
         "docs/transforms.md",
+        "docs/vision.md",
         "docs/custom-operators.md",
         "docs/probability.md",
         "docs/random.md",
