@@ -8,7 +8,7 @@ from typing import Self
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._compile._state import is_tracing
-from ascus._seed import Stream, key_from
+from ascus._seed import Stream, key_from, thread
 from ascus._tensor import Tensor
 
 _BYTE_VALUES = [256**i for i in range(8)]
@@ -19,7 +19,13 @@ class Generator:
 
     def __init__(self) -> None:
         # One that is made in a compiled function starts anew at each call, as it would eagerly.
-        self._stream = Stream(key_from(0), lasts=not is_tracing())
+        self._own_stream = Stream(key_from(0), lasts=not is_tracing())
+
+    @property
+    def _stream(self) -> Stream:
+        if thread.row is not None and self is default_generator:
+            return thread.row.stream("default_generator", None)
+        return self._own_stream
 
     def manual_seed(self, seed: int) -> Self:
         """Starts the stream of `seed`, which is taken modulo 2**64."""
@@ -53,7 +59,7 @@ class Generator:
 #: What draws that are given no generator use. It starts from an unpredictable seed.
 default_generator = Generator()
 # This module may first be loaded during a trace.
-default_generator._stream = Stream(key_from(int.from_bytes(os.urandom(4))))
+default_generator._own_stream = Stream(key_from(int.from_bytes(os.urandom(4))))
 
 
 def key_of(generator: Generator | None) -> Tensor:

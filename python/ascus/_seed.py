@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ascus import _arguments, _core
 from ascus._tensor import Tensor
+
+if TYPE_CHECKING:
+    from ascus.dataset._row_draws import RowDraws
 
 
 class Stream:
@@ -32,6 +37,12 @@ class Stream:
         return key
 
 
+class _Thread(threading.local):
+    #: What this thread draws from while it computes a row of a dataset.
+    row: RowDraws | None = None
+
+
+thread = _Thread()
 _global_seed: int | None = None
 _listeners: list[Callable[[int], object]] = []
 # One for each op and op seed. Compiled functions hold on to their keys.
@@ -47,6 +58,8 @@ def set_seed(seed: int) -> None:
     np.random.seed(words if len(words) > 1 else _global_seed)
     for (op, op_seed), stream in _streams.items():
         stream.key._replace(_first_key(op, op_seed))
+    if thread.row is not None:
+        thread.row.restart(_global_seed)
     for listener in _listeners:
         listener(_global_seed)
 
@@ -88,7 +101,7 @@ def next_key(op: str, seed: int | None = None) -> Tensor:
     """A key not used before, from the stream of this op and op seed. It advances in compiled code too."""
     if seed is not None:
         seed = _arguments.integer(op, "seed", seed, at_least=0)
-    stream = _streams.get((op, seed))
+    stream = _streams.get((op, seed)) if thread.row is None else thread.row.stream(op, seed)
     if stream is None:
         stream = _streams[op, seed] = Stream(_first_key(op, seed))
     return stream.take()

@@ -13,6 +13,19 @@ def numbers(count=10, **options):
     return ds.GeneratorDataset(range(count), "n", **(options or {"shuffle": False}))
 
 
+class Calls:
+    """A source whose item at an index is `function(index)`."""
+
+    def __init__(self, function, count):
+        self.function, self.count = function, count
+
+    def __len__(self):
+        return self.count
+
+    def __getitem__(self, index):
+        return (self.function(index),)
+
+
 def arrays(dataset, epochs=1):
     return dataset.create_tuple_iterator(num_epochs=epochs, output_numpy=True)
 

@@ -121,7 +121,7 @@ def test_column_types_are_checked():
     [
         ((1, 2), "2 items"),
         (None, "NoneType"),
-        ({"a": 1}, "dict"),
+        ({"a": threading.Lock()}, "can be pickled"),
         (([1, [2]],), "inhomogeneous"),
     ],
 )
@@ -169,8 +169,50 @@ def test_a_source_is_shared_between_threads_only_on_request():
 
     shared = ds.GeneratorDataset(Meeting(2), "thread", num_parallel_workers=2, python_multiprocessing=False)
     assert len(set(values(shared))) == 2
-    alone = ds.GeneratorDataset(Meeting(1), "thread", num_parallel_workers=2)
+    alone = ds.GeneratorDataset(Meeting(1), "thread")
     assert len(set(values(alone.map(ds.transforms.TypeCast(np.int64), num_parallel_workers=2)))) == 1
+
+
+def test_a_schema_names_and_types_the_columns():
+    schema = ds.Schema()
+    schema.add_column("x", ascus.int32)
+    schema.add_column("s", "string")
+    data = ds.GeneratorDataset([(np.int32(1), "a")], schema=schema)
+    assert (data.get_col_names(), values(data)) == (["x", "s"], ["a"])
+    with pytest.raises(RuntimeError, match="'x' is float64"):
+        values(ds.GeneratorDataset([(1.0, "a")], schema=schema))
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_batch_sampler_makes_batches(workers):
+    source = [(n, [n] * n) for n in range(5)]
+    options = {"batch_sampler": [[4, 4], [2]], "num_parallel_workers": workers}
+    data = ds.GeneratorDataset(source, ["n", "run"], **options)
+    assert (len(data), data.take(1).get_batch_size()) == (2, -1)
+    assert epochs(data, 2) == [[[[4] * 4] * 2, [[2, 2]]]] * 2
+
+    options["batch_sampler"] = (indices for indices in [[1, 2], [3]])
+    joined = ds.GeneratorDataset(
+        source, ["n", "run"], collate_fn=lambda ns, runs: (ns, np.concatenate(runs)), **options
+    )
+    assert [[column.tolist() for column in row] for row in arrays(joined)] == [
+        [[1, 2], [1, 2, 2]],
+        [[3], [3, 3, 3]],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("batches", "message"),
+    [
+        ([[1, 2]], "collate_fn"),
+        ([1], "lists of at least one index"),
+        ([[]], "at least one"),
+        ([[9]], "IndexError"),
+    ],
+)
+def test_bad_batches(batches, message):
+    with pytest.raises(RuntimeError, match=message):
+        values(ds.GeneratorDataset([([n] * n,) for n in range(3)], "run", batch_sampler=batches))
 
 
 @pytest.mark.parametrize(
@@ -183,7 +225,11 @@ def test_a_source_is_shared_between_threads_only_on_request():
         ({"column_types": []}, ValueError, "column_types"),
         ({"sampler": [0]}, ValueError, "__getitem__"),
         ({"num_shards": 2, "shard_id": 0}, ValueError, "__getitem__"),
-        ({"collate_fn": sum}, NotImplementedError, "collate_fn"),
+        ({"collate_fn": sum}, ValueError, "only with a batch_sampler"),
+        ({"batch_sampler": [[0]]}, ValueError, "__getitem__"),
+        ({"source": [0], "batch_sampler": 3}, TypeError, "batch_sampler"),
+        ({"source": [0], "batch_sampler": [[0]], "shuffle": True}, ValueError, "mutually exclusive"),
+        ({"max_rowsize": -2}, ValueError, "max_rowsize"),
     ],
 )
 def test_bad_arguments(arguments, error, message):

@@ -130,7 +130,7 @@ def test_bad_arguments(folder):
         ds.MnistDataset(folder, "valid")
     with pytest.raises(RuntimeError, match="sampler replaces shuffle"):
         ds.MnistDataset(folder, sampler=[1], shuffle=True)
-    with pytest.raises(NotImplementedError, match="cache"):
+    with pytest.raises(TypeError, match="cache"):
         ds.MnistDataset(folder, cache=object())
 
 

@@ -151,7 +151,7 @@ def test_errors_when_run(extend, message):
         (lambda d: d.map([]), ValueError, "callable"),
         (lambda d: d.map(abs, num_parallel_workers=0), ValueError, "num_parallel_workers"),
         (lambda d: d.map(abs, column_order=["a"]), TypeError, r"use project\(\)"),
-        (lambda d: d.map(abs, cache=object()), NotImplementedError, "cache"),
+        (lambda d: d.map(abs, cache=object()), TypeError, "cache"),
         (lambda d: d.rename(["a", "b"], "c"), ValueError, "2 input_columns but 1"),
         (lambda d: d.create_dict_iterator(0), ValueError, "num_epochs"),
         (lambda d: ds.config.set_seed(-1), ValueError, "seed"),

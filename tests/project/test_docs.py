@@ -53,6 +53,7 @@ def test_the_datasets_program_prints_what_it_says():
         "docs/custom-operators.md",
         "docs/probability.md",
         "docs/random.md",
+        "docs/data-workers.md",
     ],
 )
 def test_a_program_prints_what_its_comment_says(page):

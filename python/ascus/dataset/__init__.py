@@ -6,6 +6,7 @@ from typing import Any
 from ascus import compat
 from ascus.dataset import config, debug, transforms, vision
 from ascus.dataset._batching import BatchInfo
+from ascus.dataset._cache import DatasetCache
 from ascus.dataset._cifar import Cifar10Dataset, Cifar100Dataset
 from ascus.dataset._dataset import Dataset
 from ascus.dataset._generator import GeneratorDataset
@@ -29,7 +30,7 @@ from ascus.dataset._samplers import (
     WeightedRandomSampler,
 )
 from ascus.dataset._schema import Schema
-from ascus.dataset._slices import NumpySlicesDataset
+from ascus.dataset._slices import NumpySlicesDataset, PaddedDataset
 from ascus.dataset._source import MappableDataset
 
 __all__ = [
@@ -37,6 +38,7 @@ __all__ = [
     "Cifar10Dataset",
     "Cifar100Dataset",
     "Dataset",
+    "DatasetCache",
     "DistributedSampler",
     "EMnistDataset",
     "FashionMnistDataset",
@@ -47,6 +49,7 @@ __all__ = [
     "MnistDataset",
     "NumpySlicesDataset",
     "PKSampler",
+    "PaddedDataset",
     "QMnistDataset",
     "RandomSampler",
     "Sampler",

@@ -10,9 +10,10 @@ import numpy as np
 from ascus import _data
 from ascus._arguments import flag, function, of_type
 from ascus.dataset import _checks as check
-from ascus.dataset._columns import Array, Row, as_arguments, as_column
+from ascus.dataset._columns import Array, Row, as_arguments, as_column, as_row
 from ascus.dataset._operations import Names, Operation
 from ascus.dataset._planner import Planner
+from ascus.dataset._processes import Processes, checked_rowsize, on_workers
 
 #: For each column, None or a pair of its shape and the value to pad with; either may be None.
 PadInfo: TypeAlias = Mapping[str, Any]
@@ -83,7 +84,7 @@ class Batch(Grouped):
         if per_batch_map is None and (self.input_columns or self.output_columns):
             raise ValueError("batch: input_columns and output_columns can be given only with a per_batch_map")
         self.python_multiprocessing = flag("batch", "python_multiprocessing", python_multiprocessing)
-        self.max_rowsize = max_rowsize
+        self.max_rowsize = checked_rowsize("batch", max_rowsize)
 
     def extend(self, plan: _data.Plan, planner: Planner) -> _data.Plan:
         grouping, workers = self._grouping(planner), self.num_parallel_workers or 1
@@ -91,7 +92,10 @@ class Batch(Grouped):
             return plan.batch(grouping, workers)
         inputs = self.input_columns or plan.columns()
         collate = _PerBatchMap(self.per_batch_map, len(inputs))
-        transform = _data.callback_transform(planner.callback("batch: per_batch_map", collate))
+        processes = Processes(workers, self.max_rowsize)
+        transform = on_workers(
+            "batch: per_batch_map", collate, planner, self.python_multiprocessing, processes
+        )
         return plan.mapped_batch(
             grouping, transform, inputs, self.output_columns or [], workers, planner.next_seed()
         )
@@ -113,7 +117,7 @@ class _PerBatchMap:
             rows = list(result) if isinstance(result, list | tuple) else []
             counts.append(len(rows) or _WHOLE_COLUMN)
             values += rows or [result]
-        return (np.array(counts, np.int64), *map(as_column, values))
+        return (np.array(counts, np.int64), *as_row(values))
 
 
 class PaddedBatch(Grouped):

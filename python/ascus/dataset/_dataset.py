@@ -10,8 +10,10 @@ import numpy as np
 from ascus._arguments import flag, function, of_type
 from ascus._data import Plan
 from ascus.dataset import _checks as check
-from ascus.dataset import _operations
+from ascus.dataset import _operations, config
 from ascus.dataset._batching import Batch, BatchSize, BucketBatchByLength, Grouped, PaddedBatch, PadInfo
+from ascus.dataset._cache import DatasetCache
+from ascus.dataset._columns import dtype_of, shape_of
 from ascus.dataset._iterators import DictIterator, TupleIterator
 from ascus.dataset._mapping import Filter, Map
 from ascus.dataset._operations import Names, Operation
@@ -207,14 +209,16 @@ class Dataset:
         """
         dataset = self if columns is None else self.project(columns)
         return TupleIterator(
-            dataset, Planner(), *_iteration("create_tuple_iterator", num_epochs, output_numpy)
+            dataset, self._iterator_planner(), *_iteration("create_tuple_iterator", num_epochs, output_numpy)
         )
 
     def create_dict_iterator(
         self, num_epochs: int = -1, output_numpy: bool = False, do_copy: bool = False
     ) -> DictIterator:
         """Like `create_tuple_iterator`, with each row a dict from column names to columns."""
-        return DictIterator(self, Planner(), *_iteration("create_dict_iterator", num_epochs, output_numpy))
+        return DictIterator(
+            self, self._iterator_planner(), *_iteration("create_dict_iterator", num_epochs, output_numpy)
+        )
 
     def __iter__(self) -> Iterator[list[Any]]:
         return self.create_tuple_iterator(num_epochs=1)
@@ -233,7 +237,9 @@ class Dataset:
 
     def get_batch_size(self) -> int:
         """The size of the last `batch`: 1 without one, and -1 if a function chooses it."""
-        size = next((operation.batch_size for operation in self._operations(Grouped)), 1)
+        size = next((operation.batch_size for operation in self._operations(Grouped)), None)
+        if size is None:
+            return self.children[0].get_batch_size() if self.children else 1
         return -1 if callable(size) else size
 
     def get_repeat_count(self) -> int:
@@ -251,19 +257,19 @@ class Dataset:
     def output_shapes(self, estimate: bool = False) -> list[list[int | None]]:
         """The shapes of the first row's columns. `estimate` reads all rows; sizes that vary are None."""
         rows = self.take(max(len(self), 1) if flag("output_shapes", "estimate", estimate) else 1)._arrays()
-        shapes: list[list[int | None]] = [list(column.shape) for column in next(rows, [])]
+        shapes: list[list[int | None]] = [list(shape_of(column)) for column in next(rows, [])]
         for row in rows if shapes else ():
             for shape, column, name in zip(shapes, row, rows.get_col_names(), strict=True):
-                if column.ndim != len(shape):
+                if len(found := shape_of(column)) != len(shape):
                     raise RuntimeError(
-                        f"output_shapes: column '{name}' has ranks {len(shape)} and {column.ndim}"
+                        f"output_shapes: column '{name}' has ranks {len(shape)} and {len(found)}"
                     )
-                shape[:] = [size if size == column.shape[axis] else None for axis, size in enumerate(shape)]
+                shape[:] = [size if size == found[axis] else None for axis, size in enumerate(shape)]
         return shapes
 
     def output_types(self) -> list[np.dtype[Any]]:
         """The NumPy dtypes of the first row's columns."""
-        return [column.dtype for row in self.take(1)._arrays() for column in row]
+        return [dtype_of(column) for row in self.take(1)._arrays() for column in row]
 
     def is_shuffled(self) -> bool:
         """Whether some stage gives its rows in a random order."""
@@ -330,6 +336,17 @@ class Dataset:
     def _conditions(self) -> dict[str, SyncWait]:
         return {name: condition for child in self.children for name, condition in child._conditions().items()}
 
+    def _iterator_planner(self) -> Planner:
+        planner, made = Planner(), config._settings.iterators_made
+        planner.rerun = made.get(self, 0)
+        made[self] = planner.rerun + 1
+        return planner
+
+    def _cached(self, cache: DatasetCache, planner: Planner) -> Plan:
+        from ascus.dataset._cache_plan import cached_plan
+
+        return cached_plan(self, cache, planner)
+
     def _stage_name(self) -> str:
         return type(self).__name__
 
@@ -367,6 +384,8 @@ class Derived(Dataset):
         return str(self._operation)
 
     def _plan(self, planner: Planner) -> Plan:
+        if isinstance(self._operation, Map) and self._operation.cache is not None:
+            return self._cached(self._operation.cache, planner)
         plan = self._operation.extend(planner.plan(self._input), planner)
         if not self._operation.needs_counting:
             return plan

@@ -7,8 +7,11 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
 from ascus import _data
 from ascus.dataset import config
+from ascus.dataset._columns import as_output
 from ascus.dataset._planner import Planner
 
 if TYPE_CHECKING:
@@ -35,7 +38,7 @@ class RowIterator:
         self._capacity = config.get_prefetch_size()
         self._epochs = epochs
         self._epoch = 0
-        self._convert = None if output_numpy else _tensor_from_numpy()
+        self._convert = np.asarray if output_numpy else _tensor_from_numpy()
         _alive.add(self)
 
     def __iter__(self) -> Self:
@@ -83,7 +86,11 @@ class RowIterator:
             if self._epoch == self._epochs:
                 self._release()
             raise StopIteration
-        return list(row if self._convert is None else map(self._convert, row))
+        convert = self._convert
+        return [
+            as_output(column, convert) if type(column) is not np.ndarray else convert(column)
+            for column in row
+        ]
 
     def _begin_epoch(self) -> _data.Prefetcher | _data.Reader:
         if self._stopped:

@@ -8,11 +8,14 @@ import numpy as np
 from ascus import _data, log
 from ascus._arguments import flag, function
 from ascus.dataset import _checks as check
+from ascus.dataset._cache import DatasetCache, checked_cache
 from ascus.dataset._callbacks import DSCallback, checked_callbacks, with_callbacks
 from ascus.dataset._columns import Array, Row
 from ascus.dataset._operations import Names, Operation
 from ascus.dataset._planner import Planner
-from ascus.dataset._transform import Function, engine_transforms, is_native, steps_of
+from ascus.dataset._processes import Processes, checked_rowsize, uses_processes
+from ascus.dataset._row_draws import on_threads
+from ascus.dataset._transform import Function, engine_transforms, is_native, steps_of, transforms_in_processes
 from ascus.dataset.config import ErrorSamplesMode
 from ascus.dataset.debug import _hooked, _name_of
 
@@ -26,7 +29,7 @@ class Map(Operation):
         num_parallel_workers: int | None = None,
         python_multiprocessing: bool = False,
         max_rowsize: int | list[int] | None = None,
-        cache: Any = None,
+        cache: DatasetCache | None = None,
         callbacks: DSCallback | Sequence[DSCallback] | None = None,
         offload: bool | None = None,
     ) -> None:
@@ -37,9 +40,8 @@ class Map(Operation):
         self.output_columns = check.optional_names("map", "output_columns", output_columns)
         self.num_parallel_workers = check.worker_count("map", num_parallel_workers)
         self.python_multiprocessing = flag("map", "python_multiprocessing", python_multiprocessing)
-        self.max_rowsize = max_rowsize
-        check.refuse("map", cache=cache)
-        self.cache = cache
+        self.max_rowsize = checked_rowsize("map", max_rowsize)
+        self.cache = checked_cache("map", cache)
         self.callbacks = checked_callbacks(callbacks)
         self.offload = None if offload is None else flag("map", "offload", offload)
 
@@ -52,14 +54,22 @@ class Map(Operation):
         return with_callbacks(self.callbacks, plan, planner, self._mapped)
 
     def _mapped(self, plan: _data.Plan, planner: Planner) -> _data.Plan:
-        steps = steps_of(_hooked(self.operations, planner.debug_hooks))
+        operations = _hooked(self.operations, planner.debug_hooks)
+        steps = steps_of(operations)
         # On one thread, Python functions need no locks, and draw their random numbers in a fixed order.
         workers = self.num_parallel_workers or (planner.default_workers if all(map(is_native, steps)) else 1)
-        transforms = engine_transforms(steps, planner)
+        transforms = self._transforms(operations, workers, planner)
         plan = plan.map(
             transforms, self.input_columns or [], self.output_columns or [], workers, planner.next_seed()
         )
         return plan if planner.error_samples_mode is ErrorSamplesMode.RETURN else _tolerating(plan, planner)
+
+    def _transforms(
+        self, operations: list[Function], workers: int, planner: Planner
+    ) -> list[_data.Transform]:
+        if uses_processes(self.python_multiprocessing, workers, planner):
+            return transforms_in_processes(operations, planner, Processes(workers, self.max_rowsize))
+        return engine_transforms(steps_of(operations), planner)
 
 
 def _tolerating(plan: _data.Plan, planner: Planner) -> _data.Plan:
@@ -89,7 +99,7 @@ class Filter(Operation):
         return f"Filter({_name_of(self.predicate)})"
 
     def extend(self, plan: _data.Plan, planner: Planner) -> _data.Plan:
-        judge = _data.callback_transform(planner.callback(f"filter: {_name_of(self.predicate)}", self._judge))
+        judge = on_threads(f"filter: {_name_of(self.predicate)}", self._judge, planner)
         return plan.filter(
             judge, self.input_columns or [], self.num_parallel_workers or 1, planner.next_seed()
         )

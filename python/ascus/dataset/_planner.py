@@ -84,6 +84,8 @@ class Planner:
         self.default_workers = config._cores() if settings.auto_num_workers else settings.workers
         #: Chooses the order of the rows.
         self.seed = int.from_bytes(os.urandom(4)) if settings.seed is None else settings.seed
+        #: How many iterators the dataset has had since the seed was set. Python's draws differ for each.
+        self.rerun = 0
         #: Called on the consumer's thread: before each epoch, and when the iterator has ended.
         self.on_start: list[Callable[[], object]] = []
         self.on_stop: list[Callable[[], object]] = []

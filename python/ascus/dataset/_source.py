@@ -11,6 +11,7 @@ from ascus import _data, _sources
 from ascus._arguments import of_type, one_of
 from ascus.dataset import _checks as check
 from ascus.dataset import config
+from ascus.dataset._cache import checked_cache
 from ascus.dataset._columns import Array
 from ascus.dataset._dataset import Dataset
 from ascus.dataset._folders import PathName
@@ -92,8 +93,7 @@ class Source(Dataset):
         check_shards(self._name, num_shards, shard_id)
         self.num_shards = num_shards
         self.shard_id = shard_id
-        check.refuse(self._name, cache=cache)
-        self.cache = cache
+        self.cache = checked_cache(self._name, cache)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_learnt": None}
@@ -104,7 +104,7 @@ class Source(Dataset):
         return twin
 
     def _plan(self, planner: Planner) -> _data.Plan:
-        return self._read(planner)
+        return self._read(planner) if self.cache is None else self._cached(self.cache, planner)
 
     def _read(self, planner: Planner) -> _data.Plan:
         """The rows as they come from the files, whatever `cache` is."""

@@ -5,8 +5,10 @@ from itertools import groupby
 from typing import Any, TypeAlias
 
 from ascus import _data
-from ascus.dataset._columns import Row, as_arguments, as_column
+from ascus.dataset._columns import Row, as_arguments, as_column, as_row
 from ascus.dataset._planner import Planner
+from ascus.dataset._processes import Processes, in_processes
+from ascus.dataset._row_draws import DrawingByRow, on_threads
 
 Function: TypeAlias = Callable[..., Any]
 
@@ -33,7 +35,7 @@ class BuiltIn:
 def steps_of(operations: Iterable[Function]) -> list[Function]:
     """The operations with each built-in one replaced by its steps, unless a subclass changed its call.
 
-    While the row holds a Pillow image, transforms are called as they are eagerly, and so give Pillow's pixels.
+    While the row holds a Pillow image, transforms are called as they are eagerly, to give Pillow's pixels.
     """
     steps: list[Function] = []
     holds_pil = False
@@ -70,9 +72,53 @@ def engine_transforms(steps: Sequence[Function], planner: Planner) -> list[_data
     return transforms
 
 
-def _calling_back(functions: list[Function], planner: Planner) -> _data.Transform:
-    def apply(*columns: Any) -> Row:
-        return tuple(map(as_column, call_in_turn(functions, columns)))
+def transforms_in_processes(
+    operations: Sequence[Function], planner: Planner, processes: Processes
+) -> list[_data.Transform]:
+    """As `engine_transforms`, with all from the first Python function to the last in worker processes."""
+    steps = steps_of(operations)
+    places = [place for place, step in enumerate(steps) if not is_native(step)]
+    if not places:
+        return engine_transforms(steps, planner)
+    first, end = places[0], places[-1] + 1
+    stretch = _Stretch(operations, first, end, planner.rerun)
+    remote = in_processes(_name([steps[place] for place in places]), stretch, planner, processes)
+    return [*engine_transforms(steps[:first], planner), remote, *engine_transforms(steps[end:], planner)]
 
-    who = " then ".join(getattr(function, "__name__", type(function).__name__) for function in functions)
-    return _data.callback_transform(planner.callback(f"map: {who}", apply))
+
+class _Stretch:
+    """Some of the steps of a list of operations. Unlike the engine's transforms, it pickles."""
+
+    def __init__(self, operations: Sequence[Function], first: int, end: int, rerun: int) -> None:
+        self._arguments = operations, first, end, rerun
+        # The runs are those of `engine_transforms`, so that they draw the same numbers as on threads.
+        self._runs = [
+            _chained(list(run)) if native else DrawingByRow(_chained(list(run)), rerun)
+            for native, run in groupby(steps_of(operations)[first:end], is_native)
+        ]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Stretch, self._arguments
+
+    def __call__(self, *columns: Any) -> Row:
+        return call_in_turn(self._runs, columns)
+
+
+def not_random(function: Function) -> Function:
+    """Declares that a Python transform draws no random numbers, which lets a cache keep its results."""
+    function.random = False  # type: ignore[attr-defined]
+    return function
+
+
+def _calling_back(functions: list[Function], planner: Planner) -> _data.Transform:
+    return on_threads(_name(functions), _chained(functions), planner)
+
+
+def _chained(steps: list[Function]) -> Callable[..., Row]:
+    return lambda *columns: as_row(call_in_turn(steps, columns))
+
+
+def _name(functions: list[Function]) -> str:
+    return "map: " + " then ".join(
+        getattr(function, "__name__", type(function).__name__) for function in functions
+    )

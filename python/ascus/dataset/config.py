@@ -4,6 +4,7 @@ import dataclasses
 import enum
 import json
 import os
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -76,6 +77,10 @@ def _cores() -> int:
 @dataclasses.dataclass
 class _Settings:
     seed: int | None = None
+    #: For each dataset, since the seed was set.
+    iterators_made: weakref.WeakKeyDictionary[Any, int] = dataclasses.field(
+        default_factory=weakref.WeakKeyDictionary
+    )
     workers: int = min(_MOST_DEFAULT_WORKERS, _cores())
     auto_num_workers: bool = False
     prefetch_size: int = 16
@@ -104,6 +109,7 @@ _settings = _Settings()
 def set_seed(seed: int) -> None:
     """Makes every random order a function of `seed` and the epoch. `ascus.set_seed` sets it too."""
     _settings.seed = bounded("set_seed", "seed", seed, 0, 2**32 - 1)
+    _settings.iterators_made.clear()
     _data.seed_random(_settings.seed)  # For transforms that this thread calls itself.
 
 

@@ -36,8 +36,9 @@ struct CallbackFailed : std::exception {
 };
 
 /// Copies of the arrays in a tuple: a source may reuse its buffers, and a transform may write to its input.
+/// A dict becomes a Pickle scalar.
 data::Row row_from_arrays(PyObject* arrays);
-/// A new reference to a tuple of arrays over the row's memory.
+/// A new reference to a tuple of arrays over the row's memory, with a dict for each Pickle column.
 PyObject* arrays_from_row(const data::Row& row);
 
 }  // namespace ascus::python

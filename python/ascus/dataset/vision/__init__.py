@@ -1,6 +1,7 @@
 """Transforms of images, which are arrays of shape (height, width, channels) or (height, width)."""
 
 from ascus import compat
+from ascus.dataset._transform import not_random
 from ascus.dataset.vision._boxes import (
     BoundingBoxAugment,
     RandomCropWithBBox,
@@ -90,6 +91,7 @@ __all__ = [
     "encode_png",
     "get_image_num_channels",
     "get_image_size",
+    "not_random",
     "read_file",
     "read_image",
     "write_file",
