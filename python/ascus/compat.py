@@ -52,6 +52,8 @@ HISTORICAL = {
     "common.sparse_tensor": "",
     "common.tensor": "",
     "communication.management": "communication",
+    "dataset.audio.transforms": "dataset.audio",
+    "dataset.audio.utils": "dataset.audio",
     "dataset.engine": "dataset",
     "dataset.engine.config": "dataset.config",
     "dataset.engine.datasets": "dataset",

@@ -83,6 +83,9 @@ _ON_FIRST_USE: dict[str, str] = {
     "utils": "",
     # Text.
     # Audio.
+    "audio": "",
+    "_audio_corpora": "CMUArcticDataset GTZANDataset LibriTTSDataset LJSpeechDataset SpeechCommandsDataset "
+    "TedliumDataset YesNoDataset",
     # Records.
     # Others.
     "_callbacks": "DSCallback",

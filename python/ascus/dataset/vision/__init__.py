@@ -39,6 +39,7 @@ from ascus.dataset.vision._flip import HorizontalFlip, RandomHorizontalFlip, Ran
 from ascus.dataset.vision._pixels import HWC2CHW, Normalize, Rescale
 from ascus.dataset.vision._resize import RandomResize, RandomResizedCrop, Resize, ResizedCrop
 from ascus.dataset.vision._settings import Border, Inter
+from ascus.dataset.vision._video import DecodeVideo, VideoDecoder, read_video, read_video_timestamps
 from ascus.dataset.vision._warp import (
     Affine,
     Perspective,
@@ -56,6 +57,7 @@ __all__ = [
     "CenterCrop",
     "Crop",
     "Decode",
+    "DecodeVideo",
     "FiveCrop",
     "HorizontalFlip",
     "ImageReadMode",
@@ -87,6 +89,7 @@ __all__ = [
     "SlicePatches",
     "TenCrop",
     "VerticalFlip",
+    "VideoDecoder",
     "encode_jpeg",
     "encode_png",
     "get_image_num_channels",
@@ -94,6 +97,8 @@ __all__ = [
     "not_random",
     "read_file",
     "read_image",
+    "read_video",
+    "read_video_timestamps",
     "write_file",
     "write_jpeg",
     "write_png",
