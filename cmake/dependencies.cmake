@@ -29,6 +29,10 @@ ascus_require(oneDNN PACKAGE libdnnl-dev HEADER oneapi/dnnl/dnnl.hpp LIBRARIES d
 ascus_require(Highway PACKAGE libhwy-dev HEADER hwy/highway.h LIBRARIES hwy_contrib hwy)
 ascus_require(OpenBLAS PACKAGE libopenblas-openmp-dev HEADER cblas.h LIBRARIES openblas FOLDERS openblas-openmp)
 ascus_require(LAPACKE PACKAGE liblapacke-dev HEADER lapacke.h LIBRARIES lapacke)
+ascus_require(ICU PACKAGE libicu-dev HEADER unicode/regex.h LIBRARIES icui18n icuuc)
+ascus_require(SentencePiece PACKAGE libsentencepiece-dev HEADER sentencepiece_trainer.h
+              LIBRARIES sentencepiece_train sentencepiece)
+ascus_require(JSON PACKAGE nlohmann-json3-dev HEADER nlohmann/json.hpp)
 ascus_require(kissfft PACKAGE libkissfft-dev HEADER kissfft/kissfft.hh)
 ascus_require(BoostMath PACKAGE libboost-dev HEADER boost/math/special_functions/beta.hpp)
 ascus_require(protozero PACKAGE libprotozero-dev HEADER protozero/pbf_reader.hpp)

@@ -57,6 +57,8 @@ HISTORICAL = {
     "dataset.engine": "dataset",
     "dataset.engine.config": "dataset.config",
     "dataset.engine.datasets": "dataset",
+    "dataset.text.transforms": "dataset.text",
+    "dataset.text.utils": "dataset.text",
     "dataset.transforms.c_transforms": "dataset.transforms",
     "dataset.transforms.py_transforms": "dataset.transforms",
     "dataset.transforms.transforms": "dataset.transforms",

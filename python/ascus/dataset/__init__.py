@@ -82,6 +82,14 @@ _ON_FIRST_USE: dict[str, str] = {
     "_images._voc": "VOCDataset",
     "utils": "",
     # Text.
+    "text": "",
+    "_text_files": "CLUEDataset CSVDataset TextFileDataset",
+    "_text_corpora": (
+        "AGNewsDataset AmazonReviewDataset CoNLL2000Dataset DBpediaDataset EnWik9Dataset IMDBDataset "
+        "PennTreebankDataset SQuADDataset SST2Dataset SogouNewsDataset UDPOSDataset WikiTextDataset "
+        "YahooAnswersDataset YelpReviewDataset"
+    ),
+    "_translation_corpora": "IWSLT2016Dataset IWSLT2017Dataset Multi30kDataset",
     # Audio.
     "audio": "",
     "_audio_corpora": "CMUArcticDataset GTZANDataset LibriTTSDataset LJSpeechDataset SpeechCommandsDataset "

@@ -24,6 +24,7 @@ from ascus.dataset._transform import Function
 if TYPE_CHECKING:
     from ascus.dataset._combining import ConcatDataset
     from ascus.dataset._profile import Profile
+    from ascus.dataset.text import SentencePieceModel, SentencePieceVocab, Vocab
 
 Kind = TypeVar("Kind", bound=Operation)
 
@@ -195,6 +196,34 @@ class Dataset:
                 f"sync_update: there is no condition '{condition_name}'; the pipeline has {list(conditions)}"
             )
         conditions[condition_name].update(num_batch, data)
+
+    def build_vocab(
+        self,
+        columns: Names | None,
+        freq_range: tuple[int | None, int | None] | None,
+        top_k: int | None,
+        special_tokens: Sequence[str] | None,
+        special_first: bool,
+    ) -> Vocab:
+        """`text.Vocab.from_dataset` of this dataset."""
+        from ascus.dataset.text import Vocab
+
+        return Vocab.from_dataset(self, columns, freq_range, top_k, special_tokens, special_first)
+
+    def build_sentencepiece_vocab(
+        self,
+        columns: Names,
+        vocab_size: int,
+        character_coverage: float,
+        model_type: SentencePieceModel,
+        params: dict[str, Any] | None,
+    ) -> SentencePieceVocab:
+        """`text.SentencePieceVocab.from_dataset` of this dataset."""
+        from ascus.dataset.text import SentencePieceVocab
+
+        return SentencePieceVocab.from_dataset(
+            self, columns, vocab_size, character_coverage, model_type, params
+        )
 
     def create_tuple_iterator(
         self,

@@ -1,5 +1,6 @@
 """Tools for looking at data."""
 
 from ascus.dataset._drawing import imshow_det_bbox
+from ascus.dataset._line_reader import LineReader
 
-__all__ = ["imshow_det_bbox"]
+__all__ = ["LineReader", "imshow_det_bbox"]
