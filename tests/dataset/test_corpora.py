@@ -31,9 +31,10 @@ def make(tmp_path):
 
 @pytest.mark.parametrize("case", CASES)
 def test_rows(make, case):
-    """They stay the same once Windows and macOS have been through the folder."""
+    """They stay the same when serialised, and once Windows and macOS have been through the folder."""
     folder = make(corpus_of(case))
     assert described(source_of(ds, folder.parent, case)) == ROWS[case]
+    assert described(ds.deserialize(ds.serialize(source_of(ds, folder.parent, case)))) == ROWS[case]
     texts = {}
     for path in [folder, *folder.rglob("*")]:
         if path.is_dir():
@@ -94,6 +95,9 @@ def test_flower_names(make):
         ("Coco things.json Detection", "things.json", "2.5,", "", "four numbers"),
         ("Coco things.json Detection", "things.json", "}", "", "line"),
         ("Manifest", "list.manifest", '"source"', '"path"', "line 1 .*'source' is missing"),
+        ("Manifest", "list.manifest", '"TRAIN"', '"training"', "line 1 .*'training'"),
+        ("Manifest", "list.manifest", '"fox"', "null", "line 2 .*needs a name"),
+        ("Coco things.json Detection", "things.json", "2.5,", "NaN,", "four numbers"),
         ("CelebA", "list_attr_celeba.txt", "3.jpg -1 -1  1\n", "", "counts 3 images, but 2"),
         ("CelebA", "list_attr_celeba.txt", "2.png  1", "2.png", "line 4 .*expected 4 fields"),
         ("CelebA usage=train", "list_eval_partition.txt", "2.png 1\n", "", "'2.png' is missing"),
@@ -169,6 +173,7 @@ def test_voc_as_people_make_it(make):
         },
     )
     data = ds.VOCDataset(folder, "Detection", "mine", extra_metadata=True)
+    assert data.get_col_names()[-1] == "truncate"
     rows = described(data.rename("_meta-filename", "name"))[1:]
     assert rows == ["file0 [[0.0, 0.0, 2.0, 3.0]] [[0]] [[0]] [[0]] 照片 1"]
 

@@ -18,6 +18,7 @@ def test_fake_images_depend_on_their_seed_alone():
     assert (len(np.unique(images)), len(np.unique(images, axis=0)), set(labels)) == (256, 60, {0, 1, 2, 3})
     np.testing.assert_array_equal(everything(fake(5, 3))[0], images)
     assert (everything(fake(-6, 1))[0] != images).mean() > 0.9
+    np.testing.assert_array_equal(everything(ds.deserialize(ds.serialize(fake(5, 1))))[1], labels)
     assert fake(5, 1).num_classes() == 4
 
 

@@ -91,8 +91,9 @@ def _describe_arguments(value: object) -> dict[str, Any]:
     """The arguments of its constructor, each of which it keeps as an attribute."""
     arguments = {}
     for name in inspect.signature(type(value)).parameters:
-        # `shuffle` is a method of every dataset.
-        attribute = "shuffle_flag" if name == "shuffle" and isinstance(value, Dataset) else name
+        # These are methods of every dataset.
+        renamed = {"shuffle": "shuffle_flag", "num_classes": "class_count"}
+        attribute = renamed.get(name, name) if isinstance(value, Dataset) else name
         is_kept = hasattr(value, attribute) and name not in _DATA_ARGUMENTS
         arguments[name] = (
             _describe(getattr(value, attribute))

@@ -1,6 +1,7 @@
 """COCO."""
 
 import json
+import math
 import os
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -49,7 +50,7 @@ def _outlines(annotation: Annotation) -> list[Any]:
 
 
 def _box(annotation: Annotation) -> list[float]:
-    if len(box := annotation["bbox"]) != 4:
+    if len(box := annotation["bbox"]) != 4 or not all(map(math.isfinite, box)):
         raise ValueError(f"a bbox has four numbers, but one is {box!r}")
     return [float(side) for side in box]
 

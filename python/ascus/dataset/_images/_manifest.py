@@ -10,6 +10,8 @@ from ascus.dataset._folders import PathName, parsed_lines
 from ascus.dataset._image_source import ImageSource, numbered
 from ascus.dataset._listing import Listing, Ragged
 
+_USAGES = ("train", "eval", "inference")
+
 
 class _Entry(NamedTuple):
     path: str
@@ -19,8 +21,13 @@ class _Entry(NamedTuple):
 
 def _entry(line: str) -> _Entry:
     entry = json.loads(line)
-    names = [str(annotation["name"]) for annotation in entry["annotation"]]
-    return _Entry(os.path.abspath(entry["source"]), str.lower(entry["usage"]), names)
+    names = [annotation["name"] for annotation in entry["annotation"]]
+    if not all(name and isinstance(name, str) for name in names):
+        raise ValueError(f"each class needs a name, but got {names}")
+    # No dataset reads "test", but manifests have it. Any other is a slip that would lose its row.
+    if (usage := str(entry["usage"]).strip().lower()) not in (*_USAGES, "test"):
+        raise ValueError(f"the usage must be one of {', '.join(_USAGES)}, but got {entry['usage']!r}")
+    return _Entry(os.path.abspath(entry["source"]), usage, names)
 
 
 class ManifestDataset(ImageSource):
@@ -47,7 +54,7 @@ class ManifestDataset(ImageSource):
         self._set_reading(decode)
         self.class_indexing = self._indexing(class_indexing)
         self.dataset_file = self._file(dataset_file)
-        self.usage = self._choice("usage", usage, "train", "eval", "inference")
+        self.usage = self._choice("usage", usage, *_USAGES)
 
     def _list(self) -> Listing:
         entries = [entry for entry in parsed_lines(self.dataset_file, _entry) if entry.usage == self.usage]
