@@ -37,6 +37,8 @@ ascus_require(kissfft PACKAGE libkissfft-dev HEADER kissfft/kissfft.hh)
 ascus_require(BoostMath PACKAGE libboost-dev HEADER boost/math/special_functions/beta.hpp)
 ascus_require(protozero PACKAGE libprotozero-dev HEADER protozero/pbf_reader.hpp)
 ascus_require(zlib PACKAGE zlib1g-dev HEADER zlib.h LIBRARIES z)
+ascus_require(SQLite PACKAGE libsqlite3-dev HEADER sqlite3.h LIBRARIES sqlite3)
+ascus_require(OpenSSL PACKAGE libssl-dev HEADER openssl/evp.h LIBRARIES crypto)
 ascus_require(OpenCV PACKAGE libopencv-imgproc-dev HEADER opencv2/imgproc.hpp
               LIBRARIES opencv_imgproc opencv_core FOLDERS opencv4)
 ascus_require(JPEG PACKAGE libjpeg-dev HEADER jpeglib.h LIBRARIES jpeg)

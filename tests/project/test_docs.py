@@ -54,6 +54,7 @@ def test_the_datasets_program_prints_what_it_says():
         "docs/probability.md",
         "docs/random.md",
         "docs/data-workers.md",
+        "docs/records.md",
     ],
 )
 def test_a_program_prints_what_its_comment_says(page):

@@ -95,6 +95,9 @@ _ON_FIRST_USE: dict[str, str] = {
     "_audio_corpora": "CMUArcticDataset GTZANDataset LibriTTSDataset LJSpeechDataset SpeechCommandsDataset "
     "TedliumDataset YesNoDataset",
     # Records.
+    "_mind": "MindDataset",
+    "_obs": "OBSMindDataset",
+    "_tfrecord": "TFRecordDataset",
     # Others.
     "_callbacks": "DSCallback",
     "_combining": "ConcatDataset ZipDataset zip",

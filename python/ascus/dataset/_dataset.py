@@ -14,6 +14,7 @@ from ascus.dataset import _operations, config
 from ascus.dataset._batching import Batch, BatchSize, BucketBatchByLength, Grouped, PaddedBatch, PadInfo
 from ascus.dataset._cache import DatasetCache
 from ascus.dataset._columns import dtype_of, shape_of
+from ascus.dataset._folders import PathName
 from ascus.dataset._iterators import DictIterator, TupleIterator
 from ascus.dataset._mapping import Filter, Map
 from ascus.dataset._operations import Names, Operation
@@ -336,6 +337,12 @@ class Dataset:
         from ascus.dataset._serialization import serialize
 
         return serialize(self, filename)
+
+    def save(self, file_name: PathName, num_files: int = 1, file_type: str = "mindrecord") -> None:
+        """Writes one epoch to `num_files` MindRecord shards, which `MindDataset` reads."""
+        from ascus.mindrecord._save import save
+
+        save(self, file_name, num_files, file_type)
 
     def device_que(
         self, send_epoch_end: bool = True, create_data_info_queue: bool = False, queue_name: str = ""
