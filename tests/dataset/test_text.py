@@ -72,6 +72,8 @@ def test_a_word_added_after_use_counts(tmp_path):
     assert jieba("今天天气").tolist() == ["今天", "天气"]
     jieba.add_dict({"今天天气": None})
     assert jieba("今天天气").tolist() == ["今天天气"]
+    words = ds.TextFileDataset(write(tmp_path / "a.txt", "今天天气")).map(jieba)
+    assert rows(ds.deserialize(ds.serialize(words))) == [[["今天天气"]]]
 
 
 @pytest.mark.parametrize("model", [MODEL.UNIGRAM, MODEL.BPE])
@@ -157,7 +159,9 @@ def train(size, params):
         (lambda path: text.SentencePieceTokenizer(path, OUT.INT)("a"), "a\n", "not a SentencePiece model"),
         (train(900, {}), "a b\n", "Vocabulary size too high"),
         (train(6, {"colour": 1}), "a b\n", "colour"),
-        (train(6, {}), "\n \n", "no text to train on"),
+        (train(1, {"hard_vocab_limit": False, "bos_id": 0}), "a b\n", "must differ, and be below vocab_size"),
+        (train(6, {}), "\n \n\u200b\n", "no text to train on"),
+        (train(6, {"max_sentence_length": 10}), "a" * 11, "lines of at most 10 bytes"),
     ],
 )
 def test_bad_files(load, content, message, tmp_path):

@@ -23,7 +23,10 @@ class JiebaMode(enum.IntEnum):
 
 
 class JiebaTokenizer(Tokenizer):
-    """Cuts Chinese into words, by the Markov model `hmm_path` and the dictionary `mp_path` of Jieba."""
+    """Cuts Chinese into words, by the Markov model `hmm_path` and the dictionary `mp_path` of Jieba.
+
+    `user_dict` is as for `add_dict`. It collects the added words, so that `serialize` keeps them.
+    """
 
     def __init__(
         self,
@@ -31,12 +34,16 @@ class JiebaTokenizer(Tokenizer):
         mp_path: PathName,
         mode: JiebaMode = JiebaMode.MIX,
         with_offsets: bool = False,
+        *,
+        user_dict: PathName | Mapping[str, int | None] | None = None,
     ) -> None:
         super().__init__(with_offsets)
         self.mode = of_type(self._name, "mode", mode, JiebaMode)
         self.hmm_path = existing_file(self._name, "hmm_path", hmm_path)
         self.mp_path = existing_file(self._name, "mp_path", mp_path)
-        self._added: list[tuple[str, int]] = []
+        self.user_dict: dict[str, int] = {}
+        if user_dict is not None:
+            self.add_dict(user_dict)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_model"}
@@ -45,7 +52,7 @@ class JiebaTokenizer(Tokenizer):
         """Adds `word` to the dictionary. Its count `freq` is by default the dictionary's median."""
         of_type("add_word", "word", word, str)
         count = 0 if freq is None else bounded("add_word", "freq", freq, 0, 2**32 - 1)
-        self._added.append((word, count))
+        self.user_dict[word] = count
         vars(self).pop("_native", None)
 
     def add_dict(self, user_dict: PathName | Mapping[str, int | None]) -> None:
@@ -62,4 +69,5 @@ class JiebaTokenizer(Tokenizer):
         return _text.JiebaModel(os.fsencode(self.hmm_path), os.fsencode(self.mp_path))
 
     def _tokenizer(self) -> _text.Tokenizer:
-        return self._model.tokenizer(self._added, self.mode != JiebaMode.HMM, self.mode != JiebaMode.MP)
+        added = list(self.user_dict.items())
+        return self._model.tokenizer(added, self.mode != JiebaMode.HMM, self.mode != JiebaMode.MP)
