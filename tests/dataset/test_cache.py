@@ -118,6 +118,13 @@ def test_other_transforms_have_other_caches(mnist, cache):
         assert values(mnist().map(times, "label").map(TypeCast(np.int64), "label", cache=cache)) == expected
 
 
+def test_a_serialised_pipeline_keeps_its_cache(mnist, cache):
+    data = mnist().map(TypeCast(np.int32), "label", cache=cache)
+    assert (len(data), cache.get_stat().num_mem_cached) == (10, 0)
+    assert values(ds.deserialize(ds.serialize(data))) == list(range(10))
+    assert cache.get_stat().num_mem_cached == 10
+
+
 def test_processes_share_a_session(mnist, session, tmp_path):
     program = f"""if True:
         from ascus import dataset as ds

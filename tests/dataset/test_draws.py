@@ -83,6 +83,18 @@ def test_a_new_iterator_draws_anew_until_the_seed_is_set_again(workers):
     assert [values(data), values(data)] == [first, second]
 
 
+@pytest.mark.parametrize("first_call", ["in a row", "outside", "in the workers"])
+def test_workers_never_repeat_a_compiled_functions_draws(first_call):
+    ds.config.set_seed(1)
+    compiled = ascus.jit(lambda: ascus.ops.concat([ascus.ops.rand(1), ascus.mint.rand(1)]))
+    if first_call == "outside":
+        compiled()
+    elif first_call == "in a row":
+        values(numbers(1).map(lambda _: compiled()))
+    draws = values(numbers(4).map(lambda _: compiled(), num_parallel_workers=2, python_multiprocessing=True))
+    assert all_differ(draws)
+
+
 def test_the_training_loop_keeps_its_own_streams():
     np.random.seed(1)
     random.seed(1)

@@ -21,7 +21,7 @@ from ascus.dataset._row_draws import RowDraws
 
 def divert_global_generators() -> None:
     """Takes effect for good. A generator that the user has replaced with another kind is left alone."""
-    shared = random.seed.__self__  # type: ignore[attr-defined]
+    shared = getattr(random.seed, "__self__", None)
     if type(shared) is random.Random:
         shared.__class__ = _DivertedRandom
         # These two alone were bound to C functions, which no subclass overrides.

@@ -7,8 +7,12 @@ from typing import Any
 import numpy as np
 
 from ascus import _data, _generator, _seed
+from ascus._compile._state import is_tracing
 from ascus.dataset._columns import Row
 from ascus.dataset._planner import Planner
+
+#: Streams that a function was compiled with, and which it therefore keeps beyond their row.
+_compiled_in: set[_seed.Stream] = set()
 
 
 class RowDraws:
@@ -38,6 +42,8 @@ class RowDraws:
         """What stands in for the stream of one of our random ops."""
         if (op, op_seed) not in self._streams:
             self._streams[op, op_seed] = _seed.Stream(_seed.key_for(self.seed(), op, op_seed))
+        if is_tracing():
+            _compiled_in.add(self._streams[op, op_seed])
         return self._streams[op, op_seed]
 
     def seed(self) -> int:
@@ -90,5 +96,5 @@ def part_from_parent() -> None:
     divert_global_generators()
     np.random.seed()
     _generator.seed()
-    for stream in _seed._streams.values():  # Compiled functions hold on to these.
+    for stream in (*_seed._streams.values(), *_compiled_in):  # Compiled functions hold on to these.
         stream.key._replace(_seed.unpredictable_key())

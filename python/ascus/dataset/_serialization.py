@@ -12,6 +12,7 @@ import numpy as np
 from ascus import dtype, log
 from ascus._arguments import integer, of_type
 from ascus.dataset import _batching, _mapping, _operations, _samplers, _sync
+from ascus.dataset._cache import DatasetCache
 from ascus.dataset._combining import ConcatDataset, ZipDataset
 from ascus.dataset._dataset import Dataset, Derived
 from ascus.dataset._folders import PathName
@@ -149,6 +150,8 @@ def _describe(value: Any) -> Any:
                 "shape": list(value.shape),
                 **_describe(value.dtype),
             }
+        case DatasetCache():
+            return {"dataset_cache": _describe_arguments(value)}
         case np.dtype():
             return {"dtype": value.str if value.kind in "US" else value.name}
         case dtype.Type():
@@ -217,6 +220,8 @@ def _build(description: Any) -> Any:
             return _construct(_class_named(package, name, BuiltIn), arguments)
         case {"sampler_name": _}:
             return _build_sampler(**description)
+        case {"dataset_cache": arguments}:
+            return _construct(DatasetCache, arguments)
         case {"bytes": digits}:
             return bytes.fromhex(digits)
         case {"tuple": items}:
