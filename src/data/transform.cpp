@@ -7,17 +7,23 @@
 
 namespace ascus::data {
 
-Transform on_one_column(std::string name, std::function<Tensor(const Tensor&)> function) {
+Transform on_columns(std::string name, std::function<Row(Row)> function) {
   return {[name = std::move(name), function = std::move(function)](Row row) {
-    if (row.size() != 1) throw RuntimeError("{}: expected one column, but got {}", name, row.size());
     try {
-      row[0] = function(row[0]);
+      return function(std::move(row));
     } catch (const Error& error) {
       // MindSpore documents RuntimeError for whatever a transform finds wrong with its input.
       throw RuntimeError("{}: {}", name, error.what());
     }
-    return row;
   }};
+}
+
+Transform on_one_column(std::string name, std::function<Tensor(const Tensor&)> function) {
+  return on_columns(std::move(name), [function = std::move(function)](Row row) {
+    if (row.size() != 1) throw ValueError("expected one column, but got {}", row.size());
+    row[0] = function(row[0]);
+    return row;
+  });
 }
 
 void fuse_across(std::vector<Transform>& before, std::vector<Transform>& after) {

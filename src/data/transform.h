@@ -28,7 +28,9 @@ void fuse_across(std::vector<Transform>& before, std::vector<Transform>& after);
 /// The same work, with neighbours joined where they can be.
 std::vector<Transform> fused(std::vector<Transform> transforms);
 
-/// A transform of exactly one column. Its errors are reported under `name`.
+/// A transform of any columns. Its errors are reported under `name`.
+Transform on_columns(std::string name, std::function<Row(Row)> function);
+/// The same, of exactly one column.
 Transform on_one_column(std::string name, std::function<Tensor(const Tensor&)> function);
 
 /// Each element as `dtype`, by the rules of `convert_element`.

@@ -51,6 +51,7 @@ def test_the_datasets_program_prints_what_it_says():
         "docs/transforms.md",
         "docs/vision.md",
         "docs/custom-operators.md",
+        "docs/data-transforms.md",
         "docs/probability.md",
         "docs/random.md",
         "docs/data-workers.md",

@@ -1,6 +1,7 @@
 #include "data/vision/pixels.h"
 
 #include <algorithm>
+#include <cstring>
 #include <opencv2/core.hpp>
 
 #include "core/element.h"
@@ -16,6 +17,10 @@ std::vector<float> tiled(const std::vector<float>& values, std::int64_t times) {
   std::vector<float> result(values.size() * times);
   for (auto to = result.begin(); to != result.end();) to = std::ranges::copy(values, to).out;
   return result;
+}
+
+Tensor reshaped(const Tensor& tensor, const Shape& shape) {
+  return Tensor::over(tensor.storage(), {tensor.dtype(), shape}, contiguous_strides(shape), tensor.offset());
 }
 
 }  // namespace
@@ -69,8 +74,7 @@ Tensor channels_first(const Tensor& image) {
   const std::int64_t channels = image.dim(2);
   const std::int64_t pixels = image.dim(0) * image.dim(1);
   const Type type{image.dtype(), {channels, image.dim(0), image.dim(1)}};
-  if (channels == 1)
-    return Tensor::over(image.storage(), type, contiguous_strides(type.shape), image.offset());
+  if (channels == 1) return reshaped(image, type.shape);
   Tensor result = Tensor::empty(type);
   visit_numeric(image.dtype(), [&]<class T>() {
     const T* from = image.data<T>();
@@ -80,6 +84,42 @@ Tensor channels_first(const Tensor& image) {
     }
   });
   return result;
+}
+
+Tensor with_zero_channel(const Tensor& image, bool channels_last) {
+  check_one_image(image);
+  Type type = image.type();
+  if (image.rank() == 2) type.shape.insert_at(channels_last ? 2 : 0, 1);
+  Dim& channels = type.shape[channels_last ? 2 : 0];
+  const std::int64_t run = channels_last ? channels : image.size();
+  channels = channels + 1;
+  Tensor result = Tensor::empty(std::move(type));
+  const std::int64_t runs = image.size() / run;
+  const std::int64_t padded = result.size() / runs;
+  const auto* from = image.data<float>();
+  auto* to = result.data<float>();
+  std::memset(to, 0, byte_count(result.type()));
+  for (std::int64_t i = 0; i < runs; ++i) std::copy_n(from + i * run, run, to + i * padded);
+  return result;
+}
+
+Tensor as_unit_planes(const Tensor& image) {
+  check_one_image(image);
+  const Tensor planes =
+      channels_first(image.rank() == 2 ? reshaped(image, {image.dim(0), image.dim(1), 1}) : image);
+  return rescale(planes, 1.0F / 255, 0);
+}
+
+Tensor linearly_transformed(const Tensor& image, const Tensor& matrix, const Tensor& mean) {
+  check_real(image);
+  if (image.size() != mean.size()) {
+    throw ValueError("the matrix is for {} elements, but the image is {}", mean.size(), image.type());
+  }
+  const Tensor line = reshaped(cast(image, matrix.dtype()), {1, image.size()});
+  const Tensor result = Tensor::empty(line.type());
+  const cv::Mat centred = as_mat(line) - as_mat(reshaped(mean, line.shape()));
+  cv::gemm(centred, as_mat(matrix), 1, cv::noArray(), 0, as_mat(result));
+  return reshaped(result, image.shape());
 }
 
 }  // namespace ascus::data

@@ -2,6 +2,19 @@
 
 from ascus import compat
 from ascus.dataset._transform import not_random
+from ascus.dataset.vision._adjust import (
+    AdjustBrightness,
+    AdjustContrast,
+    AdjustHue,
+    AdjustSaturation,
+    AdjustSharpness,
+    GaussianBlur,
+    RandomAdjustSharpness,
+    RandomColor,
+    RandomColorAdjust,
+    RandomLighting,
+    RandomSharpness,
+)
 from ascus.dataset.vision._boxes import (
     BoundingBoxAugment,
     RandomCropWithBBox,
@@ -11,6 +24,15 @@ from ascus.dataset.vision._boxes import (
     RandomVerticalFlipWithBBox,
     ResizeWithBBox,
 )
+from ascus.dataset.vision._colour_spaces import (
+    ConvertColor,
+    ConvertMode,
+    Grayscale,
+    HsvToRgb,
+    RandomGrayscale,
+    RgbToHsv,
+)
+from ascus.dataset.vision._conversions import ToNumpy, ToPIL, ToTensor, ToType
 from ascus.dataset.vision._crop import (
     CenterCrop,
     Crop,
@@ -23,6 +45,7 @@ from ascus.dataset.vision._crop import (
     TenCrop,
 )
 from ascus.dataset.vision._decode import Decode, RandomCropDecodeResize
+from ascus.dataset.vision._erase import CutOut, Erase, RandomErasing
 from ascus.dataset.vision._files import (
     ImageReadMode,
     encode_jpeg,
@@ -36,9 +59,31 @@ from ascus.dataset.vision._files import (
     write_png,
 )
 from ascus.dataset.vision._flip import HorizontalFlip, RandomHorizontalFlip, RandomVerticalFlip, VerticalFlip
-from ascus.dataset.vision._pixels import HWC2CHW, Normalize, Rescale
+from ascus.dataset.vision._mix import CutMixBatch, ImageBatchFormat, MixUp, MixUpBatch
+from ascus.dataset.vision._pixels import HWC2CHW, LinearTransformation, Normalize, NormalizePad, Rescale
+from ascus.dataset.vision._policies import (
+    AutoAugment,
+    AutoAugmentPolicy,
+    RandAugment,
+    RandomSelectSubpolicy,
+    TrivialAugmentWide,
+    UniformAugment,
+)
 from ascus.dataset.vision._resize import RandomResize, RandomResizedCrop, Resize, ResizedCrop
 from ascus.dataset.vision._settings import Border, Inter
+from ascus.dataset.vision._tone import (
+    AdjustGamma,
+    AutoContrast,
+    Equalize,
+    Invert,
+    Posterize,
+    RandomAutoContrast,
+    RandomEqualize,
+    RandomInvert,
+    RandomPosterize,
+    RandomSolarize,
+    Solarize,
+)
 from ascus.dataset.vision._video import DecodeVideo, VideoDecoder, read_video, read_video_timestamps
 from ascus.dataset.vision._warp import (
     Affine,
@@ -51,43 +96,90 @@ from ascus.dataset.vision._warp import (
 
 __all__ = [
     "HWC2CHW",
+    "AdjustBrightness",
+    "AdjustContrast",
+    "AdjustGamma",
+    "AdjustHue",
+    "AdjustSaturation",
+    "AdjustSharpness",
     "Affine",
+    "AutoAugment",
+    "AutoAugmentPolicy",
+    "AutoContrast",
     "Border",
     "BoundingBoxAugment",
     "CenterCrop",
+    "ConvertColor",
+    "ConvertMode",
     "Crop",
+    "CutMixBatch",
+    "CutOut",
     "Decode",
     "DecodeVideo",
+    "Equalize",
+    "Erase",
     "FiveCrop",
+    "GaussianBlur",
+    "Grayscale",
     "HorizontalFlip",
+    "HsvToRgb",
+    "ImageBatchFormat",
     "ImageReadMode",
     "Inter",
+    "Invert",
+    "LinearTransformation",
+    "MixUp",
+    "MixUpBatch",
     "Normalize",
+    "NormalizePad",
     "Pad",
     "PadToSize",
     "Perspective",
+    "Posterize",
+    "RandAugment",
+    "RandomAdjustSharpness",
     "RandomAffine",
+    "RandomAutoContrast",
+    "RandomColor",
+    "RandomColorAdjust",
     "RandomCrop",
     "RandomCropDecodeResize",
     "RandomCropWithBBox",
+    "RandomEqualize",
+    "RandomErasing",
+    "RandomGrayscale",
     "RandomHorizontalFlip",
     "RandomHorizontalFlipWithBBox",
+    "RandomInvert",
+    "RandomLighting",
     "RandomPerspective",
+    "RandomPosterize",
     "RandomResize",
     "RandomResizeWithBBox",
     "RandomResizedCrop",
     "RandomResizedCropWithBBox",
     "RandomRotation",
+    "RandomSelectSubpolicy",
+    "RandomSharpness",
+    "RandomSolarize",
     "RandomVerticalFlip",
     "RandomVerticalFlipWithBBox",
     "Rescale",
     "Resize",
     "ResizeWithBBox",
     "ResizedCrop",
+    "RgbToHsv",
     "Rotate",
     "SliceMode",
     "SlicePatches",
+    "Solarize",
     "TenCrop",
+    "ToNumpy",
+    "ToPIL",
+    "ToTensor",
+    "ToType",
+    "TrivialAugmentWide",
+    "UniformAugment",
     "VerticalFlip",
     "VideoDecoder",
     "encode_jpeg",

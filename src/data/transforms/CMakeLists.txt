@@ -1,0 +1,1 @@
+ascus_add_library(transforms ascus_data)
