@@ -20,6 +20,13 @@ Names side_by_side(const std::vector<DatasetPtr>& inputs) {
   return columns;
 }
 
+std::vector<Stream> open_all(const std::vector<DatasetPtr>& inputs, const Pass& pass) {
+  std::vector<Stream> streams;
+  streams.reserve(inputs.size());
+  for (const DatasetPtr& input : inputs) streams.push_back(input->open(pass));
+  return streams;
+}
+
 bool all_can_be_read_ahead(const std::vector<DatasetPtr>& inputs) {
   return std::ranges::all_of(inputs, &Dataset::can_be_read_ahead);
 }
@@ -30,15 +37,14 @@ class Zip : public Dataset {
 
   Length length() const override {
     std::vector<Length> lengths;
+    lengths.reserve(inputs_.size());
     for (const DatasetPtr& input : inputs_) lengths.push_back(input->length());
     return std::ranges::min(lengths, {},
                             [](const Length& length) { return std::pair(length.endless, length.rows); });
   }
 
   Stream open(const Pass& pass) const override {
-    std::vector<Stream> streams;
-    for (const DatasetPtr& input : inputs_) streams.push_back(input->open(pass));
-    return [streams = std::move(streams)]() -> std::optional<Row> {
+    return [streams = open_all(inputs_, pass)]() -> std::optional<Row> {
       Row joined;
       for (const Stream& stream : streams) {
         std::optional<Row> row = stream();
@@ -119,9 +125,7 @@ class Concat : public Dataset {
       weights.push_back(std::max<std::int64_t>(length.rows, 1));
       steps.push_back(length.endless ? 0 : 1);
     }
-    std::vector<Stream> streams;
-    for (const DatasetPtr& input : inputs_) streams.push_back(input->open(pass));
-    return [streams = std::move(streams), weights, steps,
+    return [streams = open_all(inputs_, pass), weights, steps,
             random = Random(mixed(*seed_, pass.number))]() mutable -> std::optional<Row> {
       while (const std::int64_t total = std::reduce(weights.begin(), weights.end())) {
         std::size_t chosen = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <string>
 
 #include "core/error.h"
@@ -15,7 +16,13 @@ Tensor from_file(const Tensor& contents, std::string path);
 /// The path of the first column of `row` that was marked, or nothing.
 std::string file_of(const Row& row);
 
-/// Calls `work`. An error of ours gains the `path`, unless that is empty.
+/// An error from the user's code, whose message is made elsewhere.
+struct ForeignError : std::exception {
+  /// The file that the code was working on, if any.
+  std::string path;
+};
+
+/// Calls `work`. An error gains the `path`, unless that is empty.
 template <class Work>
 void naming_file(const std::string& path, const Work& work) {
   try {
@@ -23,6 +30,9 @@ void naming_file(const std::string& path, const Work& work) {
   } catch (const Error& error) {
     if (path.empty()) throw;
     throw Error(error.kind(), text("{} (in the file '{}')", error.what(), path));
+  } catch (ForeignError& error) {
+    if (error.path.empty()) error.path = path;
+    throw;
   }
 }
 

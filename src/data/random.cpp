@@ -36,6 +36,7 @@ Random random_for(std::uint64_t seed, std::uint64_t pass, std::int64_t ordinal) 
 }
 
 Random& row_random() {
+  // NOLINTNEXTLINE(misc-use-internal-linkage): a local variable has no linkage.
   thread_local Random random(mixed(std::random_device()(), std::random_device()()));
   return random;
 }

@@ -101,6 +101,17 @@ def test_errors_of_built_in_transforms_are_skipped_too(warnings):
     assert "Resize" in warnings[0]
 
 
+def test_an_error_in_python_names_the_file(tmp_path, warnings):
+    (tmp_path / "cats").mkdir()
+    (tmp_path / "cats/bad.jpg").write_bytes(b"junk")
+    data = ds.ImageFolderDataset(str(tmp_path)).map(lambda contents: 1 // 0, "image")
+    with pytest.raises(RuntimeError, match=r"ZeroDivisionError.*cats/bad\.jpg"):
+        values(data)
+    config.set_error_samples_mode(ErrorSamplesMode.SKIP)
+    assert values(data) == []
+    assert "cats/bad.jpg" in warnings[0]
+
+
 def test_a_replacement_is_a_copy(warnings):
     config.set_error_samples_mode(ErrorSamplesMode.REPLACE)
     data = numbers(5).map(unless_multiple_of_three).map(lambda n: np.add(n, 10, out=n))

@@ -39,6 +39,7 @@ def test_a_pipeline_survives_json(mnist, tmp_path):
     for rebuilt in (ds.deserialize(json_filepath=file), ds.deserialize(data.to_json())):
         assert table(rebuilt) == table(data)
         assert ds.compare(rebuilt, data)
+        assert isinstance(rebuilt, ds.BatchDataset)
     assert not ds.compare(data.take(1), data.take(2))
 
 

@@ -101,6 +101,7 @@ _ON_FIRST_USE: dict[str, str] = {
     # Others.
     "_callbacks": "DSCallback",
     "_combining": "ConcatDataset ZipDataset zip",
+    "_dataset": "BatchDataset PaddedBatchDataset",
     "_serialization": "compare deserialize serialize show",
     "_sync": "sync_wait_for_dataset",
     "_waited_callback": "WaitedDSCallback",

@@ -55,12 +55,12 @@ class Grouped(Operation):
 
     def _grouping(self, planner: Planner) -> _data.Grouping:
         if not callable(size := self.batch_size):
-            return _data.fixed_grouping(size, self.drop_remainder)
+            return _data.Grouping.fixed(size, self.drop_remainder)
 
         def choose(epoch: int, batch: int) -> int:
             return check.bounded("batch", "each size", size(BatchInfo(epoch, batch)), 1)
 
-        return _data.callback_grouping(planner.integer_callback("batch_size", choose), self.drop_remainder)
+        return _data.Grouping.by_callback(planner.integer_callback("batch_size", choose), self.drop_remainder)
 
 
 class Batch(Grouped):

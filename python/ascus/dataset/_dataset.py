@@ -93,7 +93,7 @@ class Dataset:
         pad_info = kwargs.pop("pad_info", None)
         operation = Batch(batch_size, drop_remainder, num_parallel_workers, **kwargs)
         if pad_info is None:
-            return Derived(self, operation)
+            return BatchDataset(self, operation)
         if operation.per_batch_map is not None:
             raise ValueError("batch: pad_info cannot be combined with a per_batch_map")
         return self.padded_batch(batch_size, drop_remainder, num_parallel_workers, pad_info)
@@ -110,7 +110,9 @@ class Dataset:
         A size of None is the longest in the batch; other columns are padded to that with zeros. With no
         `pad_info` at all, nothing is padded.
         """
-        return Derived(self, PaddedBatch(batch_size, drop_remainder, num_parallel_workers, pad_info))
+        return PaddedBatchDataset(
+            self, PaddedBatch(batch_size, drop_remainder, num_parallel_workers, pad_info)
+        )
 
     def bucket_batch_by_length(
         self,
@@ -431,6 +433,14 @@ class Derived(Dataset):
         if self._counted is None:
             self._counted = sum(1 for _ in self._arrays())
         return self._counted
+
+
+class BatchDataset(Derived):
+    """The type of what `batch` returns."""
+
+
+class PaddedBatchDataset(Derived):
+    """The type of what `padded_batch` returns."""
 
 
 def _iteration(caller: str, num_epochs: int, output_numpy: bool) -> tuple[int | None, bool]:

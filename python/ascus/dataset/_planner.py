@@ -38,13 +38,15 @@ class Failure:
         self._owner = owner
         owner.add(self)
 
-    def __call__(self, is_tolerated: Array | None = None) -> Row | Failure:
+    def __call__(self, path: Array, is_tolerated: Array) -> Row | Failure:
         """Raises. If a `map` would tolerate it, gives its message's bytes instead, and is forgotten."""
         if not isinstance(self._error, Exception):
             if is_tolerated:
                 return self
             raise self._error
         message = f"{self._who} failed: {type(self._error).__name__}: {self._error}"
+        if path.size:
+            message += f" (in the file '{os.fsdecode(path.tobytes())}')"
         if not is_tolerated:
             raise RuntimeError(message) from self._error
         self._owner.discard(self)

@@ -341,6 +341,7 @@ class PKSampler(BuiltInSampler):
         super().__init__(num_samples)
         if num_class is not None:
             raise NotImplementedError("PKSampler: num_class cannot be set, as every class is sampled")
+        self.num_class = num_class
         self.shuffle = flag("PKSampler", "shuffle", shuffle)
         self.class_column = of_type("PKSampler", "class_column", class_column, str)
         self.num_val = self._within("num_val", num_val, 1)

@@ -14,7 +14,7 @@ from ascus._arguments import integer, of_type
 from ascus.dataset import _batching, _mapping, _operations, _samplers, _sync
 from ascus.dataset._cache import DatasetCache
 from ascus.dataset._combining import ConcatDataset, ZipDataset
-from ascus.dataset._dataset import Dataset, Derived
+from ascus.dataset._dataset import BatchDataset, Dataset, Derived, PaddedBatchDataset
 from ascus.dataset._folders import PathName
 from ascus.dataset._operations import Operation
 from ascus.dataset._samplers import Sampler
@@ -22,20 +22,14 @@ from ascus.dataset._transform import BuiltIn
 from ascus.dataset.debug import _name_of
 
 #: Reading a file builds only classes from here, so it runs no code that the file chooses.
-_PACKAGES = (
-    "dataset",
-    "dataset.vision",
-    "dataset.transforms",
-    "dataset.text",
-    "dataset.audio",
-    "dataset.vision.py_transforms",
-)
+_PACKAGES = ("dataset", "dataset.vision", "dataset.transforms", "dataset.text", "dataset.audio")
 _OPERATIONS = {
     name: kind
     for module in (_batching, _mapping, _operations, _sync)
     for name, kind in vars(module).items()
     if isinstance(kind, type) and issubclass(kind, Operation)
 }
+_RESULT_TYPES = {"Batch": BatchDataset, "PaddedBatch": PaddedBatchDataset}
 #: The arguments that hold rows, which do not belong in a description.
 _DATA_ARGUMENTS = ("source", "data", "padded_samples")
 _OPAQUE = "python_object"
@@ -170,7 +164,7 @@ def _build_stage(description: Any) -> Dataset:
     dataset: Any
     if name in _OPERATIONS:
         [child] = children
-        dataset = Derived(child, _construct(_OPERATIONS[name], arguments))
+        dataset = _RESULT_TYPES.get(name, Derived)(child, _construct(_OPERATIONS[name], arguments))
     elif children:
         dataset = {"ZipDataset": ZipDataset, "ConcatDataset": ConcatDataset}[name](children)
     else:

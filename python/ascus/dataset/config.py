@@ -232,7 +232,7 @@ def get_enable_watchdog() -> bool:
 
 
 def set_fast_recovery(fast_recovery: bool) -> None:
-    """Changes nothing: a resumed epoch always has the order and augmentation that it would have had."""
+    """Changes nothing: with a seed, a resumed epoch always has its own order and augmentation."""
     _settings.fast_recovery = flag("set_fast_recovery", "fast_recovery", fast_recovery)
 
 

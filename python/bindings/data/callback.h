@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 
+#include "data/origin.h"
 #include "data/row.h"
 
 namespace ascus::python {
@@ -27,12 +28,24 @@ class Callback {
 };
 
 /// An exception from a callback, on its way to the consumer's thread.
-struct CallbackFailed : std::exception {
-  explicit CallbackFailed(PyObject* failure) : raise(failure) {}
+class CallbackFailed : public data::ForeignError {
+ public:
+  explicit CallbackFailed(PyObject* failure) : failure_(failure) {}
   const char* what() const noexcept override { return "a Python callback of the dataset pipeline failed"; }
 
   /// Throws PythonError, with the user's exception pending on the calling thread.
-  Callback raise;
+  void raise() const { ask(false); }
+  /// The bytes of its message, for an error that is tolerated. Throws again if it is one that ends the
+  /// program.
+  data::Row excuse() const { return ask(true).value(); }
+
+ private:
+  std::optional<data::Row> ask(bool is_tolerated) const {
+    return failure_({Tensor::copy_of(path.data(), {DType::UInt8, {std::ssize(path)}}),
+                     Tensor::scalar(is_tolerated, DType::Bool)});
+  }
+
+  Callback failure_;
 };
 
 /// Copies of the arrays in a tuple: a source may reuse its buffers, and a transform may write to its input.

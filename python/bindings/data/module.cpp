@@ -169,7 +169,7 @@ void translate(const std::exception_ptr& error, void* /*payload*/) {
     std::rethrow_exception(error);
   } catch (const CallbackFailed& failed) {
     try {
-      failed.raise({});
+      failed.raise();
     } catch (...) {
       translate_error(std::current_exception());
     }

@@ -51,7 +51,7 @@ Row excused(const std::exception_ptr& error) {
   try {
     std::rethrow_exception(error);
   } catch (const CallbackFailed& failed) {
-    return failed.raise({Tensor::scalar(true, DType::Bool)}).value();
+    return failed.excuse();
   } catch (const std::exception& own) {
     const std::string_view message = own.what();
     return {Tensor::copy_of(message.data(), {DType::UInt8, {std::ssize(message)}})};
@@ -59,15 +59,15 @@ Row excused(const std::exception_ptr& error) {
 }
 
 void bind_arguments(nb::module_& module) {
-  nb::class_<Grouping>(module, "Grouping");
-  module.def("fixed_grouping",
-             [](int64_t size, bool drop_remainder) { return Grouping{size, nullptr, drop_remainder}; });
-  module.def("callback_grouping", [](nb::handle size, bool drop_remainder) {
-    const auto asked = [size = Callback(size.ptr())](int64_t epoch, int64_t batch) {
-      return as_integer(ask(size, epoch, batch));
-    };
-    return Grouping{1, asked, drop_remainder};
-  });
+  nb::class_<Grouping>(module, "Grouping")
+      .def_static("fixed",
+                  [](int64_t size, bool drop_remainder) { return Grouping{size, nullptr, drop_remainder}; })
+      .def_static("by_callback", [](nb::handle size, bool drop_remainder) {
+        const auto asked = [size = Callback(size.ptr())](int64_t epoch, int64_t batch) {
+          return as_integer(ask(size, epoch, batch));
+        };
+        return Grouping{1, asked, drop_remainder};
+      });
   module.def("first_axis", data::first_axis);
   nb::class_<PadInfo>(module, "PadInfo")
       .def(nb::init<>())
