@@ -6,6 +6,7 @@
 #include <memory>
 #include <numeric>
 #include <random>
+#include <utility>
 
 #include "core/allocator.h"
 #include "core/error.h"
@@ -44,7 +45,7 @@ Indices race(const std::vector<double>& weights, std::int64_t count, std::mt1993
     times.push_back(weight > 0 ? time / weight : std::numeric_limits<double>::infinity());
   }
   Indices indices = counting(0, std::ssize(weights));
-  std::ranges::stable_sort(indices, {}, [&](std::int64_t row) { return times[row]; });
+  std::ranges::sort(indices, {}, [&](std::int64_t row) { return std::pair(times[row], row); });
   indices.resize(count);
   return indices;
 }
