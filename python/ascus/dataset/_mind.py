@@ -62,7 +62,7 @@ class MindDataset(SampledSource):
         level = Shuffle.ADAPTIVE if shuffle is None or shuffle is True else shuffle_level(self._name, shuffle)
         shuffles = None if shuffle is None else level is not Shuffle.FALSE
         super().__init__(num_samples, num_parallel_workers, shuffles, sampler, num_shards, shard_id, cache)
-        self.shuffle_flag = shuffle  # type: ignore[assignment]
+        self.shuffle_flag = shuffle
         if num_shards is not None and shard_id is not None:
             by_block = os.environ.get(_BY_BLOCK, "").lower() == "true"
             kind = _BlockSampler if by_block else DistributedSampler

@@ -38,6 +38,27 @@ class MappableDataset(Dataset):
 
     sampler: Sampler
 
+    def __init__(
+        self,
+        num_parallel_workers: int | None = None,
+        sampler: Any = None,
+        num_samples: int | None = None,
+        shuffle: bool | None = None,
+        num_shards: int | None = None,
+        shard_id: int | None = None,
+        cache: Any = None,
+    ) -> None:
+        owner = type(self).__name__
+        if sampler is not None:
+            check_alone(
+                owner, num_samples=num_samples, shuffle=shuffle, num_shards=num_shards, shard_id=shard_id
+            )
+        self.sampler = choose_sampler(owner, sampler, num_samples, shuffle, num_shards, shard_id)
+        # `shuffle` is a method of every dataset.
+        self.shuffle_flag: Any = shuffle
+        self.num_parallel_workers: Any = check.worker_count(owner, num_parallel_workers)
+        self.cache = checked_cache(owner, cache)
+
     def add_sampler(self, new_sampler: Sampler) -> None:
         """Lets `new_sampler` choose among the rows that the present sampler gives."""
         of_type("add_sampler", "new_sampler", new_sampler, Sampler).add_child(self.sampler)
@@ -164,14 +185,10 @@ class SampledSource(Source, MappableDataset):
         shard_id: int | None = None,
         cache: Any = None,
     ) -> None:
-        if sampler is not None:
-            check_alone(
-                self._name, num_samples=num_samples, shuffle=shuffle, num_shards=num_shards, shard_id=shard_id
-            )
-        super().__init__(num_samples, num_parallel_workers, num_shards, shard_id, cache)
-        # `shuffle` is a method of every dataset.
-        self.shuffle_flag = shuffle
-        self.sampler = choose_sampler(self._name, sampler, num_samples, shuffle, num_shards, shard_id)
+        MappableDataset.__init__(
+            self, num_parallel_workers, sampler, num_samples, shuffle, num_shards, shard_id, cache
+        )
+        Source.__init__(self, num_samples, num_parallel_workers, num_shards, shard_id, cache)
 
     def _table(self, planner: Planner) -> _data.Table:
         raise NotImplementedError
