@@ -129,6 +129,10 @@ def test_a_negative_shift_mirrors_a_positive_one():
     np.testing.assert_array_equal(audio.DCShift(-0.5, 0.05)(NOISE), -audio.DCShift(0.5, 0.05)(-NOISE))
 
 
+def test_no_stretch_takes_any_number_of_frequencies():
+    np.testing.assert_array_equal(audio.TimeStretch()(PAIRS), PAIRS)
+
+
 def test_a_shift_of_no_steps_changes_nothing():
     np.testing.assert_allclose(audio.PitchShift(400, 0, n_fft=64)(NOISE), NOISE, atol=1e-10)
 
@@ -196,6 +200,7 @@ def test_random_masks_are_bands_of_every_width_up_to_the_limit():
         (lambda: audio.LFilter([0.0], [1.0])(NOISE), RuntimeError, "not 0"),
         (lambda: audio.LowpassBiquad(8000, 100.0)(np.ones(3, int)), RuntimeError, "floating-point"),
         (lambda: audio.MelScale()(POWERS), RuntimeError, "201 frequencies, but the input has 9"),
+        (lambda: audio.TimeStretch(fixed_rate=2.0)(PAIRS), RuntimeError, "201 frequencies"),
         (lambda: audio.Angle()(NOISE), RuntimeError, "complex=2"),
         (lambda: audio.Fade(602)(NOISE), RuntimeError, "601"),
         (lambda: audio.TimeMasking(False, 10, 3)(POWERS), RuntimeError, "time axis, of size 12"),

@@ -171,11 +171,11 @@ Stage griffin_lim(const Framing& framing, std::optional<int64_t> length, double 
 
 Stage phase_vocoder(double rate, const Samples& advance) {
   return {[=](Signal spectra) {
+    if (rate == 1) return spectra;
     const int64_t bins = spectra.dim(-3);
     if (bins != std::ssize(advance)) {
       throw ValueError("expected {} frequencies, but the input has {}", advance.size(), bins);
     }
-    if (rate == 1) return spectra;
     const int64_t frames = spectra.dim(-2);
     const int64_t count = as_size(std::ceil(static_cast<double>(frames) / rate));
     Signal result(spectra.with_tail(2, {count, 2}));
