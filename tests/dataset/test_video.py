@@ -92,6 +92,15 @@ def test_decoding_in_a_pipeline(videos):
     np.testing.assert_array_equal(sound, SOUND)
 
 
+@pytest.mark.usefixtures("videos")
+def test_a_bad_file_names_itself_in_a_pipeline(tmp_path):
+    (tmp_path / "cats").mkdir()
+    (tmp_path / "cats/bad.mp4").write_bytes(b"no video")
+    data = ds.ImageFolderDataset(tmp_path).map(vision.DecodeVideo(), "image", ["frames", "sound"])
+    with pytest.raises(RuntimeError, match=r"DecodeVideo: cannot read.*bad\.mp4"):
+        list(data)
+
+
 def test_any_file_name_is_only_a_name(videos, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     name = "-pipe:0 %d é.mp4"
