@@ -52,9 +52,10 @@ def batch(model):
 def draw_weights(network, images):
     """Weights through which the input reaches the logits. With the default ones, some give zeros."""
     for seed, weight in enumerate(network.trainable_params()):
-        is_scale = weight.name.endswith("gamma") and weight.ndim == 1
+        # Without a shift that keeps most rectifiers open, a deep network amplifies rounding a thousandfold.
+        centre = {"gamma": 0.8, "beta": 0.6}.get(weight.name.rpartition(".")[2], 0) if weight.ndim == 1 else 0
         spread = np.prod(weight.shape[1:]) ** -0.5 if weight.ndim > 1 else 0.1
-        weight.set_data(ms.Tensor(np.float32(0.8 * is_scale + spread * drawn(*weight.shape, seed=seed))))
+        weight.set_data(ms.Tensor(np.float32(centre + spread * drawn(*weight.shape, seed=seed))))
     norms = [
         cell for _, cell in network.cells_and_names() if isinstance(cell, nn.BatchNorm1d | nn.BatchNorm2d)
     ]
