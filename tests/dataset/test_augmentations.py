@@ -108,6 +108,11 @@ def test_shares_follow_the_beta_distribution(alpha):
     assert (shares.mean(), shares.var()) == pytest.approx((0.5, 1 / (8 * alpha + 4)), rel=0.07)
 
 
+def test_a_batch_size_of_one_draws_one_share():
+    shares = v.MixUp(1, 1)(BATCH, LABELS)[1].diagonal()
+    assert 0 < shares.min() == shares.max() < 1
+
+
 def test_mix_up_with_the_last_batch():
     transform = v.MixUp(8, 1, is_single=False)
     first, _ = transform(BATCH * 0, LABELS * 0)

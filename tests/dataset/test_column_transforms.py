@@ -1,3 +1,4 @@
+import json
 import pickle
 from collections import Counter
 from itertools import permutations
@@ -12,7 +13,7 @@ from ascus.dataset import transforms as t
 from ascus.dataset import vision as v
 from ascus.dataset._transform import is_native, steps_of
 from ascus.dataset.transforms import c_transforms, py_transforms
-from tests.dataset.helpers import values
+from tests.dataset.helpers import values, write_mnist
 from tests.dataset.images import assert_near, assert_same, called, mapped, noise
 
 TABLE = np.arange(12).reshape(3, 4)
@@ -161,6 +162,25 @@ def test_compose_returns_a_tuple_where_mindspore_does():
     ]:
         assert_same(result, expected)
     assert_same(t.RandomApply([v.ToPIL(), v.ToTensor()], 1)(image), expected)
+
+
+@pytest.mark.parametrize(
+    "transform",
+    [
+        t.Slice(..., slice(1, None, 2), [0]),
+        t.RandomChoice([t.Mask(t.Relational.GT, 9), t.PadEnd([None, 30, 3], 1)]),
+        v.RandomSelectSubpolicy(
+            [[(v.RandomColorAdjust(0.4, hue=0.1), 0.9), (v.RandomAutoContrast(2, 7), 1)]]
+        ),
+        t.Compose([v.AutoAugment(v.AutoAugmentPolicy.SVHN, fill_value=3), v.GaussianBlur(3), v.Solarize(9)]),
+        t.Compose([v.Erase(1, 1, 2, 2), v.ToTensor(), v.RandomErasing(1), v.NormalizePad([0], [1])]),
+    ],
+)
+def test_transforms_survive_serialisation(transform, tmp_path):
+    write_mnist(tmp_path, [1, 2, 3])
+    data = ds.MnistDataset(tmp_path, "train", shuffle=False).map(transform, "image").project("image")
+    ds.config.set_seed(0)
+    assert values(ds.deserialize(json.loads(json.dumps(ds.serialize(data))))) == values(data)
 
 
 def test_older_spellings():

@@ -134,6 +134,8 @@ def _describe(value: Any) -> Any:
             return {"bytes": value.hex()}
         case list():
             return [_describe(item) for item in value]
+        case slice():
+            return {"slice": _describe([value.start, value.stop, value.step])}
         case tuple():
             return {"tuple": _describe(list(value))}
         case dict():
@@ -187,12 +189,13 @@ def _class_named(package: str, name: str, base: type) -> Any:
 
 
 def _construct(kind: Any, arguments: dict[str, Any]) -> Any:
-    return kind(
-        **{
-            name: _build(value)
-            for name, value in of_type(kind.__name__, "the arguments", arguments, dict).items()
-        }
-    )
+    of_type(kind.__name__, "the arguments", arguments, dict)
+    built = {name: _build(value) for name, value in arguments.items()}
+    parameters = inspect.signature(kind).parameters.values()
+    starred = [
+        item for each in parameters if each.kind is each.VAR_POSITIONAL for item in built.pop(each.name)
+    ]
+    return kind(*starred, **built)
 
 
 def _build_sampler(sampler_name: str, child_sampler: Any, **arguments: Any) -> Any:
@@ -218,6 +221,8 @@ def _build(description: Any) -> Any:
             return _construct(DatasetCache, arguments)
         case {"bytes": digits}:
             return bytes.fromhex(digits)
+        case {"slice": bounds}:
+            return slice(*_build(bounds))
         case {"tuple": items}:
             return tuple(_build(items))
         case {"dict": pairs}:

@@ -128,14 +128,17 @@ Row cut_mixed(const Row& row, double alpha, double probability, bool channels_la
   return {result, blended<float>(row[1], row[1], blends)};
 }
 
-Row mixed_pairwise(const Row& row, double alpha, int64_t count) {
+Row mixed_pairwise(const Row& row, double alpha, int64_t shares) {
   const bool is_alone = row.size() != 4;
-  if ((is_alone ? checked_batch(row) : checked_batch(row[0], row[1])) != count) {
-    throw ValueError("batch_size is {}, but the batch is {}. Use batch(drop_remainder=True)", count,
+  const int64_t count = is_alone ? checked_batch(row) : checked_batch(row[0], row[1]);
+  if (shares != 1 && shares != count) {
+    throw ValueError("batch_size is {}, but the batch is {}. Use batch(drop_remainder=True)", shares,
                      row[0].type());
   }
   Blends blends;
-  for (int64_t i = 0; i < count; ++i) blends.push_back({is_alone ? (i + 1) % count : i, beta_draw(alpha)});
+  for (int64_t i = 0; i < count; ++i) {
+    blends.push_back({is_alone ? (i + 1) % count : i, i < shares ? beta_draw(alpha) : blends.front().share});
+  }
   Row result;
   for (const int column : {0, 1}) {
     const Tensor& others = row[is_alone ? column : column + 2];

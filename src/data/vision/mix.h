@@ -15,8 +15,8 @@ Row mixed_up(const Row& row, double alpha);
 /// of that one's.
 Row cut_mixed(const Row& row, double alpha, double probability, bool channels_last);
 
-/// Blends each of `count` samples, by a share of its own and as Float64: with the next one of its batch, or,
-/// if the row goes on with a second batch, with its counterpart in that.
-Row mixed_pairwise(const Row& row, double alpha, std::int64_t count);
+/// Blends each sample, as Float64, with the next one of its batch; or, if the row goes on with a second
+/// batch, with its counterpart in that. It draws as many `shares` as there are samples, or one for all.
+Row mixed_pairwise(const Row& row, double alpha, std::int64_t shares);
 
 }  // namespace ascus::data

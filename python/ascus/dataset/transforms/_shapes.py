@@ -71,15 +71,15 @@ class Slice(BuiltIn):
     """
 
     def __init__(self, *slices: Selector) -> None:
-        self.slices = list(slices)
+        self.slices = [None if selector is ... else selector for selector in slices]
         self._steps()
 
     def _steps(self) -> list[Function]:
         return [_transforms.slice([_selection(selector) for selector in self.slices])]
 
 
-def _selection(selector: Selector) -> _transforms.Selection:
-    if selector is None or selector is ... or selector is True:
+def _selection(selector: int | list[int] | slice | None) -> _transforms.Selection:
+    if selector is None or selector is True:
         return _transforms.Selection([], None, None, 1)
     if isinstance(selector, slice):
         start, stop, step = map(_bound, (selector.start, selector.stop, selector.step))

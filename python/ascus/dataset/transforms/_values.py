@@ -10,6 +10,7 @@ from ascus import _data, _transforms
 from ascus._arguments import number, of_type
 from ascus.dataset._checks import bounded, numpy_dtype
 from ascus.dataset._transform import BuiltIn, Function
+from ascus.dtype import bool_
 
 Element: TypeAlias = str | bytes | float
 
@@ -96,7 +97,7 @@ class Relational(enum.IntEnum):
 class Mask(BuiltIn):
     """Whether `element <operator> constant` holds, as `dtype`. The constant first takes the column's type."""
 
-    def __init__(self, operator: Relational, constant: Element, dtype: Any = np.bool_) -> None:
+    def __init__(self, operator: Relational, constant: Element, dtype: Any = bool_) -> None:
         self.operator = of_type("Mask", "operator", operator, Relational)
         self.constant = checked_element("Mask", "constant", constant)
         self.dtype = numeric_dtype("Mask", "dtype", dtype)

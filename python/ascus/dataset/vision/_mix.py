@@ -51,7 +51,8 @@ class CutMixBatch(ImageTransform):
 class MixUp(ImageTransform):
     """Blends each sample with the next of its batch, as float64, by its own share from Beta(alpha, alpha).
 
-    With `is_single` False, it blends with the batch that it gave last, and so must run on one worker.
+    With a `batch_size` of 1, a batch of any size has one share. With `is_single` False, it blends with the
+    batch that it gave last, and so must run on one worker.
     """
 
     def __init__(self, batch_size: int, alpha: float, is_single: bool = True) -> None:
