@@ -91,10 +91,10 @@ class Dataset:
             "batch", kwargs, "per_batch_map", "input_columns", "output_columns", "pad_info", *_PROCESS_OPTIONS
         )
         pad_info = kwargs.pop("pad_info", None)
-        operation = Batch(batch_size, drop_remainder, num_parallel_workers, **kwargs)
+        unpadded = BatchDataset(self, batch_size, drop_remainder, num_parallel_workers, **kwargs)
         if pad_info is None:
-            return BatchDataset(self, operation)
-        if operation.per_batch_map is not None:
+            return unpadded
+        if kwargs.get("per_batch_map") is not None:
             raise ValueError("batch: pad_info cannot be combined with a per_batch_map")
         return self.padded_batch(batch_size, drop_remainder, num_parallel_workers, pad_info)
 
@@ -110,9 +110,7 @@ class Dataset:
         A size of None is the longest in the batch; other columns are padded to that with zeros. With no
         `pad_info` at all, nothing is padded.
         """
-        return PaddedBatchDataset(
-            self, PaddedBatch(batch_size, drop_remainder, num_parallel_workers, pad_info)
-        )
+        return PaddedBatchDataset(self, batch_size, drop_remainder, num_parallel_workers, pad_info)
 
     def bucket_batch_by_length(
         self,
@@ -436,11 +434,38 @@ class Derived(Dataset):
 
 
 class BatchDataset(Derived):
-    """The type of what `batch` returns."""
+    """`input_dataset.batch(...)`."""
+
+    def __init__(
+        self,
+        input_dataset: Dataset,
+        batch_size: BatchSize,
+        drop_remainder: bool = False,
+        num_parallel_workers: int | None = None,
+        per_batch_map: Callable[..., Any] | None = None,
+        input_columns: Names | None = None,
+        output_columns: Names | None = None,
+        python_multiprocessing: bool = False,
+        max_rowsize: int | list[int] | None = None,
+    ) -> None:
+        mapping = per_batch_map, input_columns, output_columns, python_multiprocessing, max_rowsize
+        super().__init__(input_dataset, Batch(batch_size, drop_remainder, num_parallel_workers, *mapping))
 
 
 class PaddedBatchDataset(Derived):
-    """The type of what `padded_batch` returns."""
+    """`input_dataset.padded_batch(...)`."""
+
+    def __init__(
+        self,
+        input_dataset: Dataset,
+        batch_size: BatchSize,
+        drop_remainder: bool = False,
+        num_parallel_workers: int | None = None,
+        pad_info: PadInfo | None = None,
+    ) -> None:
+        super().__init__(
+            input_dataset, PaddedBatch(batch_size, drop_remainder, num_parallel_workers, pad_info)
+        )
 
 
 def _iteration(caller: str, num_epochs: int, output_numpy: bool) -> tuple[int | None, bool]:

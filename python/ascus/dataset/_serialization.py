@@ -164,9 +164,12 @@ def _build_stage(description: Any) -> Dataset:
     children = [_build_stage(child) for child in arguments.pop("children")]
     sampler = _build(arguments.pop("sampler", None))
     dataset: Any
-    if name in _OPERATIONS:
+    if name in _RESULT_TYPES:
         [child] = children
-        dataset = _RESULT_TYPES.get(name, Derived)(child, _construct(_OPERATIONS[name], arguments))
+        dataset = _construct(_RESULT_TYPES[name], {**arguments, "input_dataset": child})
+    elif name in _OPERATIONS:
+        [child] = children
+        dataset = Derived(child, _construct(_OPERATIONS[name], arguments))
     elif children:
         dataset = {"ZipDataset": ZipDataset, "ConcatDataset": ConcatDataset}[name](children)
     else:
