@@ -19,7 +19,6 @@ SIDES = {
     "inception_v3": 299,
     "inception_v4": 299,
     "xception": 299,
-    "halonet_50t": 256,
     "swinv2_tiny_window8": 256,
     "crossvit_9": 240,
     "mobilevit_xx_small": 256,
@@ -51,14 +50,15 @@ def batch(model):
 
 def draw_weights(network, images):
     """Weights through which the input reaches the logits. With the default ones, some give zeros."""
+    cells = [cell for _, cell in network.cells_and_names()]
+    norms = [cell for cell in cells if isinstance(cell, nn.BatchNorm1d | nn.BatchNorm2d)]
+    # Without a shift that keeps most rectifiers open, a deep network amplifies rounding a thousandfold.
+    shifted = {id(norm.beta) for norm in norms}
     for seed, weight in enumerate(network.trainable_params()):
-        # Without a shift that keeps most rectifiers open, a deep network amplifies rounding a thousandfold.
-        centre = {"gamma": 0.8, "beta": 0.6}.get(weight.name.rpartition(".")[2], 0) if weight.ndim == 1 else 0
-        spread = np.prod(weight.shape[1:]) ** -0.5 if weight.ndim > 1 else 0.1
+        is_scale = weight.name.endswith("gamma") and weight.ndim == 1
+        centre = 0.6 if id(weight) in shifted else 0.8 * is_scale
+        spread = np.prod(weight.shape[1:]) ** -0.5 if weight.ndim > 1 else 0.1 if centre else 0.01
         weight.set_data(ms.Tensor(np.float32(centre + spread * drawn(*weight.shape, seed=seed))))
-    norms = [
-        cell for _, cell in network.cells_and_names() if isinstance(cell, nn.BatchNorm1d | nn.BatchNorm2d)
-    ]
     for norm in norms:
         norm.use_batch_statistics, norm.momentum = True, 1.0
     network(images)

@@ -32,28 +32,31 @@ def _clear(total: Tensor) -> Tensor:
 class GradientAccumulation(nn.Cell):
     """Takes `(loss, grads)` and returns the loss. Every so many calls, `optimizer` gets the mean gradient."""
 
+    # Subclasses written for MindSpore expect this of their base, and the private attributes by these names.
+    hyper_map = ops.HyperMap()
+
     def __init__(self, max_accumulation_step: int, optimizer: nn.Optimizer) -> None:
         super().__init__(auto_prefix=False)
-        self._steps = _arguments.integer(
+        self._max_accumulation_step = _arguments.integer(
             self.cls_name, "max_accumulation_step", max_accumulation_step, at_least=1
         )
         self.optimizer = _arguments.of_type(self.cls_name, "optimizer", optimizer, nn.Cell)
         self.weights = ParameterTuple(optimizer.parameters)
-        self._totals = self.weights.clone("grad_accumulation", "zeros")
-        self._calls = Parameter(Tensor(0, dtypes.int32), "accumulation_step")
+        self._grad_accumulation = self.weights.clone("grad_accumulation", "zeros")
+        self._accumulation_step = Parameter(Tensor(0, dtypes.int32), "accumulation_step")
 
     def construct(self, loss: Any, grads: Sequence[Tensor]) -> Any:
-        if [gradient.shape for gradient in grads] != [total.shape for total in self._totals]:
+        if [gradient.shape for gradient in grads] != [total.shape for total in self._grad_accumulation]:
             raise ValueError(
                 f"{self.cls_name}: grads must match the optimizer's parameters in number and shape"
             )
-        for total, gradient in zip(self._totals, grads, strict=True):
-            _add_share(self._steps, total, gradient)
-        self._calls._write((self._calls + 1) % self._steps)
-        run_if(self._calls == 0, self._update)
+        for total, gradient in zip(self._grad_accumulation, grads, strict=True):
+            _add_share(self._max_accumulation_step, total, gradient)
+        self._accumulation_step._write((self._accumulation_step + 1) % self._max_accumulation_step)
+        run_if(self._accumulation_step == 0, self._update)
         return loss
 
     def _update(self) -> None:
-        self.optimizer(tuple(map(_core.copy, self._totals)))
-        for total in self._totals:
+        self.optimizer(tuple(map(_core.copy, self._grad_accumulation)))
+        for total in self._grad_accumulation:
             _clear(total)
