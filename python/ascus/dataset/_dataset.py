@@ -12,7 +12,7 @@ from ascus._data import Plan
 from ascus.dataset import _checks as check
 from ascus.dataset import _operations, config
 from ascus.dataset._batching import Batch, BatchSize, BucketBatchByLength, Grouped, PaddedBatch, PadInfo
-from ascus.dataset._cache import DatasetCache
+from ascus.dataset._cache import DatasetCache, checked_cache
 from ascus.dataset._columns import dtype_of, shape_of
 from ascus.dataset._folders import PathName
 from ascus.dataset._iterators import DictIterator, TupleIterator
@@ -36,6 +36,19 @@ class Dataset:
     """A lazy pipeline of rows with named columns. Each operation returns a new one."""
 
     _input_indexs: Any = ()
+    _children: Sequence[Dataset] = ()
+
+    def __init__(
+        self,
+        children: Dataset | Sequence[Dataset] | None = None,
+        num_parallel_workers: int | None = None,
+        cache: DatasetCache | None = None,
+    ) -> None:
+        """For subclasses that give rows in ways of their own, such as by overriding the iterators."""
+        inputs = [children] if isinstance(children, Dataset) else children or ()
+        self._children = [of_type("Dataset", "each of children", child, Dataset) for child in inputs]
+        self.num_parallel_workers: Any = check.worker_count("Dataset", num_parallel_workers)
+        self.cache = checked_cache("Dataset", cache)
 
     def map(
         self,
@@ -312,7 +325,7 @@ class Dataset:
     @property
     def children(self) -> list[Dataset]:
         """The datasets that this one reads; none for a source."""
-        return []
+        return list(self._children)
 
     @property
     def input_indexs(self) -> Any:
