@@ -92,3 +92,11 @@ def test_voc_segmentation(expected, column, name):
         folder / name.format(i) for i in (folder / "ImageSets/Segmentation/train.txt").read_text().split()
     ]
     check_images(expected, lambda **options: ds.VOCDataset(folder, **options), paths, column)
+
+
+@pytest.mark.parametrize("name", ["apple.jpg", "apple.png", "apple_grayscale.jpg"])
+def test_image_formats(expected, name):
+    path = ROOT / "testFormats" / name
+    image = ds.vision.Decode()(np.fromfile(path, np.uint8))
+    assert list(image.shape) == expected(path)["rgb_shape"]
+    assert image.mean() == pytest.approx(expected(path)["rgb_mean"], abs=0.01)
