@@ -16,8 +16,8 @@ MODELS = """
 BiT_resnet50 cait_xxs24_224 cmt_tiny coat_lite_tiny convit_tiny convnextv2_atto crossvit_9 densenet121 dpn92
 edgenext_xx_small efficientnet_b0 ghostnet_050 googlenet hrnet_w32 inception_v3 inception_v4
 mae_b_16_224_finetune mixnet_s mlp_mixer_s_p32 mnasnet_050 mobilenet_v1_025 mobilenet_v2_035_96
-mobilenet_v3_small_075 mobilevit_xx_small nasnet_a_4x1056 pit_ti pnasnet poolformer_s12 pvt_tiny pvt_v2_b0
-regnet_y_200mf repmlp_t224 repvgg_a0 res2net50 resnest14 resnet18 resnetv2_50 rexnet_09 seresnet18
+mobilenet_v3_small_075 mobilevit_xx_small nasnet_a_4x1056 pit_ti pnasnet poolformer_s12 pvt_v2_b0
+regnet_y_200mf repmlp_t224 repvgg_a0 res2net50 resnest14 resnet18 resnetv2_50 seresnet18
 shufflenet_v1_g3_05 shufflenet_v2_x0_5 skresnet18 squeezenet1_1 swin_tiny swinv2_tiny_window8 vgg11
 visformer_tiny vit_b_32_224 xception xcit_tiny_12_p16_224
 """

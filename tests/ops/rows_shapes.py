@@ -186,7 +186,7 @@ ASSEMBLY = [
     Op(ops.dstack, lambda *xs: np.dstack(xs), [real(2), real(1, 2, 3)]),
     Op(ops.column_stack, lambda *xs: np.column_stack(xs), [real(2), real(2, 3)]),
     Op(ops.ParallelConcat(), lambda *xs: np.concatenate(xs), [real(1, 2), real(1, 2)]),
-    Op(ops.AllReduce("max"), lambda x: x, [real(2, 3)]),
+    Op(ops.AllReduce("max"), lambda x: x, real(2, 3)),
     Op(ops.IdentityN(), lambda *xs: xs, [real(2), real()]),
     moving(ops.block_diag, blocks, real(2, 3), real(2), real()),
     Op(ops.Roll(2, 1), lambda x: np.roll(x, 2, 1), real(2, 3)),

@@ -63,7 +63,7 @@ class Schema:
         self.columns.append(SchemaColumn(name, type_name, 1 if sizes is None else len(sizes), sizes))
 
     def parse_columns(self, columns: Any) -> None:
-        """Replaces the columns by a list of dicts with `name`, `type` and `shape`, or a dict of them by name."""
+        """Takes as its columns a list of dicts with `name`, `type` and `shape`, or such dicts by name."""
         self.columns = [_column(entry, by_rank=False) for entry in _entries(columns)]
 
     def to_json(self) -> str:

@@ -136,10 +136,12 @@ class Cell(Stateful):
 
     def offload(self, backward_prefetch: str | int = "Auto") -> None:
         """Keeps this Cell's activations in host memory until the backward pass. On the CPU they are there."""
-        if backward_prefetch != "Auto":
-            _arguments.integer(
-                "Cell.offload", "backward_prefetch, if not 'Auto',", backward_prefetch, at_least=1
-            )  # type: ignore[arg-type]
+        if isinstance(backward_prefetch, str):
+            _arguments.one_of(
+                "Cell.offload", "backward_prefetch, if not a number,", backward_prefetch, "Auto"
+            )
+        else:
+            _arguments.integer("Cell.offload", "backward_prefetch", backward_prefetch, at_least=1)
 
     def run_construct(self, cast_inputs: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         """`construct` with this Cell's hooks, given a tuple and a dict of arguments. It compiles nothing."""
@@ -147,7 +149,7 @@ class Cell(Stateful):
 
     def cast_inputs(self, inputs: Sequence[Any], dst_type: dtypes.Type) -> tuple[Any, ...]:
         """`inputs`, with their floating tensors in `dst_type`."""
-        return mixed_precision_cast(dst_type, tuple(inputs))
+        return tuple(mixed_precision_cast(dst_type, tuple(inputs)))
 
     def _cast(self, value: T) -> T:
         """A layer's own weights, in the dtype that `to_float` chose."""
