@@ -42,6 +42,8 @@ class Parameter(Tensor):
     key = -1
     #: Always None: `init_data` fills this very Parameter, and makes no other.
     inited_param = None
+    #: Whether lazy optimizers are to leave alone the rows whose gradient is zero.
+    _is_sparse = False
 
     def __init__(
         self,

@@ -229,3 +229,14 @@ def test_ftrl_decays_every_name():
     optimizer = nn.FTRL(ones("w", "gamma"), weight_decay=0.5)
     optimizer([Tensor([1.0])] * 2)
     assert float(optimizer.parameters[0]) == float(optimizer.parameters[1])
+
+
+@pytest.mark.parametrize(("sparse", "first_row"), [(True, 1), (False, 0.9)])
+def test_a_lazy_optimizer_leaves_the_unused_rows_of_a_sparse_table_alone(mode, sparse, first_row):
+    table = nn.EmbeddingLookup(4, 2, "ones", "DEVICE", sparse=sparse)
+    optimizer = nn.LazyAdam(table.trainable_params(), RATE, weight_decay=0.5)
+    step = nn.TrainOneStepCell(nn.WithLossCell(table, lambda rows, _: rows.sum()), optimizer)
+    step(Tensor([2, 2]), None)
+    assert_close(table.embedding_table[:, 0], [first_row, first_row, 0.9, first_row])
+    step(Tensor([1, 3]), None)
+    assert (abs(value(table.embedding_table)[2, 0] - 0.9) < 1e-6) == sparse

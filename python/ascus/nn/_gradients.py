@@ -29,7 +29,9 @@ def checked(
                 f"{owner}: {weight.name!r} has shape {weight.shape}, but its gradient has shape "
                 f"{gradient.shape}. Gradients must be in the order of the optimizer's parameters."
             )
-    return [_like(w, g if keeps_rows else _dense(g)) for g, w in zip(gradients, weights, strict=True)]
+    return [
+        _like(w, _by_rows(g, w) if keeps_rows else _dense(g)) for g, w in zip(gradients, weights, strict=True)
+    ]
 
 
 def _mapped(gradient: Any, function: Callable[[Tensor], Tensor]) -> Any:
@@ -41,6 +43,16 @@ def _mapped(gradient: Any, function: Callable[[Tensor], Tensor]) -> Any:
 
 def _like(weight: Tensor, gradient: Any) -> Any:
     return _mapped(gradient, lambda values: _core.cast(values, weight.dtype))
+
+
+def _by_rows(gradient: Tensor | RowTensor, weight: Parameter) -> Tensor | RowTensor:
+    """The gradient of a sparse table, as the rows that are not zero."""
+    if isinstance(gradient, RowTensor) or not weight._is_sparse:
+        return gradient
+    is_used = (gradient != 0).any(1)
+    # Listing the zeros under a used row adds nothing to it, and keeps the shapes the same at each step.
+    rows = _core.where(is_used, _core.iota(weight.shape[0]), is_used.int().argmax())
+    return RowTensor(rows, gradient, weight.shape)
 
 
 def _dense(gradient: Tensor | RowTensor) -> Tensor:

@@ -18,7 +18,7 @@ class EmbeddingLookup(Cell):
     """The rows of `embedding_table` at `indices`, each shortened to `max_norm` if it is longer.
 
     An index out of range gives zeros with the target "CPU", and is an error with "DEVICE". `slice_mode` and
-    `manual_shapes` say how ranks would share the table, and `sparse` how its gradient may be stored.
+    `manual_shapes` say how ranks would share the table. With `sparse`, lazy optimizers skip the unused rows.
     """
 
     BATCH_SLICE, FIELD_SLICE = "batch_slice", "field_slice"
@@ -51,6 +51,7 @@ class EmbeddingLookup(Cell):
         self.embedding_table = make_parameter(
             "embedding_table", param_init, (vocab_size, embedding_size), dtype
         )
+        self.embedding_table._is_sparse = sparse
 
     def _rows(self, indices: Tensor) -> Tensor:
         table = self.embedding_table
