@@ -13,9 +13,12 @@ KEY = "0123456789abcdef"
 @pytest.mark.parametrize("key", [KEY, KEY + KEY[:8], KEY * 2])
 def test_files_are_unreadable_without_their_key(tmp_path, key):
     set_enc_key(key)
-    first = write(tmp_path / "a", make_rows(range(5)), shards=2)
-    assert not any("né".encode() in file.read_bytes() for file in tmp_path.iterdir())
-    assert plain(read(first)) == plain(make_rows(range(5)))
+    # A text of a few bytes would turn up in the ciphertext by chance.
+    secret = "the name in every row"
+    rows = [row | {"name": secret} for row in make_rows(range(5))]
+    first = write(tmp_path / "a", rows, shards=2)
+    assert not any(secret.encode() in file.read_bytes() for file in tmp_path.iterdir())
+    assert plain(read(first)) == plain(rows)
     dataset = MindDataset(first, shuffle=False)
     set_enc_key("x" * 16)
     with pytest.raises(RuntimeError, match=r"a0.*key is wrong"):
