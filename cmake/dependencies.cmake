@@ -43,8 +43,17 @@ ascus_require(OpenCV PACKAGE libopencv-imgproc-dev HEADER opencv2/imgproc.hpp
               LIBRARIES opencv_imgproc opencv_core FOLDERS opencv4)
 ascus_require(JPEG PACKAGE libjpeg-dev HEADER jpeglib.h LIBRARIES jpeg)
 ascus_require(PNG PACKAGE libpng-dev HEADER png.h LIBRARIES png)
+ascus_require(OpenCL PACKAGE opencl-c-headers HEADER CL/cl.h)
+ascus_require(CLBlast PACKAGE libclblast-dev HEADER clblast_c.h)
 if(ASCUS_TESTS)
   ascus_require(GoogleTest PACKAGE libgtest-dev HEADER gtest/gtest.h LIBRARIES gtest_main gtest)
+endif()
+
+# tools/cuda_headers.py links these to a toolkit's, or takes them from NVIDIA's wheels.
+if(EXISTS ${PROJECT_SOURCE_DIR}/build-cuda/include/cuda.h)
+  set(cuda_headers ${PROJECT_SOURCE_DIR}/build-cuda/include)
+else()
+  message(WARNING "Building without the CUDA driver: run tools/cuda_headers.py first to get its headers.")
 endif()
 
 find_package(OpenMP COMPONENTS CXX)

@@ -26,5 +26,20 @@ target_include_directories(ascus_engine PRIVATE ${plugin_headers})
 ascus_precompile(ascus_engine)
 set_target_properties(ascus_cpu ascus_engine PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
+# The drivers need only headers: their libraries are loaded at run time.
+ascus_sources(sources backends/gpu backends/gpu/opencl)
+add_library(ascus_gpu STATIC ${sources})
+target_link_libraries(ascus_gpu PUBLIC ascus_engine PRIVATE system::OpenCL system::CLBlast)
+if(cuda_headers)
+  ascus_sources(sources backends/gpu/cuda)
+  target_sources(ascus_gpu PRIVATE ${sources})
+  target_include_directories(ascus_gpu SYSTEM PRIVATE ${cuda_headers})
+  target_compile_definitions(ascus_gpu PRIVATE ASCUS_HAS_CUDA_HEADERS)
+endif()
+# Most of it prints each kernel's text once.
+target_compile_options(ascus_gpu PRIVATE -O1)
+ascus_precompile(ascus_gpu)
+set_target_properties(ascus_gpu PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
 add_subdirectory(io)
 add_subdirectory(data)

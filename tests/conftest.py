@@ -8,13 +8,41 @@ import pytest
 import ascus
 
 ROOT = Path(__file__).resolve().parent.parent
+# The last of them compiles for CUDA all that the others have generated.
+ON_THE_GPU = ["ops/test_laws.py", "graph/test_programs.py", "gpu"]
 
 
 def pytest_addoption(parser):
     parser.addoption("--rows", type=lambda text: text.split(","), help="the families of the op table to test")
     parser.addoption(
+        "--gpu",
+        action="store_true",
+        help="run on the GPU; by default the op table, random programs and tests/gpu",
+    )
+    parser.addoption(
         "--mindcv", action="store_true", help="also run the mindcv package, which takes ten minutes"
     )
+
+
+def pytest_configure(config):
+    if not config.getoption("gpu"):
+        return
+    if config.args_source is pytest.Config.ArgsSource.TESTPATHS:
+        config.args = [str(ROOT / "tests" / path) for path in ON_THE_GPU]
+    if not ascus.hal.is_available("GPU"):
+        os.environ.setdefault("ASCUS_DEVICE", "opencl")
+    # A folder of their own shows which kernels these tests make.
+    os.environ.setdefault("MS_COMPILER_CACHE_PATH", str(ROOT / "build"))
+    config.addinivalue_line("filterwarnings", "ignore::ascus.HostFallbackWarning")
+    ascus.set_device("GPU")
+
+
+def pytest_report_header(config):
+    return f"device: {ascus.hal.get_device_name(0)}"
+
+
+def pytest_ignore_collect(collection_path, config):
+    return (collection_path == ROOT / "tests/gpu" and not config.getoption("gpu")) or None
 
 
 def existing(path, what):

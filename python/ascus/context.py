@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import gc
-import os
 from typing import Any, ClassVar
 
-from ascus import _arguments, _core
+from ascus import _arguments, _core, _devices
 
 __all__ = [
     "COMPATIBLE",
@@ -42,8 +41,6 @@ class ParallelMode:
     MODE_LIST: ClassVar = [STAND_ALONE, DATA_PARALLEL, HYBRID_PARALLEL, SEMI_AUTO_PARALLEL, AUTO_PARALLEL]
 
 
-_DEVICES = ("CPU",)
-
 # Every call of a Cell reads this.
 _is_graph_mode = False
 
@@ -75,28 +72,27 @@ class _Mode(_Setting):
         _is_graph_mode = value == GRAPH_MODE
 
 
-class _Device(_Setting):
+class _Deterministic(_Setting):
+    def set(self, value: str) -> None:
+        super().set(value)
+        _devices.settings.is_deterministic = value == "ON"
+        _devices.configure()
+
+
+class _Blocking(_Setting):
+    def set(self, value: bool) -> None:
+        super().set(value)
+        _devices.is_blocking = value
+        _devices.configure()
+
+
+class _MemoryLimit(_Setting):
     def check(self, key: str, value: Any) -> None:
-        super().check(key, value)
-        self._chosen(value)
+        _devices.gigabytes("set_context", key, value)
 
     def set(self, value: str) -> None:
-        super().set(self._chosen(value))
-
-    @staticmethod
-    def _chosen(asked: str) -> str:
-        """The device that `ASCUS_DEVICE` names, if it is set; else the one that the program asks for."""
-        override = os.environ.get("ASCUS_DEVICE")
-        for device in _DEVICES:
-            if device.lower() == (override or asked).lower():
-                return device
-        present = f"The devices present are: {', '.join(_DEVICES)}."
-        if override:
-            raise RuntimeError(f"ASCUS_DEVICE={override} names a device that is not available. {present}")
-        raise RuntimeError(
-            f"device_target {asked!r} is not available. {present} To run this program unchanged, set the "
-            f"environment variable ASCUS_DEVICE={_DEVICES[0].lower()}."
-        )
+        super().set(value)
+        _devices.limit_memory(_devices.gigabytes("set_context", "max_device_memory", value))
 
 
 class _Count(_Setting):
@@ -130,7 +126,11 @@ class _Unused(_Setting):
 
 _SETTINGS = {
     "mode": _Mode(PYNATIVE_MODE, choices=(GRAPH_MODE, PYNATIVE_MODE)),
-    "device_target": _Device("CPU", choices=("CPU", "GPU", "Ascend", "Davinci")),
+    "device_target": _Setting("CPU", choices=(*_devices.TARGETS, "Davinci")),
+    "device_id": _Count(0, at_least=0),
+    "deterministic": _Deterministic("OFF", choices=("ON", "OFF")),
+    "max_device_memory": _MemoryLimit("1024GB"),
+    "pynative_synchronize": _Blocking(False),
     "runtime_num_threads": _Threads(0, at_least=0),
     "grad_for_scalar": _Setting(False),
     # The compiler reads these.
@@ -140,12 +140,10 @@ _SETTINGS = {
     "precompile_only": _Setting(False),
     "save_graphs": _Setting(0, bool, int, choices=(0, 1, 2, 3)),
     "save_graphs_path": _Setting("."),
-    # Ascus meets these whatever their value: it is deterministic and synchronous, takes all of Python in a
-    # graph, and always fuses and plans memory.
+    # Ascus meets these whatever their value: it takes all of Python in a graph, and always fuses and plans
+    # memory.
     "check_bprop": _Setting(False),
     "debug_level": _Setting(RELEASE, choices=(RELEASE, DEBUG)),
-    "deterministic": _Setting("OFF", choices=("ON", "OFF")),
-    "device_id": _Count(0, at_least=0),
     "disable_format_transform": _Setting(False),
     "enable_graph_kernel": _Setting(False),
     "enable_reduce_precision": _Setting(True),
@@ -155,7 +153,6 @@ _SETTINGS = {
     "jit_config": _Setting({}),
     "max_call_depth": _Count(1000, at_least=1),
     "memory_optimize_level": _Setting("O0", choices=("O0", "O1")),
-    "pynative_synchronize": _Setting(False),
     "reserve_class_name_in_scope": _Setting(True),
     # For MindSpore's own tools, or for other devices.
     "aoe_config": _Unused({}),
@@ -166,7 +163,6 @@ _SETTINGS = {
     "enable_sparse": _Unused(False),
     "env_config_path": _Unused(""),
     "gpu_config": _Unused({}),
-    "max_device_memory": _Unused("1024GB"),
     "mempool_block_size": _Unused("1GB"),
     "op_timeout": _Unused(900),
     "print_file_path": _Unused(""),
@@ -184,6 +180,11 @@ def set_context(**kwargs: Any) -> None:
     """Changes settings, such as `mode=GRAPH_MODE`. If one is refused, none changes."""
     for key, value in kwargs.items():
         _setting("set_context", key).check(key, value)
+    if "device_target" in kwargs or "device_id" in kwargs:
+        target, number = (kwargs.get(key, get_context(key)) for key in ("device_target", "device_id"))
+        choice = _devices.choose(target, number)
+        _devices.activate(choice)
+        kwargs["device_target"] = choice.target
     for key, value in kwargs.items():
         _SETTINGS[key].set(value)
 
@@ -194,7 +195,7 @@ def get_context(attr_key: str) -> Any:
 
 
 def set_device(device_target: str, device_id: int | None = None) -> None:
-    """Chooses the device. Only `"CPU"` is available; the variable `ASCUS_DEVICE` overrides the choice."""
+    """Chooses the device. The variable `ASCUS_DEVICE` says what stands in for any but `"CPU"`."""
     set_context(device_target=device_target, device_id=0 if device_id is None else device_id)
 
 
@@ -204,7 +205,7 @@ def get_current_device() -> tuple[str, int]:
 
 
 def set_deterministic(deterministic: bool) -> None:
-    """Asks for results that repeat from run to run, which in Ascus they always do."""
+    """Asks for results that repeat from run to run, as they do anyway except in cuDNN."""
     _arguments.flag("set_deterministic", "deterministic", deterministic)
     set_context(deterministic="ON" if deterministic else "OFF")
 
@@ -213,6 +214,8 @@ def ms_memory_recycle() -> None:
     """Gives back to the system the memory of tensors and graphs that are no longer in use."""
     gc.collect()
     _core.release_cached_memory()
+    if gpu := _devices.active_gpu():
+        gpu.release_cached_memory()
 
 
 def set_recursion_limit(recursion_limit: int = 1000) -> None:

@@ -1,11 +1,14 @@
 #include "core/allocator.h"
 
+#include <malloc.h>
 #include <pthread.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cstdlib>
+#include <limits>
 #include <mutex>
 #include <vector>
 
@@ -21,11 +24,16 @@ constexpr std::int64_t kLargestListed = 32 << 10;
 /// Beyond its share of the peak, the cache may always hold this much.
 constexpr std::int64_t kCacheAllowance = std::int64_t{16} << 20;
 
-/// Eight classes per doubling: similar sizes share blocks, and at most an eighth is wasted.
-std::int64_t size_class(std::int64_t bytes) {
-  const auto floor = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(bytes)));
-  return round_up(bytes, std::max(kAlignment, floor / 8));
-}
+/// Each time that the peak has grown by this much, `malloc` is told to return what it holds idle.
+constexpr std::int64_t kGrowthBetweenTrims = std::int64_t{64} << 20;
+
+struct Diversion {
+  Allocator* usual = nullptr;
+  Allocator* substitute = nullptr;
+};
+thread_local Diversion diversion;
+/// Spares most programs the look at a thread's own variable.
+std::atomic<bool> has_diverted = false;
 
 class Cache {
  public:
@@ -37,10 +45,15 @@ class Cache {
 
   std::byte* take(std::int64_t capacity) {
     const std::lock_guard lock(mutex_);
+    if (live_bytes_ + capacity > limit_) {
+      throw MemoryError("cannot allocate {} bytes; tensors already hold {}, and the limit is {}", capacity,
+                        live_bytes_, limit_);
+    }
     std::byte* data = reuse(capacity);
     if (data == nullptr) data = allocate(capacity);
     live_bytes_ += capacity;
     peak_bytes_ = std::max(peak_bytes_, live_bytes_);
+    peak_reserved_bytes_ = std::max(peak_reserved_bytes_, live_bytes_ + cached_bytes());
     return data;
   }
 
@@ -62,7 +75,19 @@ class Cache {
 
   MemoryStats stats() {
     const std::lock_guard lock(mutex_);
-    return {live_bytes_, peak_bytes_, cached_bytes(), system_allocations_};
+    const std::int64_t reserved = std::max(peak_reserved_bytes_, live_bytes_ + cached_bytes());
+    return {live_bytes_, peak_bytes_, cached_bytes(), system_allocations_, reserved};
+  }
+
+  void reset_peaks(bool live, bool reserved) {
+    const std::lock_guard lock(mutex_);
+    if (live) peak_bytes_ = live_bytes_;
+    if (reserved) peak_reserved_bytes_ = 0;
+  }
+
+  void limit(std::int64_t bytes) {
+    const std::lock_guard lock(mutex_);
+    limit_ = bytes;
   }
 
  private:
@@ -94,6 +119,11 @@ class Cache {
       free_all();
       peak_when_freed_ = peak;
     }
+    // The NumPy arrays that weights and data came from would otherwise count towards the peak for ever.
+    if (peak >= peak_when_trimmed_ + kGrowthBetweenTrims) {
+      malloc_trim(0);
+      peak_when_trimmed_ = peak;
+    }
     std::byte* data = from_system(capacity);
     if (data == nullptr) {
       free_all();
@@ -124,22 +154,53 @@ class Cache {
   std::int64_t listed_bytes_ = 0;
   std::int64_t live_bytes_ = 0;
   std::int64_t peak_bytes_ = 0;
+  std::int64_t peak_reserved_bytes_ = 0;
   std::int64_t peak_when_freed_ = 0;
+  std::int64_t peak_when_trimmed_ = 0;
+  std::int64_t limit_ = std::numeric_limits<std::int64_t>::max();
   std::int64_t system_allocations_ = 0;
 };
 
 }  // namespace
 
-Block::Block(std::int64_t bytes) {
+std::int64_t size_class(std::int64_t bytes) {
+  const auto floor = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(bytes)));
+  return round_up(bytes, std::max(kAlignment, floor / 8));
+}
+
+Block::Block(std::int64_t bytes, Allocator* allocator) : allocator_(allocator) {
   if (bytes > kLargestRequest) throw MemoryError("cannot allocate {} bytes", bytes);
   if (bytes == 0) return;
+  if (has_diverted.load(std::memory_order_relaxed) && diversion.substitute != nullptr &&
+      diversion.usual == allocator) {
+    allocator_ = diversion.substitute;
+  }
+  if (allocator_ != nullptr) {
+    capacity_ = bytes;
+    data_ = allocator_->take(bytes);
+    return;
+  }
   capacity_ = bytes <= kLargestListed ? size_class(bytes) : staggered(bytes);
   data_ = Cache::instance().take(capacity_);
 }
 
 Block::~Block() {
-  if (data_ != nullptr) Cache::instance().give(data_, capacity_);
+  if (data_ == nullptr) return;
+  if (allocator_ != nullptr) {
+    allocator_->give(data_, capacity_);
+  } else {
+    Cache::instance().give(data_, capacity_);
+  }
 }
+
+Allocator* divert_allocations(Allocator* usual, Allocator* substitute) {
+  has_diverted = true;
+  return std::exchange(diversion, {usual, substitute}).substitute;
+}
+
+void reset_memory_peaks(bool live, bool reserved) { Cache::instance().reset_peaks(live, reserved); }
+
+void limit_memory(std::int64_t bytes) { Cache::instance().limit(bytes); }
 
 MemoryStats memory_stats() { return Cache::instance().stats(); }
 

@@ -9,12 +9,19 @@
 
 namespace ascus {
 
+/// The bytes that hold a tensor's elements, of which `before` come before the element at index zero.
+struct Reach {
+  std::int64_t before = 0;
+  std::int64_t bytes = 0;
+};
+
 /// A tensor as a kernel sees it, less its address.
 struct Operand {
   Type type;
   Strides strides;
 
   static Operand of(const Tensor& tensor) { return {tensor.type(), tensor.strides()}; }
+  Reach reach() const;
 };
 using Operands = SmallVector<Operand, 4>;
 
@@ -43,6 +50,8 @@ class Kernel {
   /// Whether `output` may be given the address of `input`.
   virtual bool may_overwrite(std::size_t /*input*/, std::size_t /*output*/) const { return false; }
   virtual const Preparation* preparation() const { return nullptr; }
+  /// Whether it does nothing but queue work on a device, and the same work whenever its addresses are.
+  virtual bool only_queues() const { return false; }
 };
 
 /// A request for a kernel, which the back end amends: this is how layouts are chosen.
@@ -58,6 +67,9 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
+  /// Where its kernels' operands and scratch memory lie; null for the host.
+  virtual Device* device() const { return nullptr; }
+
   /// Whether `lower` has a kernel for this composite. If not, it is decomposed.
   virtual bool accepts(const Composite& composite, Inputs inputs) const = 0;
 
@@ -70,7 +82,14 @@ class Backend {
 
 /// The back end that evaluates, set by `initialize`.
 const Backend& backend();
+/// Choosing the same one again has its kernels made anew, as a change in its settings requires.
 void set_backend(const Backend& chosen);
+
+namespace detail {
+extern std::atomic<std::int64_t> backend_epoch;
+}  // namespace detail
+/// Counts the calls of `set_backend`. It belongs in the key of whatever holds kernels.
+inline std::int64_t backend_epoch() { return detail::backend_epoch.load(std::memory_order_relaxed); }
 
 /// `backend().lower`, except that outputs with no elements need no kernel, and get null.
 KernelPtr lower_unless_empty(const Primitive& primitive, Lowering& lowering);
@@ -80,5 +99,8 @@ void copy_into(const Tensor& to, const Tensor& from);
 
 /// A concrete tensor's elements in new storage, with the given gapless strides.
 Tensor with_strides(const Tensor& tensor, const Strides& strides);
+
+/// A concrete tensor's elements in new row-major storage on the host. No others leave the device.
+Tensor copy_to_host(const Tensor& tensor);
 
 }  // namespace ascus

@@ -1,19 +1,110 @@
 #include "core/storage.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <cstring>
+#include <functional>
+#include <mutex>
 #include <utility>
 
 namespace ascus {
+namespace {
 
-Storage::Storage(std::int64_t bytes) : bytes_(bytes) {
-  const bool fits_inline = std::cmp_less_equal(bytes, inline_.size());
-  if (!fits_inline) block_ = Block(bytes);
-  data_ = fits_inline ? inline_.data() : block_.data();
+/// Reading moves bytes between the host and the device, and several threads may read at once.
+std::unique_lock<std::mutex> lock_residence() {
+  static std::mutex mutex;
+  // A child forked while another thread holds the lock would wait for ever.
+  [[maybe_unused]] static const int handlers =
+      pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
+  return std::unique_lock(mutex);
+}
+
+bool intersect(const std::byte* a, std::int64_t a_bytes, const std::byte* b, std::int64_t b_bytes) {
+  return a != nullptr && b != nullptr && std::less()(a, b + b_bytes) && std::less()(b, a + a_bytes);
+}
+
+}  // namespace
+
+Storage::Storage(std::int64_t bytes, Device* device) : bytes_(bytes) {
+  if (device == nullptr || bytes == 0) {
+    allocate_on_host();
+  } else {
+    replicate(*device, Block(bytes, device), true);
+  }
 }
 
 Storage::Storage(void* data, std::int64_t bytes, std::shared_ptr<void> owner)
     : data_(static_cast<std::byte*>(data)), bytes_(bytes), owner_(std::move(owner)) {}
+
+Storage::Storage(Device& device, std::byte* address, std::int64_t bytes) : bytes_(bytes) {
+  if (bytes == 0) {
+    allocate_on_host();
+  } else {
+    replicate(device, {}, true);
+    replica_->address = address;
+  }
+}
+
+Storage& Storage::holder() {
+  Storage* storage = this;
+  while (storage->origin_) storage = storage->origin_.get();
+  return *storage;
+}
+
+void Storage::allocate_on_host() {
+  const bool fits_inline = std::cmp_less_equal(bytes_, inline_.size());
+  if (!fits_inline) block_ = Block(bytes_);
+  data_ = fits_inline ? inline_.data() : block_.data();
+}
+
+void Storage::replicate(Device& device, Block block, bool is_ahead_of_host) {
+  std::byte* const address = block.data();
+  replica_ = std::make_unique<Replica>(Replica{device, std::move(block), address, is_ahead_of_host});
+  has_replica_ = true;
+}
+
+std::byte* Storage::fetch() {
+  if (origin_) return holder().fetch();
+  if (!has_replica_) return data_;
+  const auto lock = lock_residence();
+  if (replica_->is_ahead_of_host) {
+    if (data_ == nullptr) allocate_on_host();
+    replica_->device.download(data_, replica_->address, bytes_);
+    replica_->is_ahead_of_host = false;
+    replica_->stamp = stamp();
+  }
+  return data_;
+}
+
+std::byte* Storage::send(Device& device) {
+  if (origin_) return holder().send(device);
+  if (bytes_ == 0) return nullptr;
+  const auto lock = lock_residence();
+  const std::optional<std::uint64_t> now = stamp();
+  if (!replica_) {
+    replicate(device, device.receive(data_, bytes_), false);
+  } else if (!replica_->is_ahead_of_host && (!now || now != replica_->stamp)) {
+    device.upload(replica_->address, data_, bytes_);
+  }
+  replica_->stamp = now;
+  return replica_->address;
+}
+
+Device* Storage::sole_holder() {
+  if (!is_on_device()) return nullptr;
+  const auto lock = lock_residence();
+  const Replica& replica = *holder().replica_;
+  return replica.is_ahead_of_host ? &replica.device : nullptr;
+}
+
+bool Storage::overlaps(Storage& other) {
+  const Storage& a = holder();
+  const Storage& b = other.holder();
+  return intersect(a.data_, a.bytes_, b.data_, b.bytes_) ||
+         (a.replica_ && b.replica_ &&
+          intersect(a.replica_->address, a.bytes_, b.replica_->address, b.bytes_));
+}
 
 std::shared_ptr<Storage> Storage::snapshot() {
   if (auto existing = snapshot_.lock(); existing && existing->origin_) return existing;
@@ -23,17 +114,21 @@ std::shared_ptr<Storage> Storage::snapshot() {
   return frozen;
 }
 
-void Storage::prepare_write() {
+void Storage::prepare_write(Device* writer) {
   pin();
   if (const auto frozen = snapshot_.lock()) frozen->pin();
   snapshot_.reset();
+  // The write may leave some of the bytes as they are.
+  data_on(writer);
+  if (writer != nullptr && replica_) replica_->is_ahead_of_host = true;
   ++version_;
 }
 
 std::shared_ptr<void> Storage::lend() {
   pin();
+  std::byte* const lent = data();
   ++loans_made_;
-  return {data_, [self = shared_from_this()](void* /*data*/) { ++self->loans_ended_; }};
+  return {lent, [self = shared_from_this()](void* /*data*/) { ++self->loans_ended_; }};
 }
 
 std::optional<std::uint64_t> Storage::stamp() const {
@@ -48,8 +143,14 @@ void Storage::pin() {
 }
 
 void Storage::copy_from_origin() {
-  block_ = Block(std::max<std::int64_t>(bytes_, 1));
-  if (bytes_ > 0) std::memcpy(block_.data(), data_, bytes_);
+  if (Device* const device = sole_holder()) {
+    Block block(bytes_, device);
+    device->copy(block.data(), send(*device), bytes_);
+    replicate(*device, std::move(block), true);
+  } else {
+    block_ = Block(std::max<std::int64_t>(bytes_, 1));
+    if (bytes_ > 0) std::memcpy(block_.data(), holder().data_, bytes_);
+  }
   origin_.reset();
   derived.reset();
   // Snapshots of this snapshot borrow the same bytes, and move with it.

@@ -10,9 +10,9 @@
 namespace ascus {
 namespace {
 
-std::shared_ptr<Storage> allocate(const Type& type) {
+std::shared_ptr<Storage> allocate(const Type& type, Device* device) {
   const std::int64_t bytes = byte_count(type);
-  if (!holds_strings(type.dtype)) return std::make_shared<Storage>(bytes);
+  if (!holds_strings(type.dtype)) return std::make_shared<Storage>(bytes, device);
   auto strings = std::make_shared<std::vector<std::string>>(element_count(type.shape));
   return std::make_shared<Storage>(strings->data(), bytes, strings);
 }
@@ -41,13 +41,13 @@ DType weak_type(DType dtype, const Number& number, std::string_view op) {
 }
 
 Tensor Tensor::empty(Type type) {
-  auto storage = allocate(type);
+  auto storage = allocate(type, nullptr);
   Strides strides = contiguous_strides(type.shape);
   return over(std::move(storage), std::move(type), std::move(strides));
 }
 
-Tensor Tensor::empty(Type type, Strides strides) {
-  auto storage = allocate(type);
+Tensor Tensor::empty(Type type, Strides strides, Device* device) {
+  auto storage = allocate(type, device);
   return over(std::move(storage), std::move(type), std::move(strides));
 }
 

@@ -34,7 +34,7 @@ class Tensor {
 
   /// Uninitialised elements (empty strings for String), row-major unless gapless `strides` are given.
   static Tensor empty(Type type);
-  static Tensor empty(Type type, Strides strides);
+  static Tensor empty(Type type, Strides strides, Device* device = nullptr);
   /// Elements of `storage`; `offset` is in elements.
   static Tensor over(std::shared_ptr<Storage> storage, Type type, Strides strides, std::int64_t offset = 0);
   static Tensor scalar(const Number& value, DType dtype);
@@ -70,8 +70,12 @@ class Tensor {
   std::int64_t offset() const { return node_->offset; }
   bool is_contiguous() const;
 
-  /// The address of the element at index zero.
-  std::byte* bytes() const { return node_->storage->data() + node_->offset * itemsize(dtype()); }
+  /// The address of the element at index zero, on the host.
+  std::byte* bytes() const { return address_on(nullptr); }
+  /// The same, for the kernels of `device`.
+  std::byte* address_on(Device* device) const {
+    return node_->storage->data_on(device) + node_->offset * itemsize(dtype());
+  }
   template <class T>
   T* data() const {
     return reinterpret_cast<T*>(bytes());

@@ -20,17 +20,16 @@ constexpr std::string_view kTemporarySuffix = ".tmp";
 
 }  // namespace
 
-Descriptor::Descriptor(int number, const std::string& path) : number_(number) {
+Descriptor opened(int number, const std::string& path) {
   if (number < 0) throw FileError(errno, path);
+  return Descriptor(number);
 }
-
-Descriptor::~Descriptor() { ::close(number_); }
 
 InputFile::InputFile(std::string path, Poll poll)
     : path_(std::move(path)),
       poll_(std::move(poll)),
       // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-      descriptor_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK), path_) {
+      descriptor_(opened(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK), path_)) {
   struct stat status{};
   if (::fstat(descriptor_.number(), &status) < 0) throw FileError(errno, path_);
   if (!S_ISREG(status.st_mode)) {
@@ -73,7 +72,7 @@ AtomicFile::AtomicFile(std::string path, Poll poll)
     : path_(std::move(path)),
       temporary_path_(text("{}.XXXXXX{}", path_, kTemporarySuffix)),
       poll_(std::move(poll)),
-      descriptor_(::mkostemps(temporary_path_.data(), kTemporarySuffix.size(), O_CLOEXEC), path_) {}
+      descriptor_(opened(::mkostemps(temporary_path_.data(), kTemporarySuffix.size(), O_CLOEXEC), path_)) {}
 
 AtomicFile::~AtomicFile() {
   if (!temporary_path_.empty()) ::unlink(temporary_path_.c_str());

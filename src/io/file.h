@@ -6,6 +6,8 @@
 #include <string_view>
 #include <system_error>
 
+#include "io/descriptor.h"
+
 namespace ascus::io {
 
 /// The operating system refused to open, read or write `path`.
@@ -19,20 +21,8 @@ struct FileError : std::system_error {
 using Poll = std::function<void()>;
 inline constexpr std::int64_t kBytesBetweenPolls = std::int64_t{16} << 20;
 
-/// Owns an open file.
-class Descriptor {
- public:
-  /// Takes the result of the call that just opened `path`, and throws if that failed.
-  Descriptor(int number, const std::string& path);
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor();
-
-  int number() const { return number_; }
-
- private:
-  int number_;
-};
+/// Takes the result of the call that just opened `path`, and throws if that failed.
+Descriptor opened(int number, const std::string& path);
 
 /// A run of a file's bytes.
 struct Extent {

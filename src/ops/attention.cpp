@@ -52,16 +52,27 @@ Tensor with_all_keys(const Tensor& mask, Dim keys) {
 
 Tensor bind_attention(Inputs operands) { return ascus::bind(*std::make_shared<Attention>(), operands)[0]; }
 
+/// Applies attention, or its gradient, to halves as Float32, and rounds the first `rounded` results.
+Tensors in_single(const Primitive& primitive, Inputs inputs, std::size_t rounded) {
+  Tensors operands;
+  for (const Tensor& input : inputs) operands.push_back(widen(input));
+  Tensors results = ascus::bind(primitive, operands);
+  for (std::size_t i = 0; i < rounded; ++i) results[i] = cast(results[i], inputs[kQuery].dtype());
+  return results;
+}
+
 }  // namespace
 
 Types Attention::infer(Inputs inputs) const {
   Types types(2, inputs[kQuery].type());
   types[0].shape.back() = inputs[kValue].dim(-1);
   types[1].shape.back() = 2;
+  types[1].dtype = compute_type(types[1].dtype);
   return types;
 }
 
 Tensors Attention::decompose(Inputs inputs) const {
+  if (is_half(inputs[kQuery].dtype())) return in_single(*this, inputs, 1);
   const Weights weights(inputs);
   return {matmul(weights.value, inputs[kValue]),
           stop_gradient(concatenate(Tensors{weights.peak, weights.share}, -1))};
@@ -81,6 +92,7 @@ Tensors Attention::vjp(const Backward& backward) const {
 }
 
 Tensors AttentionGradient::decompose(Inputs inputs) const {
+  if (is_half(inputs[kQuery].dtype())) return in_single(*this, inputs, 3);
   const Inputs operands = inputs.first(inputs.size() - 3);
   const Tensor& g = inputs.back();
   const Tensor weights = Weights(operands).value;
@@ -121,17 +133,18 @@ Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, co
   };
   Tensors operands;
   for (const Tensor& x : {query, key, value})
-    operands.push_back(broadcast_to(widen(x), batched(x.dim(-2), x.dim(-1))));
-  operands.push_back(scalar_like(operands[kQuery], scale));
+    operands.push_back(broadcast_to(x, batched(x.dim(-2), x.dim(-1))));
+  const DType computed = compute_type(query.dtype());
+  operands.push_back(Tensor::scalar(scale, computed));
   if (mask) {
     const Shape scores = batched(query.dim(-2), key.dim(-2));
     if (broadcast_shapes(mask.shape(), scores) != scores) {
       throw ValueError("attention: the mask {} does not broadcast to the scores' shape {}", mask.type(),
                        scores);
     }
-    operands.push_back(with_all_keys(cast(mask, operands[kQuery].dtype()), key.dim(-2)));
+    operands.push_back(with_all_keys(cast(mask, computed), key.dim(-2)));
   }
-  return cast(bind_attention(operands), query.dtype());
+  return bind_attention(operands);
 }
 
 bool AttentionPattern::ends_with(const Primitive& primitive, Inputs inputs) const {

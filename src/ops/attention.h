@@ -11,7 +11,7 @@ namespace ascus {
 /// The first three have equal batch axes, and `scale` and `fill` are scalars. The mask has every key,
 /// and broadcasts to the scores. Alone it is added to them; with `fill`, that replaces the scores where the
 /// mask is not zero. A second result [batch..., queries, 2] holds each row's peak score and the reciprocal of
-/// its total.
+/// its total. Where the first three and the first result are halves, the rest are Float32.
 struct Attention final : Composite {
   enum Position : std::uint8_t { kQuery, kKey, kValue, kScale, kMask, kFill };
 

@@ -4,7 +4,7 @@
 #include "core/interpreter.h"
 #include "ops/batching.h"
 #include "ops/creation.h"
-#include "ops/elementwise.h"
+#include "ops/widened.h"
 #include "ops/window_family.h"
 
 namespace ascus {
@@ -20,7 +20,7 @@ Tensor solve_for(Role role, const Shape& shape, const Triple& known, const Slidi
   const Tensor& first = known[role == Role::Input ? 1 : 0];
   const Tensor& second = known[role == Role::Output ? 1 : 2];
   if (first.size() == 0 || second.size() == 0) return full({first.dtype(), shape}, false);
-  return apply<Conv>({first, second}, role, shape, sliding, groups);
+  return multiply_by(std::make_shared<Conv>(role, shape, sliding, groups), first, second);
 }
 
 void check_operands(const Tensor& x, const Tensor& weight) {
@@ -93,10 +93,8 @@ Tensor conv(const Tensor& x, const Tensor& weight, const Sliding& sliding, Dim g
     throw ValueError("conv: the weight {} in {} group(s) takes {} input channels, but the input {} has {}",
                      weight.type(), groups, weight.dim(1) * groups, x.type(), x.dim(1));
   }
-  const DType computed = compute_type(x.dtype());
   const Shape shape = image_shape(x.dim(0), weight.dim(0), positions);
-  return cast(solve_for(Role::Output, shape, {cast(x, computed), cast(weight, computed)}, sliding, groups),
-              x.dtype());
+  return solve_for(Role::Output, shape, {x, weight}, sliding, groups);
 }
 
 Tensor conv_transpose(const Tensor& x, const Tensor& weight, const Shape& spatial, const Sliding& sliding,
@@ -108,17 +106,14 @@ Tensor conv_transpose(const Tensor& x, const Tensor& weight, const Shape& spatia
         "{}: in {} group(s) the weight must be [in, out / groups, window...], but is {} for the input {}",
         kName, groups, weight.type(), x.type());
   }
-  const DType computed = compute_type(x.dtype());
-  const Type result{computed, image_shape(x.dim(0), weight.dim(1) * groups, spatial)};
+  const Type result{compute_type(x.dtype()), image_shape(x.dim(0), weight.dim(1) * groups, spatial)};
   check_addressable(result);
   if (const Shape positions = sliding.positions(result, spatial_axes(weight.shape()), kName);
       positions != spatial_axes(x.shape())) {
     throw ValueError("{}: a result of shape {} has {} window positions, but the input is {}", kName,
                      result.shape, positions, x.type());
   }
-  return cast(solve_for(Role::Input, result.shape, {Tensor(), cast(weight, computed), cast(x, computed)},
-                        sliding, groups),
-              x.dtype());
+  return solve_for(Role::Input, result.shape, {Tensor(), weight, x}, sliding, groups);
 }
 
 }  // namespace ascus

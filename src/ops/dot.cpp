@@ -7,6 +7,7 @@
 #include "ops/elementwise.h"
 #include "ops/reduce.h"
 #include "ops/view.h"
+#include "ops/widened.h"
 
 namespace ascus {
 namespace {
@@ -15,8 +16,8 @@ namespace {
 Tensor dot(const Tensor& a, const Tensor& b, bool transposed) {
   const DType dtype = a.dtype();
   if (a.dim(-1) == 0) return full(Dot(transposed).infer(Tensors{a, b})[0], false);
-  const DType computed = is_inexact(dtype) ? compute_type(dtype) : DType::Int64;
-  return cast(apply<Dot>({cast(a, computed), cast(b, computed)}, transposed), dtype);
+  if (is_inexact(dtype)) return multiply_by(std::make_shared<Dot>(transposed), a, b);
+  return cast(apply<Dot>({cast(a, DType::Int64), cast(b, DType::Int64)}, transposed), dtype);
 }
 
 /// Applies `product` to all the rows of `x`, as one matrix.

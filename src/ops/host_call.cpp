@@ -50,8 +50,7 @@ class HostCall final : public Composite {
     const Interpreter::Suspend suspend;
     // The function may keep its operands, and theirs may be memory that a graph is about to reuse.
     Tensors operands;
-    for (const Tensor& input : inputs.subspan(1))
-      operands.push_back(Tensor::copy_of(input.packed().bytes(), input.type()));
+    for (const Tensor& input : inputs.subspan(1)) operands.push_back(copy_to_host(input));
     const Tensors results = function_(operands);
     if (results.size() != results_.size()) {
       throw ValueError("{}: was declared with {} output(s), but gave {}", label_, results_.size(),

@@ -31,10 +31,13 @@ bool patch(const Tensor& x, const Tensor& indices, const Tensor& updates, const 
   for (std::size_t i = 0; i < operands.size(); ++i) {
     if (!same_strides(operands[i].type.shape, operands[i].strides, lowering.inputs[i].strides)) return false;
   }
-  if (!kernel->may_overwrite(0, 0) || kernel->scratch_bytes() > 0) return false;
+  if (!kernel->may_overwrite(0, 0)) return false;
+  Device* const device = active_device();
+  const Block scratch(kernel->scratch_bytes(), device);
   x.storage()->prepare_write();
-  const std::array addresses{x.bytes(), positions.bytes(), values.bytes(), x.bytes()};
-  kernel->run(addresses.data(), nullptr);
+  const std::array addresses{x.address_on(device), positions.address_on(device), values.address_on(device),
+                             x.address_on(device)};
+  kernel->run(addresses.data(), scratch.data());
   return true;
 }
 

@@ -89,11 +89,17 @@ Types MaxPool::infer(Inputs inputs) const {
 
 Tensors MaxPool::vjp(const Backward& backward) const {
   if (!backward.cotangent()) return Tensors(1);
-  return {
-      apply<Unpool>({backward.cotangent(), backward.outputs[1]}, spatial_axes(backward.inputs[0].shape()))};
+  return {apply<Unpool>({backward.cotangent(), backward.outputs[1]}, *this,
+                        spatial_axes(backward.inputs[0].shape()))};
 }
 
 Tensors MaxPool::batch(const Batch& batch) const { return batch_as_images(*this, batch); }
+
+Attributes Unpool::attributes() const {
+  Attributes all = pool.attributes();
+  all.push_back({"spatial", spatial});
+  return all;
+}
 
 Types Unpool::infer(Inputs inputs) const {
   return {{inputs[0].dtype(), image_shape(inputs[0].dim(0), inputs[0].dim(1), spatial)}};

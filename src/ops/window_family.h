@@ -53,16 +53,20 @@ struct MaxPool final : Primitive {
   Sliding sliding;
 };
 
-/// (values, positions): adds each value, at its position, into zeros with the given spatial axes.
+/// (values, the positions that `pool` gave): adds each value, at its position, into zeros with the given
+/// spatial axes.
 struct Unpool final : Primitive {
-  explicit Unpool(Shape size) : spatial(std::move(size)) {}
+  Unpool(MaxPool undone, Shape size) : pool(std::move(undone)), spatial(std::move(size)) {}
   std::string_view name() const override { return "unpool"; }
-  PrimitivePtr resized(const Sizes& sizes) const override { return std::make_shared<Unpool>(sizes(spatial)); }
-  Attributes attributes() const override { return {{"spatial", spatial}}; }
+  PrimitivePtr resized(const Sizes& sizes) const override {
+    return std::make_shared<Unpool>(pool, sizes(spatial));
+  }
+  Attributes attributes() const override;
   Types infer(Inputs inputs) const override;
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
 
+  MaxPool pool;
   Shape spatial;
 };
 

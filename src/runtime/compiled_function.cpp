@@ -4,6 +4,7 @@
 
 #include "core/interpreter.h"
 #include "core/strides.h"
+#include "runtime/replay.h"
 
 namespace ascus {
 
@@ -74,12 +75,16 @@ void CompiledFunction::prepare_updates(Tensors& inputs) const {
 
 std::shared_ptr<const Executable> CompiledFunction::executable_for(Inputs inputs) {
   Signature key;
+  key.add(backend_epoch());
   for (const Tensor& input : inputs) key.add(input.strides());
   return by_strides_.get(key, [&] {
-    if (!optimized_) optimized_ = optimize(graph());
+    if (!optimized_ || optimized_epoch_ != backend_epoch()) optimized_ = optimize(graph());
+    optimized_epoch_ = backend_epoch();
     Operands layouts;
     for (const Tensor& input : inputs) layouts.push_back(Operand::of(input));
-    return std::make_shared<const Executable>(lower(*optimized_, layouts, updated_));
+    Executable executable = lower(*optimized_, layouts, updated_);
+    if (executable.device != nullptr) executable.replay = std::make_shared<Replay>();
+    return std::make_shared<const Executable>(std::move(executable));
   });
 }
 

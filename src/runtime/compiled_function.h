@@ -42,6 +42,7 @@ class CompiledFunction {
   std::vector<std::int32_t> updated_;
   std::int64_t element_traffic_ = 0;
   std::optional<Graph> optimized_;
+  std::int64_t optimized_epoch_ = 0;
   LruCache<std::shared_ptr<const Executable>> by_strides_{4};
   std::shared_ptr<const Executable> latest_;
 };

@@ -33,7 +33,9 @@ Graph optimize(const Graph& graph, const PassObserver& observer) {
       rewrite(measure_convolutions(customized ? *customized : graph), {simplification_rules(), has_kernel});
   report("simplify", simplified);
   const Graph joined = finish_convolutions(keep_gradients_sparse(simplified));
-  Graph fused = band(attach_epilogues(chain(fuse(rematerialize(joined)))));
+  Graph fused = fuse(rematerialize(joined));
+  // These three keep blocks of work in the cache of one of the host's cores.
+  if (active_device() == nullptr) fused = band(attach_epilogues(chain(fused)));
   report("fuse", fused);
   return fused;
 }

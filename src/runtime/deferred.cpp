@@ -10,18 +10,12 @@ namespace ascus {
 namespace {
 
 /// A tensor over memory that belongs to the executable.
-Tensor borrowed(std::byte* address, const Operand& operand) {
-  std::int64_t before = 0;
-  std::int64_t after = 0;
-  for (std::size_t axis = 0; axis < operand.strides.size(); ++axis) {
-    const std::int64_t reach =
-        std::max<std::int64_t>(operand.type.shape[axis] - 1, 0) * operand.strides[axis];
-    (reach < 0 ? before : after) += std::abs(reach);
-  }
-  const std::int64_t item = itemsize(operand.type.dtype);
-  const std::int64_t bytes = element_count(operand.type.shape) == 0 ? 0 : (before + after + 1) * item;
-  return Tensor::over(std::make_shared<Storage>(address - before * item, bytes, nullptr), operand.type,
-                      operand.strides, before);
+Tensor borrowed(std::byte* address, const Operand& operand, Device* device) {
+  const auto [before, bytes] = operand.reach();
+  auto storage = device != nullptr ? std::make_shared<Storage>(*device, address - before, bytes)
+                                   : std::make_shared<Storage>(address - before, bytes, nullptr);
+  return Tensor::over(std::move(storage), operand.type, operand.strides,
+                      before / itemsize(operand.type.dtype));
 }
 
 class DeferredKernel final : public Kernel {
@@ -32,18 +26,19 @@ class DeferredKernel final : public Kernel {
 
   void run(std::byte* const* addresses, std::byte* /*scratch*/) const override {
     Tensors inputs;
-    for (const Operand& input : operands_.inputs) inputs.push_back(borrowed(*addresses++, input));
+    for (const Operand& input : operands_.inputs) inputs.push_back(borrowed(*addresses++, input, device_));
     const Interpreter::Suspend suspend;
     const Tensors results = composite_->decompose(inputs);
     for (std::size_t i = 0; i < results.size(); ++i) {
       ensure(results[i].type() == operands_.outputs[i].type, "a deferred op gave a result of another type");
-      copy_into(borrowed(addresses[i], operands_.outputs[i]), results[i]);
+      copy_into(borrowed(addresses[i], operands_.outputs[i], device_), results[i]);
     }
   }
 
  private:
   std::shared_ptr<const Composite> composite_;
   Lowering operands_;
+  Device* device_ = active_device();
 };
 
 }  // namespace

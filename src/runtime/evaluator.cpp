@@ -15,6 +15,7 @@ namespace {
 struct Plan {
   Lowering lowering;
   KernelPtr kernel;
+  Device* device = active_device();
   bool copies_inputs = false;
   std::optional<Executable> decomposition;
 };
@@ -59,15 +60,16 @@ Tensors run(const Plan& plan, Inputs inputs) {
     const bool copies_it =
         plan.copies_inputs && !same_strides(inputs[i].shape(), inputs[i].strides(), wanted);
     if (copies_it) copies.push_back(with_strides(inputs[i], wanted));
-    addresses.push_back((copies_it ? copies.back() : inputs[i]).bytes());
+    addresses.push_back((copies_it ? copies.back() : inputs[i]).address_on(plan.device));
   }
   Tensors outputs;
   for (const Operand& output : plan.lowering.outputs) {
-    outputs.push_back(takes_offer(plan, inputs) ? inputs[0] : Tensor::empty(output.type, output.strides));
-    addresses.push_back(outputs.back().bytes());
+    outputs.push_back(takes_offer(plan, inputs) ? inputs[0]
+                                                : Tensor::empty(output.type, output.strides, plan.device));
+    addresses.push_back(outputs.back().address_on(plan.device));
   }
   if (plan.kernel) {
-    const Block scratch(plan.kernel->scratch_bytes());
+    const Block scratch(plan.kernel->scratch_bytes(), plan.device);
     const Preparation* const preparation = plan.kernel->preparation();
     const bool is_original =
         preparation != nullptr && addresses[preparation->input] == inputs[preparation->input].bytes();
@@ -109,6 +111,7 @@ Tensors evaluate(const Primitive& primitive, Inputs inputs) {
     return run_decomposition(*composite, inputs);
   }
   Signature key;
+  key.add(backend_epoch());
   key.add(primitive);
   for (const Tensor& input : inputs) {
     // Spelt out, in as few words as will do, because every eager op comes through here.

@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "core/backend.h"
 
 namespace ascus {
+
+class Replay;
 
 /// A list of kernels over one planned arena, for inputs of fixed types and strides.
 struct Executable {
@@ -28,11 +32,16 @@ struct Executable {
 
   /// Allocates the results and nothing else. Inputs that are updated in place must be ready for writing.
   Tensors run(Inputs inputs) const;
+  /// Runs the steps [first, last), given the address of each region.
+  void launch(std::size_t first, std::size_t last, std::span<std::byte* const> regions, Inputs inputs) const;
 
   std::vector<Step> steps;
   std::vector<Tensor> constants;
   std::vector<Operand> results;
   std::int64_t arena_bytes = 0;
+  std::vector<std::int32_t> updated;  ///< The inputs that are written.
+  Device* device = active_device();
+  std::shared_ptr<Replay> replay;  ///< Optional, and only on a device.
 };
 
 }  // namespace ascus

@@ -127,6 +127,7 @@ class Placer {
     Executable executable{.constants = std::move(schedule_.constants),
                           .results = std::move(schedule_.results),
                           .arena_bytes = plan.bytes};
+    for (const Schedule::Update& update : schedule_.updates) executable.updated.push_back(update.input);
     for (std::size_t index = 0; index < schedule_.launches.size(); ++index) {
       const Launch& launch = schedule_.launches[index];
       if (!launch.kernel) continue;

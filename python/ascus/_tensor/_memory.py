@@ -56,9 +56,9 @@ class Memory:
     __slots__ = ()
 
     @property
-    def device(self) -> str:
-        """Where the elements are."""
-        return "CPU"
+    def device(self: Tensor) -> str:
+        """Where the elements are. Those of a new tensor go to the GPU when an op first uses them."""
+        return "GPU" if _core.is_on_device(self) else "CPU"
 
     @property
     def itemsize(self: Tensor) -> int:
@@ -96,7 +96,7 @@ class Memory:
         return self if self.is_contiguous() else _core.reshape(_core.copy(self.ravel()), self.shape)
 
     def data_ptr(self: Tensor) -> int:
-        """The address of the first element. Ask again before each write through it."""
+        """The address of the first element on the host. Ask again before each write through it."""
         return _core.address_of(self)
 
     def storage_offset(self: Tensor) -> int:
@@ -110,4 +110,4 @@ class Memory:
     storage = untyped_storage
 
     def flush_from_cache(self) -> None:
-        """Has nothing to do: the elements are in the host's memory already."""
+        """Has nothing to do: the elements reach the host whenever it reads them."""

@@ -64,13 +64,6 @@ def numpy_dtype(owner: str, name: str, value: Any) -> np.dtype[Any]:
     raise TypeError(f"{owner}: {name} must be an Ascus or NumPy dtype, but got {value!r}")
 
 
-def refuse(owner: str, **arguments: object) -> None:
-    """Raises if any of these arguments was given."""
-    for name, value in arguments.items():
-        if value is not None:
-            raise NotImplementedError(f"{owner}: Ascus does not support the argument {name}")
-
-
 def known_options(owner: str, options: dict[str, Any], *known: str) -> dict[str, Any]:
     """The `**kwargs` of an operation, if all are among `known`."""
     if unknown := options.keys() - known:

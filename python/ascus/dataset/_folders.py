@@ -1,12 +1,13 @@
 """Folders and small text files as people save them: with the litter of file managers, in any encoding."""
 
-import codecs
 import os
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import TypeAlias, TypeVar
+
+from ascus._text_files import read_text
 
 T = TypeVar("T")
 PathName: TypeAlias = str | os.PathLike[str]
@@ -51,18 +52,6 @@ def _walk(folder: str, above: tuple[str, ...]) -> Iterator[str]:
             yield from _walk(entry.path, (*above, real))
         else:
             yield entry.path
-
-
-def read_text(path: str) -> str:
-    """A file in UTF-8, or in UTF-16 with a byte-order mark. Other bytes survive, as in file names."""
-    with open(path, "rb") as file:
-        data = file.read()
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        try:
-            return data.decode("utf-16")
-        except UnicodeDecodeError as error:
-            raise ValueError(f"'{path}' starts as UTF-16, but is not: {error.reason}") from None
-    return data.decode("utf-8-sig", "surrogateescape")
 
 
 def numbered_lines(path: str) -> Iterator[tuple[int, str]]:

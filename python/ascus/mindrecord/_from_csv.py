@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from ascus.dataset._folders import PathName, read_text
+from ascus._text_files import read_text
+from ascus.dataset._folders import PathName
 from ascus.mindrecord._converters import Converter
 from ascus.mindrecord._status import SUCCESS, MSRStatus, ParamValueError, list_of_names
 

@@ -6,7 +6,7 @@ import math
 from numbers import Integral, Real
 from typing import Any
 
-from ascus import _arguments, _core
+from ascus import _arguments, _core, _devices
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, Operand, as_int, as_ints, as_tensor, checked_tensor
@@ -214,10 +214,23 @@ def type_as(input: Tensor, other: Tensor) -> Tensor:
 
 
 def move_to(input: Tensor | tuple[int, ...] | list[int], to: str = "CPU", blocking: bool = True) -> Tensor:
-    """A copy on the device `to`. It is always complete on return, whatever `blocking` says."""
-    _arguments.one_of("move_to", "to", to, "CPU")
+    """A copy on the device `to`, which must be the CPU or the one that computes.
+
+    Without `blocking`, a copy to the GPU may still be on its way. One that is being traced or differentiated
+    stays where ops put their results.
+    """
+    _arguments.one_of("move_to", "to", to, *_devices.TARGETS)
     _arguments.flag("move_to", "blocking", blocking)
-    return _core.copy(Tensor(_arguments.of_type("move_to", "input", input, Tensor, tuple, list)))
+    x = Tensor(_arguments.of_type("move_to", "input", input, Tensor, tuple, list))
+    gpu = _devices.active_gpu()
+    if to == "CPU" and gpu and not _core.is_followed(x):
+        return _core.copy_to_host(x)
+    if to != "CPU" and not gpu and _devices.choose(to).driver:
+        raise RuntimeError("move_to: the GPU is not in use. Choose it first, with set_device('GPU').")
+    moved = _core.copy(x)
+    if gpu and blocking:
+        gpu.synchronize()
+    return moved
 
 
 Eps = class_of("Eps", eps)

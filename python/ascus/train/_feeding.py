@@ -1,11 +1,12 @@
-"""Feeding a dataset to a step by hand. Data always comes from the host, so sinking only groups steps."""
+"""Feeding a dataset to a step by hand. Sinking groups steps, and sends rows to a GPU ahead of them."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
-from ascus import _arguments, nn
+from ascus import _arguments, _core, _devices, nn
 from ascus._compile import JitConfig, jit
+from ascus._tensor import Tensor
 
 Row: TypeAlias = Sequence[Any]
 
@@ -46,6 +47,21 @@ def endless_rows(dataset: Any, epochs_done: int = 0) -> Iterator[Row]:
             raise RuntimeError("the dataset has run out, and gave no rows when it was restarted")
 
 
+def prefetched(rows: Iterable[Row]) -> Iterator[Row]:
+    """`rows`, each on its way to the GPU, if one computes, before the one ahead of it is handed out."""
+    if not _devices.is_gpu_active:
+        yield from rows
+        return
+    waiting: list[Row] = []
+    for row in rows:
+        for column in row:
+            if isinstance(column, Tensor):
+                _core.send_to_device(column)
+        yield from waiting
+        waiting = [row]
+    yield from waiting
+
+
 class DatasetHelper:
     """Gives an epoch of rows each time that it is iterated; in sink mode, `sink_size` rows if that is set."""
 
@@ -62,9 +78,9 @@ class DatasetHelper:
 
     def __iter__(self) -> Iterator[Row]:
         if self._is_sliced:
-            return itertools.islice(self._rows, self._size)
+            return prefetched(itertools.islice(self._rows, self._size))
         rows: Iterator[Row] = self.dataset.create_tuple_iterator(num_epochs=1)
-        return rows
+        return prefetched(rows) if self._is_sinking else rows
 
     def types_shapes(self) -> tuple[list[Any], list[tuple[int, ...]]]:
         """The dtype and the shape of each column."""
@@ -76,10 +92,10 @@ class DatasetHelper:
         return self._size
 
     def stop_send(self) -> None:
-        """Has nothing to stop: a row is sent only when it is asked for."""
+        """Has nothing to stop: rows are sent only while they are asked for."""
 
     def continue_send(self) -> None:
-        """Has nothing to resume: a row is sent only when it is asked for."""
+        """Has nothing to resume: rows are sent only while they are asked for."""
 
     def release(self) -> None:
         """Ends the dataset's workers. Another iteration starts from the first row."""
@@ -125,8 +141,8 @@ def data_sink(
     rows = endless_rows(dataset)
 
     def sink() -> Any:
-        for _ in range(sink_size - 1):
-            step(*next(rows))
-        return step(*next(rows))
+        for row in prefetched(itertools.islice(rows, sink_size)):
+            result = step(*row)
+        return result
 
     return sink

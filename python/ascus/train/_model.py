@@ -8,7 +8,7 @@ from ascus import _arguments, context, nn
 from ascus.amp._managers import LossScaleManager
 from ascus.amp._training import recipe
 from ascus.train._callback import Callback, Run, mean_loss
-from ascus.train._feeding import Row, checked_sink_size, endless_rows, epochs_from, size_of
+from ascus.train._feeding import Row, checked_sink_size, endless_rows, epochs_from, prefetched, size_of
 from ascus.train._metrics import Loss, Metric, get_metrics
 
 Callbacks: TypeAlias = Callback | Sequence[Callback] | None
@@ -223,7 +223,7 @@ class Model:
             for number, rows in zip(range(first, last + 1), epochs, strict=False):
                 state.update(cur_epoch_num=number, metrics=None, eval_results=None)
                 run.announce("on_train_epoch_begin")
-                for row in rows:
+                for row in prefetched(rows) if state.dataset_sink_mode else rows:
                     self._train_step(run, row)
                     if stopped():
                         break

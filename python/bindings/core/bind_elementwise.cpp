@@ -2,7 +2,6 @@
 
 #include "bindings.h"
 #include "core/interpreter.h"
-#include "core/overlap.h"
 #include "operators.h"
 #include "ops/elementwise.h"
 #include "runtime/evaluator.h"
@@ -66,7 +65,7 @@ template <Tensor (*Operation)(const Tensor&, const Tensor&)>
 void update(const VariablePtr& x, const Tensor& operand) {
   const Tensor target = x->read();
   const bool is_plain = Interpreter::top() == nullptr && target.is_concrete() && operand.is_concrete() &&
-                        target.dtype() == operand.dtype() && !overlap(*target.storage(), *operand.storage());
+                        target.dtype() == operand.dtype() && !target.storage()->overlaps(*operand.storage());
   const auto operation = [&] { return Operation(target, operand); };
   const Tensor result = is_plain ? evaluate_over(target, operation) : operation();
   if (result.id() != target.id()) x->write(result);

@@ -102,7 +102,7 @@ void bind_memory(nb::module_& module) {
       [](const Tensor& x) {
         require_memory(x, "data_ptr");
         // The caller may write there, so the bytes must be the tensor's own, and nothing cached from them.
-        x.storage()->prepare_write();
+        x.storage()->prepare_write(nullptr);
         return reinterpret_cast<std::uintptr_t>(x.bytes());
       },
       "x"_a);

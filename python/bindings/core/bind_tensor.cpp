@@ -1,5 +1,6 @@
 #include "bindings.h"
 #include "common/numpy.h"
+#include "core/backend.h"
 #include "core/error.h"
 #include "core/interpreter.h"
 #include "scalars.h"
@@ -21,16 +22,16 @@ void bind_host_access(nb::handle type) {
       type, "asnumpy",
       [](const Tensor& x) {
         require_concrete(x, "asnumpy");
-        return nb::steal(to_numpy(x));
+        return nb::steal(to_numpy(active_device() != nullptr ? copy_to_host(x) : x));
       },
       nb::sig("def asnumpy(self) -> numpy.typing.NDArray[typing.Any]"),
-      "The elements as a NumPy array that shares their memory.");
+      "The elements as a NumPy array that shares their memory; on a GPU, a copy.");
   // A row-major array that later writes to the tensor leave alone.
   def_method(
       type, "_copy_to_numpy",
       [](const Tensor& x) {
         require_concrete(x, "asnumpy");
-        return nb::steal(to_numpy(x.is_contiguous() ? Tensor::copy_of(x.bytes(), x.type()) : x.packed()));
+        return nb::steal(to_numpy(copy_to_host(x)));
       },
       nb::sig("def _copy_to_numpy(self) -> numpy.typing.NDArray[typing.Any]"));
   def_method(

@@ -1,5 +1,6 @@
 #include "api/initialize.h"
 #include "bind_coordinates.h"
+#include "bind_devices.h"
 #include "bind_linalg.h"
 #include "bind_losses.h"
 #include "bind_mathematics.h"
@@ -23,7 +24,10 @@ void bind_resources(nb::module_& module) {
       .def_ro("live_bytes", &MemoryStats::live_bytes)
       .def_ro("peak_bytes", &MemoryStats::peak_bytes)
       .def_ro("cached_bytes", &MemoryStats::cached_bytes)
-      .def_ro("system_allocations", &MemoryStats::system_allocations);
+      .def_ro("system_allocations", &MemoryStats::system_allocations)
+      .def_ro("peak_reserved_bytes", &MemoryStats::peak_reserved_bytes);
+  module.def("reset_memory_peaks", &reset_memory_peaks, "live"_a, "reserved"_a);
+  module.def("limit_memory", &limit_memory, "bytes"_a);
   module.def("memory_stats", &memory_stats);
   module.def("release_cached_memory", &release_cached_memory);
   module.def("thread_count", &thread_count);
@@ -45,6 +49,7 @@ void bind_module(nb::module_& module) {
   bind_sampling(module);
   bind_linalg(module);
   bind_resources(module);
+  bind_devices(module);
   bind_memory(module);
   bind_transforms(module);
   bind_sizes(module);

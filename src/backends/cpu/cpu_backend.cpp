@@ -64,12 +64,6 @@ const Backend& cpu_backend() {
   return backend;
 }
 
-void require_layout(Lowering& lowering, Strides (*layout)(const Shape&)) {
-  for (Operands* group : {&lowering.inputs, &lowering.outputs}) {
-    for (Operand& operand : *group) operand.strides = layout(operand.type.shape);
-  }
-}
-
 KernelPtr lower(const Iota& primitive, Lowering& lowering) {
   lowering.outputs[0].strides = {1};
   return make_kernel([count = primitive.count](std::byte* const* operands, std::byte* /*scratch*/) {

@@ -5,10 +5,10 @@
 #include <cmath>
 
 #include "backends/cpu/kernels.h"
-#include "backends/cpu/lines.h"
 #include "core/element.h"
 #include "core/strides.h"
 #include "core/threads.h"
+#include "kernel/lines.h"
 
 namespace ascus::cpu {
 namespace {

@@ -9,14 +9,6 @@
 namespace ascus::cpu {
 namespace {
 
-/// The order of the axes in memory, with those of size one (whose strides mean nothing) first.
-Axes order_of(const Shape& shape, Strides strides) {
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] == 1) strides[axis] = std::numeric_limits<std::int64_t>::max();
-  }
-  return memory_order(strides);
-}
-
 /// The copy of one element to gapless memory, which needs no registers. Null for any other copy.
 KernelPtr filler(const Operand& from, const Operand& to) {
   const Shape& shape = to.type.shape;
@@ -62,29 +54,8 @@ KernelPtr direct_cast(const Fused& kernel, const Lowering& lowering) {
 
 }  // namespace
 
-Axes vote_on_order(const Shape& domain, const Lowering& lowering) {
-  std::vector<Axes> votes;
-  for (const Operands* group : {&lowering.outputs, &lowering.inputs}) {
-    for (const Operand& operand : *group) {
-      if (operand.type.shape == domain && !operand.strides.empty() &&
-          !repeats_elements(domain, operand.strides)) {
-        votes.push_back(order_of(domain, operand.strides));
-      }
-    }
-  }
-  if (votes.empty()) return all_axes(domain.size());
-  return *std::ranges::max_element(votes, {},
-                                   [&](const Axes& order) { return std::ranges::count(votes, order); });
-}
-
 KernelPtr lower(const Fused& primitive, Lowering& lowering) {
-  const Axes order = vote_on_order(primitive.domain, lowering);
-  for (std::size_t i = 0; i < lowering.outputs.size(); ++i) {
-    Operand& output = lowering.outputs[i];
-    if (output.strides.empty() || primitive.outputs[i].fold || !is_dense(output.type.shape, output.strides)) {
-      output.strides = dense_strides(output.type.shape, order);
-    }
-  }
+  const Axes order = lay_out(primitive, lowering);
   if (is_copy(primitive, lowering)) {
     if (KernelPtr fill = filler(lowering.inputs[0], lowering.outputs[0])) return fill;
   }

@@ -167,14 +167,6 @@ struct BoxCopy {
   std::int64_t offset = 0;
 };
 
-/// The layout of `model`, if it has one to copy.
-Strides laid_out_like(const Shape& shape, const Operand& model) {
-  if (repeats_elements(model.type.shape, model.strides) || is_contiguous(model.type.shape, model.strides)) {
-    return contiguous_strides(shape);
-  }
-  return dense_strides(shape, memory_order(model.strides));
-}
-
 }  // namespace
 
 KernelPtr lower(const Gather& primitive, Lowering& lowering) {

@@ -3,6 +3,7 @@
 #include "core/backend.h"
 #include "kernel/banding.h"
 #include "kernel/fused.h"
+#include "kernel/layouts.h"
 #include "ops/check.h"
 #include "ops/creation.h"
 #include "ops/dot.h"
@@ -35,9 +36,6 @@ KernelPtr lower(const Iota& primitive, Lowering& lowering);
 KernelPtr lower(const Check& primitive, Lowering& lowering);
 
 KernelPtr copier(const Operand& from, const Operand& to);
-
-/// Gives every operand the strides that `layout` makes for its shape.
-void require_layout(Lowering& lowering, Strides (*layout)(const Shape&));
 
 /// A kernel from a function of `(std::byte* const* operands, std::byte* scratch)`.
 template <class Function>

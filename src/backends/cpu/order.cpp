@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "backends/cpu/kernels.h"
-#include "backends/cpu/lines.h"
 #include "core/element.h"
 #include "core/strides.h"
 #include "core/threads.h"
+#include "kernel/lines.h"
 
 namespace ascus::cpu {
 namespace {

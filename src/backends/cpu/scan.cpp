@@ -3,9 +3,9 @@
 
 #include "backends/cpu/instructions.h"
 #include "backends/cpu/kernels.h"
-#include "backends/cpu/lines.h"
 #include "core/strides.h"
 #include "core/threads.h"
+#include "kernel/lines.h"
 
 namespace ascus::cpu {
 namespace {

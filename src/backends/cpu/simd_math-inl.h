@@ -42,13 +42,18 @@ HWY_INLINE Floats polynomial(Floats x, double first, Rest... rest) {
   }
 }
 
+/// Whether the processor's own maximum and minimum give their second operand where either is NaN.
+constexpr bool kExtremesFavourSecond = HWY_ARCH_X86 != 0 && HWY_TARGET <= HWY_SSE4;
+
 /// The processors' own instructions drop NaN.
 template <class V>
 HWY_INLINE V maximum(V a, V b) {
+  if constexpr (kExtremesFavourSecond) return hn::IfThenElse(hn::IsNaN(a), a, hn::Max(a, b));
   return hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::IsNaN(a)), a, b);
 }
 template <class V>
 HWY_INLINE V minimum(V a, V b) {
+  if constexpr (kExtremesFavourSecond) return hn::IfThenElse(hn::IsNaN(a), a, hn::Min(a, b));
   return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(a)), a, b);
 }
 

@@ -9,10 +9,6 @@
 
 namespace ascus::cpu {
 
-/// The loop order that suits most operands. Outputs take it as their layout, and so channels-last
-/// spreads from convolutions through a network.
-Axes vote_on_order(const Shape& domain, const Lowering& lowering);
-
 /// The tile interpreter: runs a fused kernel's code on one cache-sized tile after another.
 class TileKernel final : public Kernel {
  public:

@@ -60,10 +60,31 @@ HWY_INLINE float across_lanes(Floats v) {
   return Op == Max ? max_of_lanes(v) : -max_of_lanes(hn::Neg(v));
 }
 
+/// For a row of four vectors or more. NaN is looked for on the side, so that no step waits for that test.
+template <Opcode Op>
+HWY_INLINE float extreme_of_row(const float* row, std::int64_t count) {
+  const FloatTag d;
+  constexpr std::int64_t kLanes = hn::MaxLanes(FloatTag());
+  const auto better = [](Floats a, Floats b) HWY_ATTR { return Op == Max ? hn::Max(a, b) : hn::Min(a, b); };
+  Floats best = hn::LoadU(d, row);
+  auto is_nan = hn::IsNaN(best);
+  for (std::int64_t start = 0; start < count; start += 4 * kLanes) {
+    // The last block overlaps its neighbour.
+    const float* const block = row + std::min(start, count - 4 * kLanes);
+    Floats parts[4];
+    for (int i = 0; i < 4; ++i) parts[i] = hn::LoadU(d, block + i * kLanes);
+    is_nan = hn::Or(is_nan, hn::Or(hn::Or(hn::IsNaN(parts[0]), hn::IsNaN(parts[1])),
+                                   hn::Or(hn::IsNaN(parts[2]), hn::IsNaN(parts[3]))));
+    best = better(best, better(better(parts[0], parts[1]), better(parts[2], parts[3])));
+  }
+  return hn::AllFalse(d, is_nan) ? across_lanes<Op>(best) : std::numeric_limits<float>::quiet_NaN();
+}
+
 template <Opcode Op>
 HWY_INLINE float fold_row(const float* row, std::int64_t count) {
   const FloatTag d;
   const auto lanes = static_cast<std::int64_t>(hn::Lanes(d));
+  if (Op != Add && count >= 4 * lanes) return extreme_of_row<Op>(row, count);
   float total = row[0];
   std::int64_t i = 1;
   if (count >= lanes) {

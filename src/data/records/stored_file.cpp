@@ -85,7 +85,7 @@ std::shared_ptr<const io::Descriptor> open_to_read(const std::string& path, stru
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
   const int number = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (number < 0) throw RuntimeError("'{}' cannot be opened: {}", path, last_error());
-  auto descriptor = std::make_shared<const io::Descriptor>(number, path);
+  auto descriptor = std::make_shared<const io::Descriptor>(io::opened(number, path));
   if (::fstat(number, &status) < 0 || !S_ISREG(status.st_mode)) {
     throw RuntimeError("'{}' is not a regular file", path);
   }
@@ -188,7 +188,8 @@ std::string StoredFile::read(io::Extent extent) const {
   return bytes;
 }
 
-OutputFile::OutputFile(const std::string& path) : path_(path), descriptor_(open_to_write(path), path) {}
+OutputFile::OutputFile(const std::string& path)
+    : path_(path), descriptor_(io::opened(open_to_write(path), path)) {}
 
 void OutputFile::write(int64_t offset, std::string_view bytes) const {
   while (!bytes.empty()) {

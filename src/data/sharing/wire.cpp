@@ -118,10 +118,6 @@ void append_integer(std::string& bytes, std::int64_t value) {
   bytes.append(reinterpret_cast<const char*>(&value), kWord);
 }
 
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
-
 Socket::Socket(Descriptor descriptor) : descriptor_(std::move(descriptor)) {
   const timeval tick{0, 100'000};
   for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "data/row.h"
+#include "io/descriptor.h"
 
 // Rows and messages as they pass between processes on one machine, and so in its byte order.
 
@@ -24,23 +25,7 @@ std::string_view take_bytes(std::string_view& bytes, std::int64_t count);
 std::int64_t take_integer(std::string_view& bytes);
 void append_integer(std::string& bytes, std::int64_t value);
 
-/// Owns a file descriptor; a negative one is none.
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor();
-
-  explicit operator bool() const { return number_ >= 0; }
-  int number() const { return number_; }
-
- private:
-  int number_;
-};
+using io::Descriptor;
 
 struct Disconnected : std::exception {
   const char* what() const noexcept override { return "the other process closed the connection"; }

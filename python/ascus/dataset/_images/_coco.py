@@ -9,8 +9,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ascus._arguments import flag
+from ascus._text_files import read_text
 from ascus.dataset._columns import Array
-from ascus.dataset._folders import PathName, read_text, reading
+from ascus.dataset._folders import PathName, reading
 from ascus.dataset._image_source import Decrypt, ImageSource
 from ascus.dataset._images._objects import object_columns
 from ascus.dataset._listing import Column, Listing, Ragged, Text

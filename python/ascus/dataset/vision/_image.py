@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ascus import context
+from ascus import _devices
 from ascus._arguments import of_type, one_of
 from ascus.dataset._columns import as_arguments
 from ascus.dataset._transform import BuiltIn, Function
@@ -24,7 +24,7 @@ class ImageTransform(BuiltIn):
         """Returns this transform, which runs on the CPU. "Ascend" is an error without `ASCUS_DEVICE`."""
         owner = f"{type(self).__name__}.device"
         one_of(owner, "device_target", of_type(owner, "device_target", device_target, str), "CPU", "Ascend")
-        context._Device._chosen(device_target)
+        _devices.choose(device_target)
         return self
 
     def _on_pil(self, image: Any) -> Any:

@@ -4,7 +4,7 @@
 
 #include "core/shape.h"
 
-namespace ascus::cpu {
+namespace ascus {
 
 /// A row-major tensor as [planes, length, run], for a kernel that works along one axis.
 struct Lines {
@@ -22,4 +22,4 @@ struct Lines {
   std::int64_t run;
 };
 
-}  // namespace ascus::cpu
+}  // namespace ascus
