@@ -6,21 +6,26 @@ PYTHON = /usr/bin/python3
 DATA =
 # More arguments for the example, pytest or the benchmark.
 ARGS =
+# A Python 3.12, with its headers, to build the bundle for.
+BUNDLE_PYTHON = python3.12
 
 BIN = .venv/bin
 TOOLCHAIN = g++ cmake ninja-build ccache python3-dev python3-venv
 LIBRARIES = $(shell sed -n 's/.* PACKAGE \([a-z0-9.+-]\+\).*/\1/p' cmake/dependencies.cmake)
 PACKAGES_FOR_train = $(if $(DATA),,dataset-fashion-mnist)
-PACKAGES_FOR_test = dataset-fashion-mnist
+OPENCL = ocl-icd-libopencl1 pocl-opencl-icd
+PACKAGES_FOR_test = dataset-fashion-mnist $(OPENCL)
+PACKAGES_FOR_gpu-check = $(OPENCL)
+PACKAGES_FOR_gpu-bundle = xz-utils
 PACKAGES_FOR_lint = clang-tidy-19 libclang-19-dev llvm-19-dev libomp-19-dev
 CPP_FILES = $(shell find src python examples tests tools -name '*.cpp' -o -name '*.c' -o -name '*.h')
 
-.PHONY: help train test setup lint format stubs bench wheel clean packages
+.PHONY: help train test setup lint format stubs bench gpu-check gpu-bundle wheel clean packages
 # Ninja runs jobs in parallel; two installers must not.
 .NOTPARALLEL:
 
 help:
-	@sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile
+	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile
 
 train: setup ## Train LeNet-5 on Fashion-MNIST
 	$(BIN)/python examples/lenet.py $(if $(DATA),--data "$(DATA)") $(ARGS)
@@ -28,7 +33,11 @@ train: setup ## Train LeNet-5 on Fashion-MNIST
 test: setup .venv/has-test ## Run every test
 	cmake --build build --target ascus_tests
 	build/tests/cpp/ascus_tests --gtest_brief=1
-	$(BIN)/python -m pytest $(ARGS)
+	@# The two suites run side by side, since the first leaves most cores idle.
+	$(BIN)/python tools/gpu_check.py --only tests $(ARGS) > build/gpu-tests.log & gpu=$$!; \
+	  trap 'kill $$gpu; exit 130' INT TERM; \
+	  $(BIN)/python -m pytest $(ARGS); status=$$?; \
+	  echo "Waiting for the GPU tests"; wait $$gpu || status=1; cat build/gpu-tests.log; exit $$status
 
 setup: build/build.ninja ## Install what is missing, make .venv and build
 	cmake --build build
@@ -53,11 +62,17 @@ bench: setup ## Compare speed with PyTorch, JAX and MindSpore
 	benchmarks/peers > /dev/null
 	$(BIN)/python benchmarks/compare.py $(ARGS)
 
+gpu-check: setup .venv/has-test ## Run the GPU tests, and the benchmark beside PyTorch
+	$(BIN)/python tools/gpu_check.py $(ARGS)
+
+gpu-bundle: .venv/has-build ## Pack gpu-check for an offline machine, into dist/
+	$(BIN)/python tools/gpu_bundle.py $(BUNDLE_PYTHON)
+
 wheel: .venv/has-build .venv/has-wheel ## Build wheels into dist/
 	$(BIN)/python tools/wheels.py
 
 clean: ## Remove everything that was built, but not .venv
-	rm -rf build build-wheel dist python/ascus/*.so
+	rm -rf build build-cuda build-wheel dist python/ascus/*.so
 
 packages: ## Install only the system packages that the build needs
 	@tools/install-packages $(TOOLCHAIN) $(LIBRARIES) $(foreach goal,$(MAKECMDGOALS),$(PACKAGES_FOR_$(goal)))
@@ -70,4 +85,5 @@ $(BIN)/pip: | packages
 	@touch $@
 
 build/build.ninja: | .venv/has-build
+	$(BIN)/python tools/cuda_headers.py
 	cmake -S . -B build -G Ninja -DASCUS_IN_PLACE=ON -DASCUS_TESTS=ON -DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python"

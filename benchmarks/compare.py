@@ -26,6 +26,7 @@ WORKLOADS += ["mobilenet", "resnet50"]
 RUNNERS = {  # name: (environment, API, mode)
     "torch-eager": ("torch", "torch", "eager"),
     "torch-compile": ("torch", "torch", "compiled"),
+    "torch-graphs": ("torch", "torch", "replayed"),
     "jax": ("jax", "jax", "compiled"),
     "mindspore-eager": ("mindspore", "mindspore", "eager"),
     "mindspore-graph": ("mindspore", "mindspore", "compiled"),
@@ -49,12 +50,16 @@ class Runner:
 
     def __init__(self, runner: str, workload: str, args: argparse.Namespace, cleanup: ExitStack) -> None:
         environment, api, mode = RUNNERS[runner]
-        python = args.python.absolute() if environment == "ascus" else PEERS / environment / "bin/python"
+        # The peers are installed for the CPU. For a GPU, they must be beside Ascus.
+        is_ours = environment == "ascus" or args.gpu
+        python = args.python.absolute() if is_ours else PEERS / environment / "bin/python"
         if not python.exists():
             self.figures = Figures(error=f"not installed: {python}")
             return
         size = json.dumps(args.sizes.get(workload, {}))
-        self._worker = Worker(python, [HERE / "measure.py", api, mode, workload, size], cleanup)
+        self._worker = Worker(
+            python, [HERE / "measure.py", api, mode, workload, size, "GPU" if args.gpu else "CPU"], cleanup
+        )
         self.figures = Figures(**self._worker.reply())
 
     def burst(self) -> None:
@@ -97,11 +102,15 @@ def main() -> int:
     )
     parser.add_argument("workloads", nargs="*", default=WORKLOADS)
     parser.add_argument(
-        "--runners", type=lambda s: s.split(","), default=list(RUNNERS), help=",".join(RUNNERS)
+        "--runners",
+        type=lambda s: s.split(","),
+        default=[r for r in RUNNERS if r != "torch-graphs"],
+        help=",".join(RUNNERS),
     )
     parser.add_argument(
         "--python", type=Path, default=Path(".venv/bin/python"), help="a Python with Ascus installed"
     )
+    parser.add_argument("--gpu", action="store_true", help="for Ascus and a PyTorch in the same Python")
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument(
         "--sizes", type=json.loads, default={}, help='other sizes, as in {"mlp": {"batch": 7}}'

@@ -205,6 +205,10 @@ NETS = {
 }
 
 
+def use_gpu(**_):
+    ms.set_device("GPU")
+
+
 def build(workload, size, compiled):
     """Returns a function that runs one step and gives its result as a float."""
     jit = ms.jit if compiled else lambda f: f

@@ -202,11 +202,20 @@ NETS = {
 }
 
 
+COMPILE_OPTIONS = {}
+
+
+def use_gpu(replays):
+    """With `replays`, compiled steps are CUDA graphs. TF32 is as in Ascus: for convolutions only."""
+    torch.set_default_device("cuda")
+    COMPILE_OPTIONS["triton.cudagraphs"] = replays
+
+
 def build(workload, size, compiled):
     """Returns a function that runs one step and gives its result as a float."""
-    jit = torch.compile if compiled else lambda f: f
+    jit = (lambda f: torch.compile(f, options=COMPILE_OPTIONS)) if compiled else lambda f: f
     data = [
-        torch.from_numpy(a).long() if a.dtype.kind == "i" else torch.from_numpy(a)
+        torch.as_tensor(a).long() if a.dtype.kind == "i" else torch.as_tensor(a)
         for a in w.inputs(workload, size)
     ]
     if workload == "stencil":
@@ -223,6 +232,8 @@ def build(workload, size, compiled):
                 p.copy_(torch.from_numpy(draw(*p.shape)))
             elif "bias" in name:
                 p.zero_()
+    # A mode that sets the device intercepts every call, which would be timed too.
+    torch.set_default_device(None)
     if data[0].ndim == 4:
         net, data[0] = (
             net.to(memory_format=torch.channels_last),
@@ -234,7 +245,11 @@ def build(workload, size, compiled):
         return lambda: float(w.decode(next_token, data[0], positions))
     if workload == "infer":
         torch.set_grad_enabled(False)
-        forward = torch.compile(net.eval(), options={"freezing": True}) if compiled else net.eval()
+        forward = (
+            torch.compile(net.eval(), options={"freezing": True, **COMPILE_OPTIONS})
+            if compiled
+            else net.eval()
+        )
         return lambda: float(forward(*data).sum())
 
     def poisson(x, source):

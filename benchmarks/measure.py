@@ -18,13 +18,15 @@ BURST_STEPS = 25  # far more would memorise the batch, and denormal gradients ti
 
 
 def main() -> None:
-    api, mode, workload, size = sys.argv[1:]
+    api, mode, workload, size, device = sys.argv[1:]
     reply = replier()
 
     start = time.perf_counter()
     module = importlib.import_module(f"in_{api}")
     import_s = time.perf_counter() - start
-    step = module.build(workload, workloads.SIZES[workload] | json.loads(size), mode == "compiled")
+    if device == "GPU":
+        module.use_gpu(replays=mode == "replayed")
+    step = module.build(workload, workloads.SIZES[workload] | json.loads(size), mode != "eager")
     start = time.perf_counter()
     results = [step()]
     first_s = time.perf_counter() - start

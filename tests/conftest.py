@@ -9,7 +9,7 @@ import ascus
 
 ROOT = Path(__file__).resolve().parent.parent
 # The last of them compiles for CUDA all that the others have generated.
-ON_THE_GPU = ["ops/test_laws.py", "graph/test_programs.py", "gpu"]
+ON_THE_GPU = ["ops/test_laws.py", "gpu"]
 
 
 def pytest_addoption(parser):
@@ -17,7 +17,10 @@ def pytest_addoption(parser):
     parser.addoption(
         "--gpu",
         action="store_true",
-        help="run on the GPU; by default the op table, random programs and tests/gpu",
+        help="run on the GPU; by default the op table and tests/gpu",
+    )
+    parser.addoption(
+        "--share", default="0/1", help="as in 1/4: run only the second of four shares of the tests"
     )
     parser.addoption(
         "--mindcv", action="store_true", help="also run the mindcv package, which takes ten minutes"
@@ -25,19 +28,31 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    config.addinivalue_line("markers", "in_every_share: runs whatever --share says")
     if not config.getoption("gpu"):
         return
     if config.args_source is pytest.Config.ArgsSource.TESTPATHS:
         config.args = [str(ROOT / "tests" / path) for path in ON_THE_GPU]
     if not ascus.hal.is_available("GPU"):
         os.environ.setdefault("ASCUS_DEVICE", "opencl")
-    # A folder of their own shows which kernels these tests make.
     os.environ.setdefault("MS_COMPILER_CACHE_PATH", str(ROOT / "build"))
     config.addinivalue_line("filterwarnings", "ignore::ascus.HostFallbackWarning")
     ascus.set_device("GPU")
+    ascus.device_context.gpu.conv_allow_tf32(False)
 
 
-def pytest_report_header(config):
+def pytest_collection_modifyitems(config, items):
+    share, count = map(int, config.getoption("share").split("/"))
+    # Neighbours in the op table stay together, since they tend to need the same kernels.
+    items[:] = [
+        item
+        for position, item in enumerate(items)
+        if (position // 32 if item.path.name == "test_laws.py" else position) % count == share
+        or item.get_closest_marker("in_every_share")
+    ]
+
+
+def pytest_report_header():
     return f"device: {ascus.hal.get_device_name(0)}"
 
 

@@ -1,4 +1,4 @@
-"""Builds two wheels into dist/: Ascus with its libraries bundled, and the empty stand-in for MindSpore."""
+"""Builds two wheels into dist/, or the folder named: Ascus with its libraries, and MindSpore's stand-in."""
 
 import base64
 import hashlib
@@ -53,16 +53,16 @@ def digest(text: str) -> str:
     return base64.urlsafe_b64encode(hashlib.sha256(text.encode()).digest()).decode().rstrip("=")
 
 
-def main() -> None:
-    folder = ROOT / "dist"
+def main(destination: str = "dist") -> None:
+    folder = ROOT / destination
     folder.mkdir(exist_ok=True)
     for stale in folder.glob("*.whl"):
         stale.unlink()
     build_ascus(folder)
     build_stand_in(folder)
     for wheel in sorted(folder.glob("*.whl")):
-        print(f"Built {wheel.relative_to(ROOT)} ({wheel.stat().st_size / 1e6:.1f} MB)")
+        print(f"Built {os.path.relpath(wheel, ROOT)} ({wheel.stat().st_size / 1e6:.1f} MB)")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -142,7 +142,9 @@ void bind_gpu(nb::module_& module) {
             return std::pair(compiled, loaded);
           },
           "How many kernels have been compiled, and how many loaded from the cache's folder.")
-      .def("recording_count", &Gpu::recording_count);
+      .def("kernel_sources", [](Gpu& self) { return self.kernels().sources(); })
+      .def("recording_count", [](Gpu& self) { return self.recording_count.load(); })
+      .def("host_kernel_count", [](Gpu& self) { return self.host_kernel_count.load(); });
   module.def("activate_cpu", [] { set_backend(cpu::cpu_backend()); });
 }
 

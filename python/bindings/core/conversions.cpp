@@ -4,12 +4,14 @@
 #include <array>
 #include <span>
 
+#include "backends/cpu/cpu_backend.h"
 #include "common/errors.h"
 #include "common/numpy.h"
 #include "core/error.h"
 #include "core/interpreter.h"
 #include "ops/creation.h"
 #include "ops/elementwise.h"
+#include "ops/elementwise_family.h"
 #include "ops/gather.h"
 #include "sizes.h"
 #include "tensor_object.h"
@@ -53,6 +55,15 @@ Tensor read_with_numpy(PyObject* data) {
     PyErr_Clear();
     throw TypeError("Tensor: the nested sequences differ in length or depth, so they have no one shape");
   }
+}
+
+Tensor cast_on_host(const Tensor& x, DType dtype) {
+  Lowering lowering{{Operand::of(x)}, {{{dtype, x.shape()}, {}}}};
+  const KernelPtr kernel = cpu::cpu_backend().lower(Cast(dtype), lowering);
+  Tensor result = Tensor::empty(lowering.outputs[0].type, lowering.outputs[0].strides);
+  const std::array addresses{x.bytes(), result.bytes()};
+  kernel->run(addresses.data(), nullptr);
+  return result;
 }
 
 }  // namespace
@@ -161,7 +172,9 @@ Tensor from_data(PyObject* data, std::optional<DType> dtype) {
   if (!dtype || value.dtype() == *dtype) return value;
   // Host data is a constant to every trace, in whichever dtype it ends up.
   const Interpreter::Suspend suspend;
-  return cast(value, *dtype);
+  // Python's floats are doubles, which are twice as much to send, and which many GPUs lack.
+  const bool stays_on_host = active_device() != nullptr && value.size() > 0 && !holds_strings(value.dtype());
+  return stays_on_host ? cast_on_host(value, *dtype) : cast(value, *dtype);
 }
 
 }  // namespace ascus::python

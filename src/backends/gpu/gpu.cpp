@@ -120,7 +120,7 @@ std::function<void()> Gpu::record(FunctionRef<void()> launches) {
                                                                 [](Recorder** slot) { *slot = nullptr; });
   recorder = &active;
   Queue::Recording recording = recorder_->record(launches);
-  ++recording_count_;
+  ++recording_count;
   return [this, recording = std::move(recording), kept = std::move(active.kept)] { submit(recording); };
 }
 

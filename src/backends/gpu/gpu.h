@@ -49,11 +49,12 @@ class Gpu final : public Device {
   const Properties& properties() const { return driver_->properties(); }
   MemoryPool& memory() { return memory_; }
   KernelCache& kernels() { return kernels_; }
-  std::int64_t recording_count() const { return recording_count_; }
 
   Settings settings;
   std::atomic<bool> is_blocking = false;  ///< Whether each launch is waited for.
   std::atomic<bool> is_recording_allowed = true;
+  std::atomic<std::int64_t> recording_count = 0;
+  std::atomic<std::int64_t> host_kernel_count = 0;  ///< Of those that were made because the GPU lacks one.
 
  private:
   static constexpr std::size_t kMostStreams = 64;
@@ -69,7 +70,6 @@ class Gpu final : public Device {
   Stream transfers_;
   std::mutex recorder_mutex_;
   std::unique_ptr<Queue> recorder_;
-  std::atomic<std::int64_t> recording_count_ = 0;
   /// Only ever appended to, so that it can be read without a lock.
   std::array<Stream*, kMostStreams> streams_{};
   std::atomic<std::size_t> stream_count_ = 0;

@@ -55,6 +55,7 @@ Fallbacks& fallbacks() {
 }
 
 void report_fallback(const std::string& op) {
+  ++gpu().host_kernel_count;
   Fallbacks& all = fallbacks();
   std::unique_lock lock(all.mutex);
   if (!all.reported.insert(op).second || !all.listener) return;

@@ -45,6 +45,14 @@ KernelCache::Counts KernelCache::counts() {
   return counts_;
 }
 
+std::vector<std::string> KernelCache::sources() {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> all;
+  all.reserve(functions_.size());
+  for (const auto& [source, function] : functions_) all.push_back(source);
+  return all;
+}
+
 std::unique_ptr<Function> KernelCache::make(const std::string& source) {
   const std::string stem = digest(driver_.properties().target + source);
   const std::filesystem::path source_path = folder_ / (stem + ".c");

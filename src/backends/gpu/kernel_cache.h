@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "backends/gpu/driver.h"
 
@@ -23,6 +24,8 @@ class KernelCache {
 
   const Function& get(const std::string& source);
   Counts counts();
+  /// Of all the kernels that this process has used.
+  std::vector<std::string> sources();
 
  private:
   std::unique_ptr<Function> make(const std::string& source);

@@ -1,0 +1,60 @@
+"""The cache of kernels, and what happens where there is no kernel."""
+
+import pytest
+
+import ascus
+from tests.gpu.devices import output_of
+
+COUNT_KERNELS = "print((Tensor([1.0, 2.0]) * 3).sum().item(), *_devices.gpu.kernel_counts())"
+
+
+def test_a_later_run_compiles_only_what_is_missing_or_damaged(tmp_path):
+    def run():
+        return output_of(COUNT_KERNELS, MS_COMPILER_CACHE_PATH=str(tmp_path))
+
+    assert (run(), run()) == ("9.0 2 0", "9.0 0 2")
+    binary = min((tmp_path / "kernel_meta").glob("*.bin"))
+    binary.write_bytes(binary.read_bytes()[:-100])
+    assert run() == "9.0 1 1"
+
+
+def test_a_cache_that_cannot_be_written_is_no_error(tmp_path):
+    (tmp_path / "file").touch()
+    assert output_of(COUNT_KERNELS, MS_COMPILER_CACHE_PATH=str(tmp_path / "file")) == "9.0 2 0"
+
+
+def test_other_small_shapes_need_no_other_kernels():
+    program = """
+        for shape in [(3,), (5, 2), (2, 3, 4), (7, 1, 2, 9)]:
+            (Tensor(np.ones(shape, np.float32)).T * 3).sum(0)
+        print(sum(_devices.gpu.kernel_counts()))
+    """
+    assert output_of(program) == "2"
+
+
+def test_an_op_without_a_kernel_runs_on_the_host_with_one_warning():
+    program = """
+        import warnings
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            results = [ops.det(ops.eye(n) * 2).item() for n in (2, 3)]
+        print(results, [(w.category.__name__, w.filename) for w in caught])
+    """
+    assert output_of(program) == "[4.0, 8.0] [('HostFallbackWarning', '<string>')]"
+
+
+def test_the_device_may_be_numbered_after_it_is_named():
+    if ascus.hal.get_device_properties(0).driver != "opencl":
+        pytest.skip("needs two devices, which only PoCL can make up")
+    program = """
+        ascus.set_context(device_id=1)
+        print(Tensor([1]) + 1, ascus.get_current_device())
+        try:
+            ascus.set_device("GPU", 0)
+        except RuntimeError as error:
+            print(error)
+    """
+    assert output_of(program, POCL_DEVICES="pthread pthread").splitlines() == [
+        "[2] ('GPU', 1)",
+        "a process has one GPU, and this one already uses opencl device 1",
+    ]
