@@ -48,11 +48,11 @@ def run_tests(arguments: list[str]) -> bool:
 def run_benchmark() -> bool:
     from ascus import hal
 
-    if not hal.is_available("GPU") or hal.get_device_properties(0, "GPU").driver != "cuda":  # type: ignore[union-attr]
+    if not hal.get_arch_list("GPU"):
         print("The benchmark is skipped: it compares with PyTorch on CUDA.")
         return True
     runners = "--runners=torch-eager,torch-compile,torch-graphs,ascus-eager,ascus"
-    command = [sys.executable, ROOT / "benchmarks/compare.py", "--gpu", "--rounds=5", runners, *WORKLOADS]
+    command = [sys.executable, f"{ROOT}/benchmarks/compare.py", "--gpu", "--rounds=5", runners, *WORKLOADS]
     return subprocess.run([*command, "--python", sys.executable], check=False).returncode == 0
 
 

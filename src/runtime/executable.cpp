@@ -4,6 +4,7 @@
 
 #include "core/debug.h"
 #include "core/error.h"
+#include "core/strides.h"
 #include "runtime/prepared.h"
 #include "runtime/replay.h"
 
@@ -32,7 +33,10 @@ Tensors Executable::run(Inputs inputs) const {
       described.push_back({regions[described.size()], Operand::of(tensor).reach(), !is_result, is_result});
     }
   }
-  for (const std::int32_t input : updated) described[input].is_written = true;
+  for (const std::int32_t input : updated) {
+    described[input].is_written = true;
+    described[input].has_gaps = !is_dense(inputs[input].shape(), inputs[input].strides());
+  }
   described.push_back({arena.data(), {0, arena_bytes}, false, false});
   replay->run(*this, described, [&](std::size_t first, std::size_t last, std::span<std::byte* const> placed) {
     launch(first, last, placed, inputs);

@@ -48,13 +48,15 @@ bool Replay::settle(Device& device, std::span<const Region> regions) {
   if (stream_ != device.stream_id()) return false;
   bool has_moved = false;
   for (std::size_t i = 0; i < regions.size(); ++i) {
-    const auto& [address, reach, is_read, is_written] = regions[i];
+    const auto& [address, reach, is_read, is_written, has_gaps] = regions[i];
     Place& place = places_[i];
     if (place.stand_in.data() != nullptr || place.address == address || reach.bytes == 0) continue;
     if (!std::exchange(has_moved, true) && !recordings_.empty()) patience_ *= 2;
     recordings_.clear();
     place.address = address;
-    if (++place.moves < kMovesToStandIn || reach.bytes > kLargestStandIn) continue;
+    // Copying it back would undo the writes to any other region that lies in its gaps.
+    const bool must_stay = is_written && has_gaps;
+    if (++place.moves < kMovesToStandIn || reach.bytes > kLargestStandIn || must_stay) continue;
     place.stand_in = Block(reach.bytes, &device);
     place.address = place.stand_in.data() + reach.before;
   }

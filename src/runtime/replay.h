@@ -22,6 +22,7 @@ class Replay {
     Reach reach;
     bool is_read;
     bool is_written;
+    bool has_gaps = false;
   };
   /// Queues the steps [first, last), with their regions at the given addresses.
   using Launch = FunctionRef<void(std::size_t first, std::size_t last, std::span<std::byte* const> regions)>;

@@ -1,6 +1,16 @@
 """Questions about devices, and the older home of `runtime`'s streams, events and memory figures."""
 
 from ascus.hal import contiguous_tensors_handle
+from ascus.hal._memory import (
+    max_memory_allocated,
+    max_memory_reserved,
+    memory_allocated,
+    memory_reserved,
+    memory_stats,
+    reset_max_memory_allocated,
+    reset_max_memory_reserved,
+    reset_peak_memory_stats,
+)
 from ascus.hal._queries import (
     device_count,
     get_arch_list,
@@ -18,15 +28,7 @@ from ascus.runtime import (
     current_stream,
     default_stream,
     empty_cache,
-    max_memory_allocated,
-    max_memory_reserved,
-    memory_allocated,
-    memory_reserved,
-    memory_stats,
     memory_summary,
-    reset_max_memory_allocated,
-    reset_max_memory_reserved,
-    reset_peak_memory_stats,
     set_cur_stream,
     synchronize,
 )

@@ -58,9 +58,8 @@ def set_cpu_affinity(
     """
     owner = "set_cpu_affinity"
     _arguments.flag(owner, "enable_affinity", enable_affinity)
-    cores = _cores_in(
-        owner, _arguments.of_type(owner, "affinity_cpu_list", affinity_cpu_list, list, type(None)) or []
-    )
+    _arguments.of_type(owner, "affinity_cpu_list", affinity_cpu_list, list, type(None))
+    cores = _cores_in(owner, affinity_cpu_list or [])
     modules = _arguments.of_type(owner, "module_to_cpu_dict", module_to_cpu_dict, dict, type(None)) or {}
     positions: set[int] = set()
     for module, listed in modules.items():

@@ -13,14 +13,25 @@ from ascus import _arguments, _core, _devices, context
 from ascus._text_files import read_text
 
 
-def _pool() -> Any:
-    """The GPU and the extension module have the same functions for their memory."""
-    return _devices.active_gpu() or _core
+def _pool(device_target: str | None) -> Any:
+    """The GPU, or the extension module, which has the same functions for the host's memory."""
+    if device_target is None:
+        return _devices.active_gpu() or _core
+    if _arguments.one_of("memory", "device_target", device_target, *_devices.TARGETS) == "CPU":
+        return _core
+    if _devices.choose(device_target, context.get_current_device()[1]).driver and _devices.gpu is None:
+        raise RuntimeError("the GPU has no memory figures until it is chosen, with set_device('GPU')")
+    return _devices.gpu or _core
 
 
-def _stats() -> _core.MemoryStats:
-    stats: _core.MemoryStats = _pool().memory_stats()
+def _stats(device_target: str | None = None) -> _core.MemoryStats:
+    stats: _core.MemoryStats = _pool(device_target).memory_stats()
     return stats
+
+
+def reset_peaks_of(device_target: str | None, live: bool, reserved: bool) -> None:
+    """Starts the chosen peaks again from the present figures."""
+    _pool(device_target).reset_memory_peaks(live, reserved)
 
 
 def set_memory(
@@ -69,29 +80,34 @@ def max_memory_reserved() -> int:
 
 def reset_max_memory_allocated() -> None:
     """Starts that peak again from the present figure."""
-    _pool().reset_memory_peaks(live=True, reserved=False)
+    reset_peaks_of(None, live=True, reserved=False)
 
 
 def reset_max_memory_reserved() -> None:
     """Starts that peak again from the present figure."""
-    _pool().reset_memory_peaks(live=False, reserved=True)
+    reset_peaks_of(None, live=False, reserved=True)
 
 
 def reset_peak_memory_stats() -> None:
     """Starts both peaks again from the present figures."""
-    _pool().reset_memory_peaks(live=True, reserved=True)
+    reset_peaks_of(None, live=True, reserved=True)
 
 
 def empty_cache() -> int:
     """Gives back the memory that is reserved but not allocated, and returns how many bytes that was."""
     cached = _stats().cached_bytes
-    _pool().release_cached_memory()
+    _pool(None).release_cached_memory()
     return cached - _stats().cached_bytes
 
 
 def memory_stats() -> dict[str, Any]:
     """All the figures, in bytes. Ascus has no pools of fixed blocks, so those two entries are empty."""
-    stats = _stats()
+    return figures_of(None)
+
+
+def figures_of(device_target: str | None) -> dict[str, Any]:
+    """`memory_stats` for any device."""
+    stats = _stats(device_target)
     pools = ("commom_mem_pool_stats", "persistent_mem_pool_stats")  # So spelt in MindSpore.
     return {
         "total_reserved_memory": stats.live_bytes + stats.cached_bytes,

@@ -17,12 +17,18 @@ PyObject* tensor_object(nb::handle self) {
   return self.ptr();
 }
 
+/// Other threads, such as a dataset's, go on while this one waits for the device.
+Tensor fetched(const Tensor& x) {
+  const nb::gil_scoped_release released;
+  return copy_to_host(x);
+}
+
 void bind_host_access(nb::handle type) {
   def_method(
       type, "asnumpy",
       [](const Tensor& x) {
         require_concrete(x, "asnumpy");
-        return nb::steal(to_numpy(active_device() != nullptr ? copy_to_host(x) : x));
+        return nb::steal(to_numpy(active_device() != nullptr ? fetched(x) : x));
       },
       nb::sig("def asnumpy(self) -> numpy.typing.NDArray[typing.Any]"),
       "The elements as a NumPy array that shares their memory; on a GPU, a copy.");

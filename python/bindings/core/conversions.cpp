@@ -173,7 +173,8 @@ Tensor from_data(PyObject* data, std::optional<DType> dtype) {
   // Host data is a constant to every trace, in whichever dtype it ends up.
   const Interpreter::Suspend suspend;
   // Python's floats are doubles, which are twice as much to send, and which many GPUs lack.
-  const bool stays_on_host = active_device() != nullptr && value.size() > 0 && !holds_strings(value.dtype());
+  const bool stays_on_host = active_device() != nullptr && value.size() > 0 &&
+                             !holds_strings(value.dtype()) && !holds_strings(*dtype);
   return stays_on_host ? cast_on_host(value, *dtype) : cast(value, *dtype);
 }
 
