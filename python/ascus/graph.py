@@ -20,7 +20,9 @@ def register_custom_pass(pass_name: str, plugin_so_path: str, device: str = "all
         _arguments.of_type("register_custom_pass", name, value, str)
     try:
         _arguments.one_of("register_custom_pass", "device", device.lower(), "cpu", "gpu", "ascend", "all")
-        _core.register_custom_pass(pass_name, path, is_used=device.lower() in ("cpu", "all"))
+        _core.register_custom_pass(
+            pass_name, path, device.lower() in ("cpu", "all"), device.lower() in ("gpu", "all")
+        )
     except (RuntimeError, ValueError) as error:
         log.error("the pass %r was not registered: %s", pass_name, error)
         return False

@@ -17,6 +17,7 @@ namespace {
 struct Pass {
   std::string name;
   AscusPass run;
+  bool is_for_device;
 };
 
 struct Registry {
@@ -190,17 +191,20 @@ Tensor offer(const Match& match) {
 
 }  // namespace
 
-void register_custom_pass(const std::string& name, const std::string& path, bool is_used) {
+void register_custom_pass(const std::string& name, const std::string& path, bool on_host, bool on_device) {
   auto* const find = SharedLibrary(path).find<decltype(ascus_find_pass)>("ascus_find_pass");
   if (find == nullptr) throw RuntimeError("{} does not define ascus_find_pass", path);
   const AscusPass run = find(name.c_str(), ASCUS_PASS_VERSION);
   if (run == nullptr) {
     throw RuntimeError("{} has no pass '{}' for version {} of the interface", path, name, ASCUS_PASS_VERSION);
   }
-  if (!is_used) return;
   const std::scoped_lock lock(registry().mutex);
-  std::erase_if(registry().passes, [&](const Pass& pass) { return pass.name == name; });
-  registry().passes.push_back({name, run});
+  for (const bool is_for_device : {false, true}) {
+    if (!(is_for_device ? on_device : on_host)) continue;
+    std::erase_if(registry().passes,
+                  [&](const Pass& pass) { return pass.name == name && pass.is_for_device == is_for_device; });
+    registry().passes.push_back({name, run, is_for_device});
+  }
 }
 
 std::optional<Graph> run_custom_passes(const Graph& graph,
@@ -210,6 +214,7 @@ std::optional<Graph> run_custom_passes(const Graph& graph,
   lock.unlock();
   std::optional<Graph> result;
   for (const Pass& pass : passes) {
+    if (pass.is_for_device != (active_device() != nullptr)) continue;
     const Waiting scope(&pass);
     const Rule rule{pass.name, offer};
     result = rewrite(result ? *result : graph, {{&rule, 1}});

@@ -9,9 +9,10 @@
 
 namespace ascus {
 
-/// Loads the pass `name` from a plugin (see ascus/pass_plugin.h), and throws if it cannot. If `is_used`, it
-/// runs on every graph optimized from now on, in place of any earlier pass of that name.
-void register_custom_pass(const std::string& name, const std::string& path, bool is_used);
+/// Loads the pass `name` from a plugin (see ascus/pass_plugin.h), and throws if it cannot. It runs on every
+/// graph that is optimized from now on for the host or a device, as chosen, in place of any earlier pass of
+/// that name.
+void register_custom_pass(const std::string& name, const std::string& path, bool on_host, bool on_device);
 
 /// The graph after every registered pass, or nothing if there is none. `report` sees it after each.
 std::optional<Graph> run_custom_passes(const Graph& graph,

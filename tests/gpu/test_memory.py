@@ -43,6 +43,7 @@ def test_move_to(blocking):
     back = there[::-1].move_to("CPU", blocking)
     there.add_(1)
     assert (there.device, back.device, back.tolist()) == ("GPU", "CPU", [3, 2, 1])
+    assert (back.to("GPU").device, there.to("cpu", ascus.int8).device) == ("GPU", "CPU")
     assert ascus.grad(lambda x: (x.move_to("CPU") * 3).sum())(Tensor([1.0])).tolist() == [3]
 
 

@@ -63,7 +63,9 @@ class Tensor(
         if dtype is not None:
             dtypes._checked("Tensor", dtype)
         if device not in (None, "CPU"):
-            raise ValueError(f"Tensor: the only device is 'CPU', but got {device!r}")
+            raise ValueError(
+                f"Tensor: device must be 'CPU', but got {device!r}. Ops take it to a GPU by themselves."
+            )
         if input_data is None:
             self._describe(dtype, shape, init)
         elif shape is not None or init is not None:

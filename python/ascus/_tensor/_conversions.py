@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import ascus
-from ascus import _arguments, _core
+from ascus import _arguments, _core, _devices
 from ascus import dtype as dtypes
 from ascus._tensor._spellings import InPlace, Spelling
 
@@ -22,15 +22,17 @@ def _converting_to(dtype: dtypes.Type) -> Callable[[Tensor], Tensor]:
     return method
 
 
-def _require_cpu(op: str, device: str | None) -> None:
-    if device not in (None, "CPU", "cpu"):
-        raise ValueError(f"Tensor.{op}: the only device is 'CPU', but got {device!r}")
+def placed(owner: str, x: Tensor, device: str | None) -> Tensor:
+    """`x` if it is on `device` already, or that is None; else a copy there."""
+    _arguments.one_of(owner, "device", device, None, *_devices.TARGETS, "cpu")
+    target = "CPU" if device == "cpu" else device
+    return x if target is None or target == x.device else ascus.ops.move_to(x, target)
 
 
 def _to_dtype(
     x: Tensor, dtype: dtypes.Type | None = None, non_blocking: bool = False, copy: bool = False
 ) -> Tensor:
-    # On the CPU a conversion has finished when the call returns, which is all that either setting promises.
+    # Whatever reads the result waits for the conversion, which is all that either setting promises.
     _arguments.flag("Tensor.to", "non_blocking", non_blocking)
     converted = _core.cast(x, x.dtype if dtype is None else dtypes._checked("Tensor.to", dtype))
     is_shared = converted.dtype is x.dtype
@@ -58,8 +60,7 @@ class Conversions:
             args = (keywords.pop("other"), *args)
         if "device" in keywords or (args and isinstance(args[0], str)):
             device, *rest = (keywords.pop("device"), *args) if "device" in keywords else args
-            _require_cpu("to", device)
-            return _to_dtype(self, *rest, **keywords)
+            return placed("Tensor.to", _to_dtype(self, *rest, **keywords), device)
         if args and isinstance(args[0], _core.TensorBase):
             args = (args[0].dtype, *args[1:])
         return _to_dtype(self, *args, **keywords)
@@ -80,8 +81,7 @@ class Conversions:
         device: str | None = None,
     ) -> Tensor:
         """Elements that are meant to be overwritten, by default of this tensor's dtype."""
-        _require_cpu("new_empty", device)
-        return self.new_zeros(size, dtype)
+        return placed("Tensor.new_empty", self.new_zeros(size, dtype), device)
 
     def new_full(
         self: Tensor, size: Sequence[int], fill_value: Tensor | float, *, dtype: dtypes.Type | None = None

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ascus import _arguments, _core, _devices, ops
+from ascus import _arguments, _core, ops
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
+from ascus._tensor._conversions import placed
 from ascus.ops import (
     broadcast_to,
     dstack,
@@ -75,14 +76,12 @@ def empty(
     **named: Ints,
 ) -> Tensor:
     """A tensor whose elements are yet to be written. The sizes come one by one, together, or as `size=`."""
-    _arguments.one_of("empty", "device", device, None, *_devices.TARGETS, "cpu")
     _arguments.flag("empty", "pin_memory", pin_memory)
     if named and (size or list(named) != ["size"]):
         raise TypeError(f"empty: unexpected keyword arguments {list(named)}")
     # Zeros, so that no result depends on what the memory last held.
     zeros = ops.zeros(named.get("size", size[0] if len(size) == 1 else size), dtype)
-    target = "CPU" if device == "cpu" else device
-    return zeros if target in (None, zeros.device) else ops.move_to(zeros, target)
+    return placed("empty", zeros, device)
 
 
 def empty_like(

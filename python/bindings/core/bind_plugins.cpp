@@ -44,7 +44,7 @@ void bind_plugins(nb::module_& module) {
                                       is_ordered ? Effects::Ordered : Effects::None);
           },
           "inputs"_a, "like_results"_a, "is_ordered"_a);
-  module.def("register_custom_pass", &register_custom_pass, "name"_a, "path"_a, "is_used"_a);
+  module.def("register_custom_pass", &register_custom_pass, "name"_a, "path"_a, "on_host"_a, "on_device"_a);
 }
 
 }  // namespace ascus::python

@@ -48,7 +48,7 @@ std::byte* MemoryPool::reuse(std::int64_t capacity, Stream& stream, IfBusy if_bu
   const auto found = idle_.find({stream.id(), capacity});
   if (found == idle_.end()) return nullptr;
   std::vector<Idle>& blocks = found->second;
-  const auto block = std::find_if(blocks.rbegin(), blocks.rend(), [&](const Idle& idle) {
+  const auto block = std::ranges::find_if(blocks.rbegin(), blocks.rend(), [&](const Idle& idle) {
     return if_busy == IfBusy::WaitOnDevice || std::ranges::all_of(idle.last_uses, &Event::is_done);
   });
   if (block == blocks.rend()) return nullptr;

@@ -100,7 +100,7 @@ Product product_of(Lowering& lowering, bool is_right_transposed) {
                   require_matrices(lowering.inputs[0]),
                   require_matrices(lowering.inputs[1]),
                   {rows * columns, columns}};
-  product.right.is_transposed ^= is_right_transposed;
+  if (is_right_transposed) product.right.is_transposed = !product.right.is_transposed;
   return product;
 }
 

@@ -72,9 +72,8 @@ int nearest_known(int capability) {
   nvrtc().nvrtcGetSupportedArchs(ascending.data());
   const auto later = std::ranges::upper_bound(ascending, capability);
   if (later == ascending.begin()) {
-    throw RuntimeError(
-        "this NVRTC no longer compiles for sm_{}. `pip install \"ascus[cuda12]\"` has one that does.",
-        capability);
+    throw RuntimeError("this NVRTC no longer compiles for sm_{}. The extra ascus[cuda12] has one that does.",
+                       capability);
   }
   return *std::prev(later);
 }

@@ -47,9 +47,8 @@ SharedLibrary load_library(std::string_view name, std::optional<int> version) {
   try {
     return load_any(paths);
   } catch (const RuntimeError& error) {
-    throw RuntimeError(
-        "{}. `pip install \"ascus[cuda]\"` installs it, or \"ascus[cuda12]\" for a driver before 580.",
-        error.what());
+    throw RuntimeError("{}. The extra ascus[cuda] installs it, or ascus[cuda12] for a driver before 580.",
+                       error.what());
   }
 }
 

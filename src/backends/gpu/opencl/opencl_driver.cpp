@@ -108,16 +108,18 @@ std::vector<cl_device_id> find_devices(bool any_kind) {
     api().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, &found[found.size() - count], nullptr);
   }
   if (found.empty()) throw RuntimeError("the OpenCL drivers find no device.");
-  const auto others = std::ranges::stable_partition(found, [](cl_device_id device) {
-    return (number_of<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
-  });
-  if (any_kind) return found;
-  if (others.size() == found.size()) {
-    throw RuntimeError("the OpenCL drivers find no GPU, only '{}'. ASCUS_DEVICE=opencl runs on that.",
-                       text_of(found[0], CL_DEVICE_NAME));
+  std::vector<cl_device_id> gpus;
+  std::vector<cl_device_id> others;
+  for (cl_device_id device : found) {
+    const bool is_gpu = (number_of<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
+    (is_gpu ? gpus : others).push_back(device);
   }
-  found.erase(others.begin(), others.end());
-  return found;
+  if (any_kind) gpus.insert(gpus.end(), others.begin(), others.end());
+  if (gpus.empty()) {
+    throw RuntimeError("the OpenCL drivers find no GPU, only '{}'. ASCUS_DEVICE=opencl runs on that.",
+                       text_of(others[0], CL_DEVICE_NAME));
+  }
+  return gpus;
 }
 
 struct ReleaseProgram {

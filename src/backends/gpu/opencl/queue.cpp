@@ -52,8 +52,8 @@ std::byte* Buffers::add(cl_mem buffer) {
   const std::size_t number = unused_.back();
   unused_.pop_back();
   buffers_[number] = buffer;
-  return reinterpret_cast<std::byte*>(number
-                                      << kOffsetBits);  // NOLINT(performance-no-int-to-ptr): never read.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is never read through.
+  return reinterpret_cast<std::byte*>(number << kOffsetBits);
 }
 
 cl_mem Buffers::remove(std::byte* address) {
@@ -86,9 +86,9 @@ void CommandQueue::launch(const Function& function, std::int64_t groups,
          threads = groups * group_size_](cl_command_queue queue) {
     const std::lock_guard lock(compiled.mutex);
     cl_uint argument = 0;
-    for (const auto& [buffer, offset] : places) {
-      const cl_ulong wide_offset = offset;
-      api().clSetKernelArg(compiled.kernel, argument++, sizeof(cl_mem), &buffer);
+    for (const Buffers::Place& place : places) {
+      const cl_ulong wide_offset = place.offset;
+      api().clSetKernelArg(compiled.kernel, argument++, sizeof(cl_mem), &place.buffer);
       api().clSetKernelArg(compiled.kernel, argument++, sizeof(wide_offset), &wide_offset);
     }
     api().clSetKernelArg(compiled.kernel, argument, bytes.size(), bytes.data());
@@ -97,13 +97,13 @@ void CommandQueue::launch(const Function& function, std::int64_t groups,
 }
 
 void CommandQueue::upload(std::byte* to, const std::byte* from, std::int64_t bytes) {
-  const auto [buffer, offset] = buffers_.find(to);
-  api().clEnqueueWriteBuffer(queue_, buffer, CL_FALSE, offset, bytes, from, 0, nullptr, nullptr);
+  const Buffers::Place place = buffers_.find(to);
+  api().clEnqueueWriteBuffer(queue_, place.buffer, CL_FALSE, place.offset, bytes, from, 0, nullptr, nullptr);
 }
 
 void CommandQueue::download(std::byte* to, const std::byte* from, std::int64_t bytes) {
-  const auto [buffer, offset] = buffers_.find(from);
-  api().clEnqueueReadBuffer(queue_, buffer, CL_TRUE, offset, bytes, to, 0, nullptr, nullptr);
+  const Buffers::Place place = buffers_.find(from);
+  api().clEnqueueReadBuffer(queue_, place.buffer, CL_TRUE, place.offset, bytes, to, 0, nullptr, nullptr);
 }
 
 void CommandQueue::copy(std::byte* to, const std::byte* from, std::int64_t bytes) {
