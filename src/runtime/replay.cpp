@@ -66,6 +66,7 @@ bool Replay::settle(Device& device, std::span<const Region> regions) {
 
 void Replay::run_recorded(const Executable& executable, Launch launch) {
   std::vector<std::byte*> addresses;
+  addresses.reserve(places_.size());
   for (const Place& place : places_) addresses.push_back(place.address);
   const std::vector<Executable::Step>& steps = executable.steps;
   recordings_.resize(steps.size());
