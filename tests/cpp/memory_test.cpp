@@ -61,7 +61,7 @@ void overwrite(Storage& storage, int value) {
   std::fill_n(storage.data(), storage.bytes(), static_cast<std::byte>(value));
 }
 
-bool holds(const Storage& storage, int value) {
+bool holds(Storage& storage, int value) {
   return std::count(storage.data(), storage.data() + storage.bytes(), static_cast<std::byte>(value)) ==
          storage.bytes();
 }

@@ -67,13 +67,19 @@ def gather_d(x: Tensor, dim: int | Tensor, index: Tensor) -> Tensor:
     return gather_elements(x, dim, index)
 
 
+def row_positions(op: str, x: Tensor, coordinates: Tensor) -> tuple[tuple[int, ...], Tensor]:
+    """The shape of `x` with the axes that the coordinates span merged, and their positions along that."""
+    listed, shape = checked_tensor(op, coordinates).shape, checked_tensor(op, x).shape
+    if not listed or listed[-1] > len(shape):
+        raise ValueError(f"{op}: indices of shape {listed} do not hold coordinates into {shape}")
+    spanned, rest = shape[: listed[-1]], shape[listed[-1] :]
+    return (math.prod(spanned), *rest), _core.flat_positions(coordinates, spanned, True)
+
+
 def as_rows(op: str, x: Tensor, coordinates: Tensor) -> tuple[Tensor, Tensor]:
-    """`x` with the axes that the coordinates span merged into one, and their positions along it."""
-    if checked_tensor(op, coordinates).ndim == 0 or coordinates.shape[-1] > checked_tensor(op, x).ndim:
-        raise ValueError(f"{op}: indices of shape {coordinates.shape} do not hold coordinates into {x.shape}")
-    shape, depth = x.shape, coordinates.shape[-1]
-    spanned, rest = shape[:depth], shape[depth:]
-    return _core.reshape(x, (math.prod(spanned), *rest)), _core.flat_positions(coordinates, spanned, True)
+    """`x` in the shape of `row_positions`, and those positions."""
+    shape, positions = row_positions(op, x, coordinates)
+    return _core.reshape(x, shape), positions
 
 
 def gather_nd(input_x: Tensor, indices: Tensor) -> Tensor:

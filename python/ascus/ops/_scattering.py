@@ -14,7 +14,7 @@ from ascus import dtype as dtypes
 from ascus._core import ScatterMode
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, as_ints, checked_tensor
-from ascus.ops._gathering import as_rows
+from ascus.ops._gathering import row_positions
 from ascus.ops._guards import verified
 from ascus.ops._primitive import Primitive, class_of
 
@@ -39,29 +39,27 @@ class _Way(NamedTuple):
     mode: ScatterMode | None
     negates: bool = False
 
-    def _fitted(self, op: str, rows: Tensor, indices: Tensor, updates: Tensor) -> tuple[Tensor, Tensor]:
-        wanted = checked_tensor(op, indices).shape + checked_tensor(op, rows).shape[1:]
+    def _fitted(self, op: str, x: Tensor, rows: tuple[int, ...], indices: Tensor, updates: Tensor) -> Tensor:
+        wanted = checked_tensor(op, indices).shape + rows[1:]
         if checked_tensor(op, updates).shape != wanted:
             raise ValueError(f"{op}: the updates must have shape {wanted}, but have {updates.shape}")
-        if updates.dtype is not rows.dtype:
-            updates = _core.cast(updates, rows.dtype)
-        # A scalar is its own only row.
-        return rows if rows.ndim else _core.reshape(rows, (1,)), -updates if self.negates else updates
+        if updates.dtype is not x.dtype:
+            updates = _core.cast(updates, x.dtype)
+        return -updates if self.negates else updates
 
-    def applied(self, op: str, x: Tensor, rows: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
-        """An updated copy of `x`, of which `rows` is a reshaping whose first axis `indices` address."""
-        rows, updates = self._fitted(op, rows, indices, updates)
+    def applied(self, op: str, x: Tensor, rows: tuple[int, ...], indices: Tensor, updates: Tensor) -> Tensor:
+        """An updated copy of `x`. `indices` address the first axis of `x` reshaped to `rows`."""
+        updates, reshaped = self._fitted(op, x, rows, indices, updates), _core.reshape(x, rows)
         if self.mode is None:
-            return _core.reshape(_divide(rows, indices, updates), x.shape)
-        return _core.reshape(_core.scatter(rows, indices, updates, self.mode, 0), x.shape)
+            return _core.reshape(_divide(reshaped, indices, updates), x.shape)
+        return _core.reshape(_core.scatter(reshaped, indices, updates, self.mode, 0), x.shape)
 
-    def written(self, op: str, x: Tensor, rows: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    def written(self, op: str, x: Tensor, rows: tuple[int, ...], indices: Tensor, updates: Tensor) -> Tensor:
         """`applied`, in place."""
         if self.mode is None:
             x._write(self.applied(op, x, rows, indices, updates))
         else:
-            rows, updates = self._fitted(op, rows, indices, updates)
-            _core.scatter_into(x, rows.shape, indices, updates, self.mode, 0)
+            _core.scatter_into(x, rows, indices, self._fitted(op, x, rows, indices, updates), self.mode, 0)
         return x.value()
 
 
@@ -86,17 +84,19 @@ class _Forms(NamedTuple):
 def _forms(suffix: str, way: _Way, verb: str) -> _Forms:
     def copying(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
         op = copying.__name__
-        return way.applied(op, input_x, *as_rows(op, input_x, indices), updates)
+        return way.applied(op, input_x, *row_positions(op, input_x, indices), updates)
 
     def on_rows(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
-        return way.written(on_rows.__name__, input_x, input_x, indices, updates)
+        op = on_rows.__name__
+        # A scalar is its own only row.
+        return way.written(op, input_x, checked_tensor(op, input_x).shape or (1,), indices, updates)
 
     def at_coordinates(
         input_x: Tensor, indices: Tensor, updates: Tensor, use_locking: bool = False
     ) -> Tensor:
         op = at_coordinates.__name__
         _arguments.flag(op, "use_locking", use_locking)
-        return way.written(op, input_x, *as_rows(op, input_x, indices), updates)
+        return way.written(op, input_x, *row_positions(op, input_x, indices), updates)
 
     for function, name, what in (
         (copying, "tensor_scatter", "a copy's elements at the coordinates in `indices`"),
@@ -123,7 +123,7 @@ tensor_scatter_min, scatter_min, scatter_nd_min = _forms("min", _smallest, "Lowe
 def scatter_nd(indices: Tensor, updates: Tensor, shape: Ints) -> Tensor:
     """Zeros, with `updates` added at the coordinates in `indices`."""
     zeros = _core.constant(as_ints(shape), checked_tensor("scatter_nd", updates).dtype, 0)
-    return _add.applied("scatter_nd", zeros, *as_rows("scatter_nd", zeros, indices), updates)
+    return _add.applied("scatter_nd", zeros, *row_positions("scatter_nd", zeros, indices), updates)
 
 
 def _locking_class(name: str, function: Scatter, locks: bool = False) -> type[Primitive]:

@@ -95,6 +95,25 @@ void multiply(const Gemm& gemm, const T* a, const T* b, T* c) {
   }
 }
 
+/// Up to this many multiplications take less time than choosing a kernel for them would.
+constexpr std::int64_t kTinyProduct = 128;
+
+template <class T>
+void multiply_tiny(const Gemm& gemm, const T* a, const T* b, T* c) {
+  const auto [a_row, a_depth] = gemm.a.transposed ? std::pair(1L, gemm.a.pitch) : std::pair(gemm.a.pitch, 1L);
+  const auto [b_depth, b_column] =
+      gemm.b.transposed ? std::pair(1L, gemm.b.pitch) : std::pair(gemm.b.pitch, 1L);
+  for (std::int64_t i = 0; i < gemm.m; ++i) {
+    for (std::int64_t j = 0; j < gemm.n; ++j) {
+      T total = 0;
+#pragma GCC unroll 1
+      for (std::int64_t p = 0; p < gemm.k; ++p)
+        total += a[i * a_row + p * a_depth] * b[p * b_depth + j * b_column];
+      *c++ = total;
+    }
+  }
+}
+
 template <class T>
 KernelPtr batched(const Gemm& gemm, const Lowering& lowering) {
   const Shape& shape = lowering.outputs[0].type.shape;
@@ -108,9 +127,10 @@ KernelPtr batched(const Gemm& gemm, const Lowering& lowering) {
             count < thread_count() ? count : grain_for(gemm.m * gemm.n * gemm.k / 16 + 256);
         balanced_for(count, grain, [&](std::int64_t first, std::int64_t last) {
           for (std::int64_t i = first; i < last; ++i) {
-            multiply(gemm, static_cast<const T*>(elements<T>(operands[0]) + offset_of(i, batch, a_strides)),
-                     static_cast<const T*>(elements<T>(operands[1]) + offset_of(i, batch, b_strides)),
-                     elements<T>(operands[2]) + i * gemm.m * gemm.n);
+            const T* const a = elements<T>(operands[0]) + offset_of(i, batch, a_strides);
+            const T* const b = elements<T>(operands[1]) + offset_of(i, batch, b_strides);
+            T* const c = elements<T>(operands[2]) + i * gemm.m * gemm.n;
+            gemm.m* gemm.n* gemm.k <= kTinyProduct ? multiply_tiny(gemm, a, b, c) : multiply(gemm, a, b, c);
           }
         });
       });
