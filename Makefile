@@ -33,11 +33,15 @@ train: setup ## Train LeNet-5 on Fashion-MNIST
 test: setup .venv/has-test ## Run every test
 	cmake --build build --target ascus_tests
 	build/tests/cpp/ascus_tests --gtest_brief=1
-	@# The two suites run side by side, since the first leaves most cores idle.
-	$(BIN)/python tools/gpu_check.py --only tests $(ARGS) > build/gpu-tests.log & gpu=$$!; \
+ifneq ($(ARGS),)
+	$(BIN)/python -m pytest $(ARGS)
+else
+	@# The GPU's tests run beside the CPU's, which leave most cores idle.
+	$(BIN)/python tools/gpu_check.py --only tests > build/gpu-tests.log & gpu=$$!; \
 	  trap 'kill $$gpu; exit 130' INT TERM; \
-	  $(BIN)/python -m pytest $(ARGS); status=$$?; \
+	  $(BIN)/python -m pytest; status=$$?; \
 	  echo "Waiting for the GPU tests"; wait $$gpu || status=1; cat build/gpu-tests.log; exit $$status
+endif
 
 setup: build/build.ninja ## Install what is missing, make .venv and build
 	cmake --build build

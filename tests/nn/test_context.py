@@ -61,6 +61,12 @@ def test_an_unused_option_warns(monkeypatch):
     assert warnings == ["set_context: enable_sparse has no effect in Ascus"]
 
 
+@pytest.fixture
+def no_gpu(monkeypatch):
+    monkeypatch.setattr("ascus._devices.gpus", lambda: ([], ""))
+
+
+@pytest.mark.usefixtures("no_gpu")
 @pytest.mark.parametrize(
     ("settings", "error", "message"),
     [
@@ -78,6 +84,7 @@ def test_a_refused_call_changes_nothing(settings, error, message):
     assert get_context("mode") == ascus.PYNATIVE_MODE
 
 
+@pytest.mark.usefixtures("no_gpu")
 @pytest.mark.parametrize("target", ["Ascend", "GPU"])
 def test_a_script_for_another_device_runs_once_the_variable_is_set(monkeypatch, target):
     def script():
