@@ -79,7 +79,11 @@ def test_a_replay_makes_the_peak_of_its_blocks(tmp_path, encoding, separator, en
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("", "needs the columns"), ("start_time_stamp,end_time_stamp,size\n1,2", "line 2 of")],
+    [
+        ("", "needs the columns"),
+        ("start_time_stamp,end_time_stamp,size\n1,2", "line 2 of"),
+        ("start_time_stamp,end_time_stamp,size\n1,2,3.0\nnan,2,3", "line 3 of"),
+    ],
 )
 def test_a_replay_names_what_is_wrong_with_its_file(tmp_path, text, message):
     (tmp_path / "blocks.csv").write_text(text)

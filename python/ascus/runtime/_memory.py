@@ -147,8 +147,10 @@ def _blocks_in(path: str) -> Iterator[tuple[float, float, int]]:
         if not "".join(row).strip():
             continue
         try:
-            start, end, size = (row[names.index(column)] for column in columns)
-            yield float(start), float(end), _arguments.integer("memory_replay", "size", int(size), at_least=0)
+            start, end, size = (float(row[names.index(column)]) for column in columns)
+            for value in (start, end, size):
+                _arguments.number("memory_replay", "a time or a size", value, "[0, inf)")
+            yield start, end, int(size)
         except (IndexError, ValueError):
             raise ValueError(
                 f"memory_replay: line {rows.line_num} of '{path}' is not a block: {row}"
