@@ -1,7 +1,6 @@
 #include "core/allocator.h"
 
 #include <malloc.h>
-#include <pthread.h>
 
 #include <algorithm>
 #include <array>
@@ -13,6 +12,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "core/fork.h"
 #include "core/page_heap.h"
 
 namespace ascus {
@@ -34,6 +34,9 @@ struct Diversion {
 thread_local Diversion diversion;
 /// Spares most programs the look at a thread's own variable.
 std::atomic<bool> has_diverted = false;
+
+/// Made as the library loads, since the first allocation may come under another lock.
+std::mutex& allocator_mutex = fork_safe_mutex(LockRank::Allocator);
 
 class Cache {
  public:
@@ -91,11 +94,7 @@ class Cache {
   }
 
  private:
-  Cache() {
-    // A child forked while another thread allocates would inherit a lock that nobody releases.
-    const auto unlock = [] { instance().mutex_.unlock(); };
-    pthread_atfork([] { instance().mutex_.lock(); }, unlock, unlock);
-  }
+  Cache() = default;
 
   std::int64_t cached_bytes() const { return listed_bytes_ + heap_.idle_bytes(); }
 
@@ -148,7 +147,7 @@ class Cache {
     heap_.trim();
   }
 
-  std::mutex mutex_;
+  std::mutex& mutex_ = allocator_mutex;
   std::array<std::vector<std::byte*>, kLargestListed / kAlignment + 1> lists_;
   PageHeap heap_;
   std::int64_t listed_bytes_ = 0;

@@ -1,22 +1,19 @@
 #include "core/storage.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <cstring>
 #include <functional>
 #include <mutex>
 #include <utility>
 
+#include "core/fork.h"
+
 namespace ascus {
 namespace {
 
 /// Reading moves bytes between the host and the device, and several threads may read at once.
 std::unique_lock<std::mutex> lock_residence() {
-  static std::mutex mutex;
-  // A child forked while another thread holds the lock would wait for ever.
-  [[maybe_unused]] static const int handlers =
-      pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
+  static std::mutex& mutex = fork_safe_mutex(LockRank::Outer);
   return std::unique_lock(mutex);
 }
 

@@ -1,7 +1,6 @@
 #include "core/threads.h"
 
 #include <omp.h>
-#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -38,11 +37,7 @@ int default_thread_count() {
 }
 
 std::atomic<int>& configured_count() {
-  static std::atomic<int> count = [] {
-    // A child has none of the pool's threads, and would wait for them for ever.
-    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, [] { set_thread_count(1); });
-    return default_thread_count();
-  }();
+  static std::atomic<int> count = default_thread_count();
   return count;
 }
 

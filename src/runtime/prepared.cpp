@@ -1,10 +1,10 @@
 #include "runtime/prepared.h"
 
-#include <pthread.h>
-
 #include <array>
 #include <mutex>
 #include <vector>
+
+#include "core/fork.h"
 
 namespace ascus {
 
@@ -25,10 +25,7 @@ namespace {
 constexpr std::size_t kMostEntries = 16;
 
 std::mutex& derived_mutex() {
-  static std::mutex mutex;
-  // A child forked while another thread holds the lock would wait for ever.
-  [[maybe_unused]] static const int handlers =
-      pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
+  static std::mutex& mutex = fork_safe_mutex(LockRank::Outer);
   return mutex;
 }
 

@@ -1,5 +1,8 @@
 """What starting Python and importing Ascus do, with and without another MindSpore installed."""
 
+import subprocess
+import sys
+
 WHICH = "import mindspore; print(mindspore.__version__)"
 
 
@@ -69,3 +72,15 @@ def test_idle_threads_spin_briefly_unless_the_user_chose(output_of):
     assert output_of(program.format("")) == ["5000"]
     assert output_of(program.format("GOMP_SPINCOUNT='7'")) == ["7"]
     assert output_of(program.format("OMP_WAIT_POLICY='active'")) == ["None"]
+
+
+def test_a_fork_goes_through_when_threads_were_set_before_the_first_allocation():
+    program = """
+import os, numpy as np, ascus
+ascus.set_context(runtime_num_threads=2)
+ascus.Tensor(np.ones(1 << 20, np.float32)).exp()
+if os.fork() == 0:
+    os._exit(ascus.get_context("runtime_num_threads"))
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=60) == "1\n"

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+
+// A forked child has only the thread that forked. It would wait for ever for OpenMP's others, and for any
+// lock that another held. So before a fork, OpenMP's threads are ended, and only then are the locks taken:
+// ending threads free their memory, for which they need them.
+
+namespace ascus {
+
+/// Whoever holds several locks takes them in this order.
+enum class LockRank : std::uint8_t { Outer, Allocator };
+
+/// A new mutex, never destroyed, that the forking thread holds across every fork. Make it before taking any
+/// other such, as a fork waits for them while it keeps new ones from being made.
+std::mutex& fork_safe_mutex(LockRank rank);
+
+}  // namespace ascus
