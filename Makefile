@@ -36,8 +36,8 @@ test: setup .venv/has-test ## Run every test
 ifneq ($(ARGS),)
 	$(BIN)/python -m pytest $(ARGS)
 else
-	@# The GPU's tests run beside the CPU's, which leave most cores idle.
-	$(BIN)/python tools/gpu_check.py --only tests > build/gpu-tests.log & gpu=$$!; \
+	@# The GPU's tests take the cores that the CPU's leave idle, and give way to their threads.
+	nice -n 19 $(BIN)/python tools/gpu_check.py --only tests > build/gpu-tests.log & gpu=$$!; \
 	  trap 'kill $$gpu; exit 130' INT TERM; \
 	  $(BIN)/python -m pytest; status=$$?; \
 	  echo "Waiting for the GPU tests"; wait $$gpu || status=1; cat build/gpu-tests.log; exit $$status
