@@ -37,12 +37,27 @@ def run_tests(arguments: list[str]) -> bool:
             process = subprocess.Popen(command, cwd=ROOT, env=environment, stdout=log, stderr=log)
             cleanup.callback(process.kill)
             running.append((process, log))
-        passed = True
+        endings = []
         for process, log in running:
-            passed &= process.wait() in (0, NO_TEST_SELECTED)
+            status = process.wait()
             log.seek(0)
-            print(*(line for line in log if not line.endswith("%]\n")), sep="", end="", flush=True)
-    return passed
+            lines = [line for line in log if not line.endswith("%]\n")]
+            print(*lines, sep="", end="", flush=True)
+            if status not in (0, NO_TEST_SELECTED):
+                endings.append(describe_failure(status, lines))
+    # Last, where a log that keeps only its end still has it.
+    print(*endings, sep="", end="", flush=True)
+    return not endings
+
+
+def describe_failure(status: int, lines: list[str]) -> str:
+    """The tests that failed in one process, or how it crashed."""
+    if status > 0:
+        return "".join(line for line in lines if line.startswith(("FAILED", "ERROR")))
+    crash = next((number for number, line in enumerate(lines) if "Fatal Python error" in line), 0)
+    return (
+        f"A process died of {signal.Signals(-status).name}:\n{''.join(lines[max(crash - 1, 0) : crash + 8])}"
+    )
 
 
 def run_benchmark() -> bool:

@@ -1,5 +1,7 @@
 """The cache of kernels, and what happens where there is no kernel."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 import ascus
@@ -16,6 +18,22 @@ def test_a_later_run_compiles_only_what_is_missing_or_damaged(tmp_path):
     binary = min((tmp_path / "kernel_meta").glob("*.bin"))
     binary.write_bytes(binary.read_bytes()[:-100])
     assert run() == "9.0 1 1"
+
+
+def test_processes_that_need_a_kernel_at_once_compile_it_once(tmp_path):
+    program = f"""
+        import os, time
+        Tensor([1.0]).move_to("GPU")
+        open(f"{tmp_path}/ready{{os.getpid()}}", "w").close()
+        while sum(name.startswith("ready") for name in os.listdir("{tmp_path}")) < 3:
+            time.sleep(0.001)
+        print(Tensor([0.0]).exp().cos().floor().item(), _devices.gpu.kernel_counts()[0])
+    """
+    caches = {"MS_COMPILER_CACHE_PATH": str(tmp_path), "POCL_CACHE_DIR": str(tmp_path / "pocl")}
+    with ThreadPoolExecutor(3) as pool:
+        lines = list(pool.map(lambda _: output_of(program, **caches).split(), range(3)))
+    assert [value for value, _ in lines] == ["0.0"] * 3
+    assert sum(int(compiled) for _, compiled in lines) == len(list(tmp_path.glob("kernel_meta/*.bin")))
 
 
 def test_a_cache_that_cannot_be_written_is_no_error(tmp_path):

@@ -114,6 +114,21 @@ def test_a_replayed_step_follows_its_arguments_and_its_state():
     assert 1 <= _devices.gpu.recording_count() - recordings <= 4
 
 
+def test_a_replayed_step_survives_its_memory_going_back_to_the_driver():
+    step = ascus.jit(lambda x: (x - x.mean()).abs().sum(0) + x.amax())
+    recordings = _devices.gpu.recording_count()
+    for seed in range(6):
+        array = draw(500, 700, seed=seed)
+        x = Tensor(array) + 0
+        for _ in range(8):
+            expected = np.abs(array - array.mean()).sum(0) + array.max()
+            np.testing.assert_allclose(step(x).asnumpy(), expected, rtol=1e-4)
+        # The next `x` is other memory, which may well get the same address.
+        del x
+        runtime.empty_cache()
+    assert _devices.gpu.recording_count() > recordings
+
+
 def test_streams_wait_for_each_other_and_share_freed_memory_safely():
     first, second = runtime.Stream(), runtime.Stream(priority=-1)
     x = Tensor(np.ones(1 << 20, np.float32))

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "backends/gpu/build_lock.h"
 #include "core/error.h"
 
 namespace ascus::gpu {
@@ -55,6 +56,7 @@ std::vector<std::string> KernelCache::sources() {
 
 std::unique_ptr<Function> KernelCache::make(const std::string& source) {
   const std::string stem = digest(driver_.properties().target + source);
+  const BuildLock lock(stem);
   const std::filesystem::path source_path = folder_ / (stem + ".c");
   const std::filesystem::path binary_path = folder_ / (stem + ".bin");
   // Drivers trust their binaries, and crash on a damaged one. So each starts with a digest of the rest.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "backends/gpu/build_lock.h"
 #include "backends/gpu/gpu.h"
 #include "backends/gpu/opencl/queue.h"
 
@@ -42,9 +43,11 @@ class Multiplier final : public Kernel {
   void run(std::byte* const* operands, std::byte* /*scratch*/) const override {
     gpu().submit([&](Queue& any) {
       auto& queue = dynamic_cast<CommandQueue&>(any);
-      const Buffers& buffers = queue.buffers();
-      queue.issue([p = product_, a = buffers.find(operands[0]), b = buffers.find(operands[1]),
-                   c = buffers.find(operands[2])](cl_command_queue target) {
+      queue.issue([p = product_, has_run = has_run_, &buffers = queue.buffers(), left = operands[0],
+                   right = operands[1], result = operands[2]](cl_command_queue target) {
+        const Buffers::Place a = buffers.find(left);
+        const Buffers::Place b = buffers.find(right);
+        const Buffers::Place c = buffers.find(result);
         const auto way = [](const Matrices& m) {
           return m.is_transposed ? CLBlastTransposeYes : CLBlastTransposeNo;
         };
@@ -58,6 +61,8 @@ class Multiplier final : public Kernel {
         // Its kernels' arguments are shared by all its callers.
         static std::mutex mutex;
         const std::lock_guard lock(mutex);
+        std::optional<BuildLock> building;
+        if (!std::exchange(*has_run, true)) building.emplace("CLBlast");
         p.dtype == DType::Float32 ? call(blas()->CLBlastSgemmStridedBatched)
                                   : call(blas()->CLBlastDgemmStridedBatched);
       });
@@ -67,6 +72,8 @@ class Multiplier final : public Kernel {
 
  private:
   Product product_;
+  /// The first call may compile.
+  std::shared_ptr<bool> has_run_ = std::make_shared<bool>(false);
 };
 
 }  // namespace

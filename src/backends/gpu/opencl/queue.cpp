@@ -79,14 +79,14 @@ void CommandQueue::issue(Command command) {
 
 void CommandQueue::launch(const Function& function, std::int64_t groups,
                           std::span<std::byte* const> addresses, std::span<const std::byte> numbers) {
-  std::vector<Buffers::Place> places;
-  for (const std::byte* const address : addresses) places.push_back(buffers_.find(address));
-  issue([&compiled = dynamic_cast<const KernelFunction&>(function), places = std::move(places),
+  issue([&compiled = dynamic_cast<const KernelFunction&>(function), &buffers = buffers_,
+         operands = std::vector(addresses.begin(), addresses.end()),
          bytes = std::vector(numbers.begin(), numbers.end()), group = group_size_,
          threads = groups * group_size_](cl_command_queue queue) {
     const std::lock_guard lock(compiled.mutex);
     cl_uint argument = 0;
-    for (const Buffers::Place& place : places) {
+    for (const std::byte* const address : operands) {
+      const Buffers::Place place = buffers.find(address);
       const cl_ulong wide_offset = place.offset;
       api().clSetKernelArg(compiled.kernel, argument++, sizeof(cl_mem), &place.buffer);
       api().clSetKernelArg(compiled.kernel, argument++, sizeof(wide_offset), &wide_offset);
@@ -107,7 +107,9 @@ void CommandQueue::download(std::byte* to, const std::byte* from, std::int64_t b
 }
 
 void CommandQueue::copy(std::byte* to, const std::byte* from, std::int64_t bytes) {
-  issue([source = buffers_.find(from), target = buffers_.find(to), bytes](cl_command_queue queue) {
+  issue([&buffers = buffers_, from, to, bytes](cl_command_queue queue) {
+    const Buffers::Place source = buffers.find(from);
+    const Buffers::Place target = buffers.find(to);
     api().clEnqueueCopyBuffer(queue, source.buffer, target.buffer, source.offset, target.offset, bytes, 0,
                               nullptr, nullptr);
   });

@@ -51,10 +51,11 @@ class CommandQueue final : public Queue {
   EventPtr mark(bool is_timed) override;
   void wait_for(const Event& event) override;
   void finish() override;
-  /// OpenCL 1.2 cannot record, so this keeps a list of commands whose buffers have been looked up.
+  /// OpenCL 1.2 cannot record, so this keeps a list of commands.
   Recording record(FunctionRef<void()> launches) override;
 
-  /// Gives `command` the queue now or, during `record`, each time that the recording runs.
+  /// Gives `command` the queue now or, during `record`, each time that the recording runs. It must find
+  /// its buffers only then: by that time an address may belong to another.
   void issue(Command command);
   const Buffers& buffers() const { return buffers_; }
 
