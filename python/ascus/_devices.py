@@ -170,8 +170,9 @@ def gigabytes(owner: str, name: str, size: str) -> int:
     """The bytes in a size such as "1.5GB"."""
     import re
 
-    if not isinstance(size, str):
-        raise TypeError(f"{owner}: {name} must be str, but got {type(size).__name__}")
+    from ascus import _arguments
+
+    _arguments.of_type(owner, name, size, str)
     if not re.fullmatch(r"(\d+\.?\d*|\.\d+)GB", size, re.ASCII):
         raise ValueError(f"{owner}: {name} must be a size such as '2GB' or '0.5GB', but got {size!r}")
     return int(min(float(size[:-2]) * 2**30, sys.maxsize))

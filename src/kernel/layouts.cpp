@@ -20,6 +20,19 @@ Strides laid_out_like(const Shape& shape, const Operand& model) {
   return dense_strides(shape, memory_order(model.strides));
 }
 
+std::optional<MatrixLayout> as_matrix(const Operand& operand) {
+  const std::size_t rank = operand.type.shape.size();
+  const std::int64_t rows = operand.type.shape[rank - 2];
+  const std::int64_t columns = operand.type.shape[rank - 1];
+  const std::int64_t down = operand.strides[rank - 2];
+  const std::int64_t across = operand.strides[rank - 1];
+  if ((across == 1 || columns == 1) && (down >= columns || rows == 1))
+    return MatrixLayout{false, rows == 1 ? columns : down};
+  if ((down == 1 || rows == 1) && (across >= rows || columns == 1))
+    return MatrixLayout{true, columns == 1 ? rows : across};
+  return std::nullopt;
+}
+
 Axes order_of(const Shape& shape, Strides strides) {
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] == 1) strides[axis] = std::numeric_limits<std::int64_t>::max();

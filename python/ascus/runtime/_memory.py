@@ -29,6 +29,10 @@ def _stats(device_target: str | None = None) -> _core.MemoryStats:
     return stats
 
 
+def _figure(name: str) -> int:
+    return int(figures_of(None)[name])
+
+
 def reset_peaks_of(device_target: str | None, live: bool, reserved: bool) -> None:
     """Starts the chosen peaks again from the present figures."""
     _pool(device_target).reset_memory_peaks(live, reserved)
@@ -59,23 +63,22 @@ def set_memory(
 
 def memory_allocated() -> int:
     """The bytes that tensors and running graphs hold."""
-    return _stats().live_bytes
+    return _figure("total_allocated_memory")
 
 
 def max_memory_allocated() -> int:
     """The peak of `memory_allocated`."""
-    return _stats().peak_bytes
+    return _figure("max_allocated_memory")
 
 
 def memory_reserved() -> int:
     """The bytes that are allocated, or kept to be used again."""
-    stats = _stats()
-    return stats.live_bytes + stats.cached_bytes
+    return _figure("total_reserved_memory")
 
 
 def max_memory_reserved() -> int:
     """The peak of `memory_reserved`."""
-    return _stats().peak_reserved_bytes
+    return _figure("max_reserved_memory")
 
 
 def reset_max_memory_allocated() -> None:
@@ -121,15 +124,15 @@ def figures_of(device_target: str | None) -> dict[str, Any]:
 
 def memory_summary() -> str:
     """The figures as a table."""
-    stats = _stats()
-    rows = {
-        "Reserved memory": stats.live_bytes + stats.cached_bytes,
-        "Allocated memory": stats.live_bytes,
-        "Idle memory": stats.cached_bytes,
-        "Max reserved memory": stats.peak_reserved_bytes,
-        "Max allocated memory": stats.peak_bytes,
-    }
-    lines = (f"  {name:22}{size / 2**20:12,.1f} MB\n" for name, size in rows.items())
+    sizes = {name.removeprefix("total_"): size for name, size in figures_of(None).items()}
+    names = (
+        "reserved_memory",
+        "allocated_memory",
+        "idle_memory",
+        "max_reserved_memory",
+        "max_allocated_memory",
+    )
+    lines = (f"  {name.replace('_', ' ').capitalize():22}{sizes[name] / 2**20:12,.1f} MB\n" for name in names)
     return f"Memory summary of the {context.get_current_device()[0]}\n{''.join(lines)}"
 
 

@@ -138,10 +138,10 @@ def data_sink(
     _arguments.of_type("data_sink", "jit_config", jit_config, JitConfig, type(None))
     size_of("data_sink", dataset)
     step = fn if jit_config is None else jit(fn)
-    rows = endless_rows(dataset)
+    rows = prefetched(endless_rows(dataset))
 
     def sink() -> Any:
-        for row in prefetched(itertools.islice(rows, sink_size)):
+        for row in itertools.islice(rows, sink_size):
             result = step(*row)
         return result
 

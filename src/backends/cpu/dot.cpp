@@ -15,12 +15,6 @@
 namespace ascus::cpu {
 namespace {
 
-/// A matrix as BLAS takes it: rows that are `pitch` apart or, if `transposed`, columns.
-struct MatrixLayout {
-  bool transposed = false;
-  std::int64_t pitch = 0;
-};
-
 /// c[m, n] = a[m, k] b[k, n], with c row-major and gapless.
 struct Gemm {
   std::int64_t m;
@@ -29,20 +23,6 @@ struct Gemm {
   MatrixLayout a;
   MatrixLayout b;
 };
-
-/// How BLAS can read the last two axes, if it can.
-std::optional<MatrixLayout> as_matrix(const Operand& operand) {
-  const std::size_t rank = operand.type.shape.size();
-  const std::int64_t rows = operand.type.shape[rank - 2];
-  const std::int64_t columns = operand.type.shape[rank - 1];
-  const std::int64_t down = operand.strides[rank - 2];
-  const std::int64_t across = operand.strides[rank - 1];
-  if ((across == 1 || columns == 1) && (down >= columns || rows == 1))
-    return MatrixLayout{false, rows == 1 ? columns : down};
-  if ((down == 1 || rows == 1) && (across >= rows || columns == 1))
-    return MatrixLayout{true, columns == 1 ? rows : across};
-  return std::nullopt;
-}
 
 MatrixLayout require_matrix(Operand& operand) {
   if (const std::optional<MatrixLayout> layout = as_matrix(operand)) return *layout;
@@ -58,20 +38,29 @@ void multiply(const Gemm& gemm, const float* a, const float* b, float* c) {
   cpu::multiply({gemm.m, gemm.n, gemm.k}, matrix(a, gemm.a), matrix(b, gemm.b), {c, gemm.n});
 }
 
+/// Up to this many multiplications take less time than choosing a kernel for them would.
+constexpr std::int64_t kTinyProduct = 128;
+
+template <class T>
+void multiply_rows(const Gemm& gemm, std::int64_t first, std::int64_t last, const T* a, const T* b, T* c) {
+  const auto [a_row, a_depth] = gemm.a.transposed ? std::pair(1L, gemm.a.pitch) : std::pair(gemm.a.pitch, 1L);
+  const auto [b_depth, b_column] =
+      gemm.b.transposed ? std::pair(1L, gemm.b.pitch) : std::pair(gemm.b.pitch, 1L);
+  for (std::int64_t i = first; i < last; ++i) {
+    for (std::int64_t j = 0; j < gemm.n; ++j) {
+      T total = 0;
+#pragma GCC unroll 1
+      for (std::int64_t p = 0; p < gemm.k; ++p)
+        total += a[i * a_row + p * a_depth] * b[p * b_depth + j * b_column];
+      c[i * gemm.n + j] = total;
+    }
+  }
+}
+
 /// Unsigned, so that overflow wraps.
 void multiply(const Gemm& gemm, const std::uint64_t* a, const std::uint64_t* b, std::uint64_t* c) {
-  const auto at = [](const MatrixLayout& layout, std::int64_t row, std::int64_t column) {
-    return layout.transposed ? column * layout.pitch + row : row * layout.pitch + column;
-  };
-  parallel_for(gemm.m, grain_for(gemm.n * gemm.k), [&](std::int64_t first, std::int64_t last) {
-    std::fill(c + first * gemm.n, c + last * gemm.n, 0);
-    for (std::int64_t i = first; i < last; ++i) {
-      for (std::int64_t p = 0; p < gemm.k; ++p) {
-        for (std::int64_t j = 0; j < gemm.n; ++j)
-          c[i * gemm.n + j] += a[at(gemm.a, i, p)] * b[at(gemm.b, p, j)];
-      }
-    }
-  });
+  parallel_for(gemm.m, grain_for(gemm.n * gemm.k),
+               [&](std::int64_t first, std::int64_t last) { multiply_rows(gemm, first, last, a, b, c); });
 }
 
 template <class T>
@@ -95,25 +84,6 @@ void multiply(const Gemm& gemm, const T* a, const T* b, T* c) {
   }
 }
 
-/// Up to this many multiplications take less time than choosing a kernel for them would.
-constexpr std::int64_t kTinyProduct = 128;
-
-template <class T>
-void multiply_tiny(const Gemm& gemm, const T* a, const T* b, T* c) {
-  const auto [a_row, a_depth] = gemm.a.transposed ? std::pair(1L, gemm.a.pitch) : std::pair(gemm.a.pitch, 1L);
-  const auto [b_depth, b_column] =
-      gemm.b.transposed ? std::pair(1L, gemm.b.pitch) : std::pair(gemm.b.pitch, 1L);
-  for (std::int64_t i = 0; i < gemm.m; ++i) {
-    for (std::int64_t j = 0; j < gemm.n; ++j) {
-      T total = 0;
-#pragma GCC unroll 1
-      for (std::int64_t p = 0; p < gemm.k; ++p)
-        total += a[i * a_row + p * a_depth] * b[p * b_depth + j * b_column];
-      *c++ = total;
-    }
-  }
-}
-
 template <class T>
 KernelPtr batched(const Gemm& gemm, const Lowering& lowering) {
   const Shape& shape = lowering.outputs[0].type.shape;
@@ -130,7 +100,11 @@ KernelPtr batched(const Gemm& gemm, const Lowering& lowering) {
             const T* const a = elements<T>(operands[0]) + offset_of(i, batch, a_strides);
             const T* const b = elements<T>(operands[1]) + offset_of(i, batch, b_strides);
             T* const c = elements<T>(operands[2]) + i * gemm.m * gemm.n;
-            gemm.m* gemm.n* gemm.k <= kTinyProduct ? multiply_tiny(gemm, a, b, c) : multiply(gemm, a, b, c);
+            if (gemm.m * gemm.n * gemm.k <= kTinyProduct) {
+              multiply_rows(gemm, 0, gemm.m, a, b, c);
+            } else {
+              multiply(gemm, a, b, c);
+            }
           }
         });
       });

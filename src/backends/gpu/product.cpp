@@ -3,6 +3,7 @@
 #include "backends/gpu/gpu.h"
 #include "backends/gpu/kernels.h"
 #include "core/strides.h"
+#include "kernel/layouts.h"
 
 namespace ascus::gpu {
 namespace {
@@ -69,15 +70,9 @@ std::optional<Matrices> as_matrices(const Operand& operand) {
       reshape_strides(batch, operand.strides.slice(0, batch_rank), {element_count(batch)});
   if (!flat) return std::nullopt;
   const std::int64_t batch_stride = element_count(batch) == 1 ? 0 : (*flat)[0];
-  if (batch_stride < 0) return std::nullopt;
-  for (const bool is_transposed : {false, true}) {
-    const std::size_t outer = batch_rank + (is_transposed ? 1 : 0);
-    const std::size_t inner = batch_rank + (is_transposed ? 0 : 1);
-    const std::int64_t pitch = shape[outer] == 1 ? std::int64_t{shape[inner]} : operand.strides[outer];
-    if ((shape[inner] == 1 || operand.strides[inner] == 1) && pitch >= shape[inner])
-      return Matrices{batch_stride, pitch, is_transposed};
-  }
-  return std::nullopt;
+  const std::optional<MatrixLayout> matrix = as_matrix(operand);
+  if (batch_stride < 0 || !matrix) return std::nullopt;
+  return Matrices{batch_stride, matrix->pitch, matrix->transposed};
 }
 
 /// Asks for a row-major copy if it must.
