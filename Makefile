@@ -6,6 +6,8 @@ PYTHON = /usr/bin/python3
 DATA =
 # More arguments for the example, pytest or the benchmark.
 ARGS =
+# Where the C++ library is installed.
+PREFIX = dist/cpp
 # A Python 3.12, with its headers, to build the bundle for.
 BUNDLE_PYTHON = python3.12
 
@@ -18,9 +20,9 @@ PACKAGES_FOR_test = dataset-fashion-mnist $(OPENCL)
 PACKAGES_FOR_gpu-check = $(OPENCL)
 PACKAGES_FOR_gpu-bundle = xz-utils
 PACKAGES_FOR_lint = clang-tidy-19 libclang-19-dev llvm-19-dev libomp-19-dev
-CPP_FILES = $(shell find src python examples tests tools -name '*.cpp' -o -name '*.c' -o -name '*.h')
+CPP_FILES = $(shell find src include python examples tests tools -name '*.cpp' -o -name '*.c' -o -name '*.h')
 
-.PHONY: help train test setup lint format stubs bench gpu-check gpu-bundle wheel clean packages
+.PHONY: help train test setup lint format stubs bench gpu-check gpu-bundle install-cpp wheel clean packages
 # Ninja runs jobs in parallel; two installers must not.
 .NOTPARALLEL:
 
@@ -31,7 +33,7 @@ train: setup ## Train LeNet-5 on Fashion-MNIST
 	$(BIN)/python examples/lenet.py $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 test: setup .venv/has-test ## Run every test
-	cmake --build build --target ascus_tests
+	cmake --build build --target ascus_tests ascus
 	build/tests/cpp/ascus_tests --gtest_brief=1
 ifneq ($(ARGS),)
 	$(BIN)/python -m pytest $(ARGS)
@@ -71,6 +73,10 @@ gpu-check: setup .venv/has-test ## Run the GPU tests, and the benchmark beside P
 
 gpu-bundle: .venv/has-build ## Pack gpu-check for an offline machine, into dist/
 	$(BIN)/python tools/gpu_bundle.py $(BUNDLE_PYTHON)
+
+install-cpp: build/build.ninja ## Install the C++ library, its headers and its CMake package under PREFIX
+	cmake --build build --target ascus
+	cmake --install build --component cpp --prefix "$(PREFIX)"
 
 wheel: .venv/has-build .venv/has-wheel ## Build wheels into dist/
 	$(BIN)/python tools/wheels.py

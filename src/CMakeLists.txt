@@ -43,3 +43,4 @@ set_target_properties(ascus_gpu PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILI
 
 add_subdirectory(io)
 add_subdirectory(data)
+add_subdirectory(api/library)

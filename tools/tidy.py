@@ -16,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-FOLDERS = ("src", "python/bindings", "tests", "tools")
+FOLDERS = ("src", "python/bindings", "tests", "tools", "examples/cpp")
 CONFIG = ROOT / ".clang-tidy"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "ascus-tidy")
 TIDY = "clang-tidy-19"

@@ -21,6 +21,7 @@ _SUBMODULES = (
     "amp",
     "boost",
     "communication",
+    "compression",
     "context",
     "dataset",
     "device_context",
@@ -34,6 +35,7 @@ _SUBMODULES = (
     "mint",
     "nn",
     "numpy",
+    "onnx",
     "ops",
     "rewrite",
     "runtime",
@@ -71,6 +73,7 @@ _EXPORTS = {
         "no_inline",
     ),
     "_devices": ("HostFallbackWarning",),
+    "_export": ("convert_model", "export", "load", "load_mindir", "save_mindir"),
     "_generator": (
         "Generator",
         "default_generator",
@@ -85,9 +88,11 @@ _EXPORTS = {
     "_serialization": (
         "async_ckpt_thread_status",
         "check_checkpoint",
+        "ckpt_to_safetensors",
         "load_checkpoint",
         "load_checkpoint_async",
         "load_param_into_net",
+        "safetensors_to_ckpt",
         "save_checkpoint",
     ),
     "_summary": ("summary",),
@@ -118,6 +123,7 @@ if TYPE_CHECKING:
         amp,
         boost,
         communication,
+        compression,
         context,
         dataset,
         device_context,
@@ -131,6 +137,7 @@ if TYPE_CHECKING:
         mint,
         nn,
         numpy,
+        onnx,
         ops,
         rewrite,
         runtime,
@@ -166,6 +173,7 @@ if TYPE_CHECKING:
         no_inline,
     )
     from ascus._devices import HostFallbackWarning
+    from ascus._export import convert_model, export, load, load_mindir, save_mindir
     from ascus._generator import (
         Generator,
         default_generator,
@@ -180,9 +188,11 @@ if TYPE_CHECKING:
     from ascus._serialization import (
         async_ckpt_thread_status,
         check_checkpoint,
+        ckpt_to_safetensors,
         load_checkpoint,
         load_checkpoint_async,
         load_param_into_net,
+        safetensors_to_ckpt,
         save_checkpoint,
     )
     from ascus._summary import summary

@@ -70,6 +70,13 @@ class Parameter(Tensor):
         self.layerwise_parallel = _arguments.flag("Parameter", "layerwise_parallel", layerwise_parallel)
         self.parallel_optimizer = _arguments.flag("Parameter", "parallel_optimizer", parallel_optimizer)
 
+    @classmethod
+    def _holding(cls, value: Tensor, name: str, requires_grad: bool = True) -> Self:
+        """One that takes over `value`, which nothing else may use, rather than copy it."""
+        parameter = cls(0, name, requires_grad)
+        parameter._replace(value)
+        return parameter
+
     @property
     def name(self) -> str:
         """The key in checkpoints. A Cell sets it when the Parameter, or a Cell that holds it, is attached."""

@@ -57,15 +57,41 @@ Dim Dimensions::symbol(std::int64_t example) {
   return add({Op::Symbol, static_cast<std::int64_t>(symbol_count_++), 0}, example);
 }
 
-std::optional<Sizes> Dimensions::solve(std::span<const std::int64_t> symbols) const {
+Sizes Dimensions::evaluate(std::span<const std::int64_t> symbols) const {
   Sizes sizes;
   for (const auto& [op, a, b, is_guarded] : expressions_) {
     if (op == Op::Symbol && std::cmp_greater_equal(a.bits(), symbols.size())) break;
-    const std::int64_t value = op == Op::Symbol ? symbols[a.bits()] : Dim::compute(op, sizes(a), sizes(b));
-    if (is_guarded && value != example_.values_[sizes.values_.size()]) return std::nullopt;
-    sizes.values_.push_back(value);
+    sizes.values_.push_back(op == Op::Symbol ? symbols[a.bits()] : Dim::compute(op, sizes(a), sizes(b)));
   }
   return sizes;
+}
+
+std::optional<Sizes> Dimensions::solve(std::span<const std::int64_t> symbols) const {
+  Sizes sizes = evaluate(symbols);
+  for (std::size_t i = 0; i < sizes.values_.size(); ++i) {
+    if (expressions_[i].is_guarded && sizes.values_[i] != example_.values_[i]) return std::nullopt;
+  }
+  return sizes;
+}
+
+std::vector<std::int64_t> Dimensions::example_symbols() const {
+  std::vector<std::int64_t> symbols;
+  for (std::size_t i = 0; i < expressions_.size(); ++i) {
+    if (expressions_[i].op == Op::Symbol) symbols.push_back(example_.values_[i]);
+  }
+  return symbols;
+}
+
+const Dimensions::Expression& Dimensions::expression(Dim symbolic) const {
+  return expressions_.at(index_of(symbolic));
+}
+
+std::vector<Dim> Dimensions::guards() const {
+  std::vector<Dim> found;
+  for (std::int64_t i = 0; i < std::ssize(expressions_); ++i) {
+    if (expressions_[i].is_guarded) found.emplace_back().bits_ = tag_ + i;
+  }
+  return found;
 }
 
 bool Dimensions::is_usable(Dim size) {

@@ -39,6 +39,14 @@ class Dimensions {
     Dimensions* previous_;
   };
 
+  /// For a symbol, `a` is its number.
+  struct Expression {
+    Dim::Op op;
+    Dim a;
+    Dim b;
+    bool is_guarded = false;  ///< Must have the value that it has in the example.
+  };
+
   Dimensions();
 
   /// A size that is not negative, and otherwise unknown.
@@ -47,7 +55,14 @@ class Dimensions {
 
   /// The sizes that follow from the first symbols' values; nothing if those break a guard.
   std::optional<Sizes> solve(std::span<const std::int64_t> symbols) const;
+  /// The same, whatever the guards say.
+  Sizes evaluate(std::span<const std::int64_t> symbols) const;
   const Sizes& example() const { return example_; }
+  std::vector<std::int64_t> example_symbols() const;
+
+  const Expression& expression(Dim symbolic) const;
+  /// The expressions that are guarded, in the order in which they were made.
+  std::vector<Dim> guards() const;
 
   /// Whether `size` can be used on this thread now: it is a number, or its trace is still running.
   static bool is_usable(Dim size);
@@ -56,13 +71,6 @@ class Dimensions {
 
  private:
   friend class Dim;
-
-  struct Expression {
-    Dim::Op op;
-    Dim a;
-    Dim b;
-    bool is_guarded = false;  ///< Must have the value that it has in the example.
-  };
 
   static Dimensions& owner_of(Dim size);
   Dim add(const Expression& expression, std::int64_t example);

@@ -14,24 +14,6 @@ namespace {
 /// A constant of up to this many elements is always worth folding.
 constexpr Dim kSmallConstant = 4096;
 
-bool holds_symbolic_size(const Primitive& primitive) {
-  return std::ranges::any_of(primitive.attributes(), [](const Attribute& attribute) {
-    const auto* const size = std::get_if<Dim>(&attribute.value);
-    const auto* const shape = std::get_if<Shape>(&attribute.value);
-    return (size != nullptr && size->is_symbolic()) || (shape != nullptr && is_symbolic(*shape));
-  });
-}
-
-bool is_worth_folding(const Primitive& primitive, Inputs inputs, const Types& results) {
-  if (holds_symbolic_size(primitive)) return false;
-  if (primitive.as_view() != nullptr) return true;
-  Dim limit = kSmallConstant;
-  for (const Tensor& input : inputs) {
-    if (!repeats_elements(input.shape(), input.strides())) limit = std::max(limit, input.size());
-  }
-  return std::ranges::all_of(results, [&](const Type& type) { return element_count(type.shape) <= limit; });
-}
-
 /// Small tensors, which folding makes anew each time, are the same constant when their bits are; others,
 /// when they are the same tensor.
 Signature constant_key(const Tensor& tensor) {
@@ -51,6 +33,24 @@ Signature constant_key(const Tensor& tensor) {
 }
 
 }  // namespace
+
+bool holds_symbolic_size(const Primitive& primitive) {
+  return std::ranges::any_of(primitive.attributes(), [](const Attribute& attribute) {
+    const auto* const size = std::get_if<Dim>(&attribute.value);
+    const auto* const shape = std::get_if<Shape>(&attribute.value);
+    return (size != nullptr && size->is_symbolic()) || (shape != nullptr && is_symbolic(*shape));
+  });
+}
+
+bool is_folded(const Primitive& primitive, Inputs inputs, const Types& results) {
+  if (!std::ranges::all_of(inputs, &Tensor::is_concrete) || holds_symbolic_size(primitive)) return false;
+  if (primitive.as_view() != nullptr) return true;
+  Dim limit = kSmallConstant;
+  for (const Tensor& input : inputs) {
+    if (!repeats_elements(input.shape(), input.strides())) limit = std::max(limit, input.size());
+  }
+  return std::ranges::all_of(results, [&](const Type& type) { return element_count(type.shape) <= limit; });
+}
 
 Tensor Tracer::add_input(Type type) {
   graph_.inputs.push_back(graph_.append({.types = {std::move(type)}}));
@@ -77,9 +77,7 @@ Tensor Tracer::tensor_of(Value value) const {
 
 Tensors Tracer::process(const Primitive& primitive, Inputs inputs) {
   Node node{.types = primitive.infer(inputs)};
-  if (std::ranges::all_of(inputs, &Tensor::is_concrete) && is_worth_folding(primitive, inputs, node.types)) {
-    return ascus::bind(primitive, inputs);
-  }
+  if (is_folded(primitive, inputs, node.types)) return ascus::bind(primitive, inputs);
   for (const Tensor& input : inputs) node.inputs.push_back(value_of(input));
   if (is_gradient_paused()) {
     for (Value& input : node.inputs) {

@@ -41,6 +41,11 @@ class Tracer : public Interpreter {
   std::unordered_map<Signature, Value, Signature::Hash> constants_;
 };
 
+bool holds_symbolic_size(const Primitive& primitive);
+
+/// Whether a tracer evaluates this application on the spot.
+bool is_folded(const Primitive& primitive, Inputs inputs, const Types& results);
+
 /// Traces `function`, apart from whatever interpreters are active, on inputs of the examples' types.
 Graph trace(const std::function<Tensors(Inputs)>& function, Inputs examples);
 

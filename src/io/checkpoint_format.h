@@ -5,8 +5,10 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "core/tensor.h"
+#include "io/file.h"
 
 // MindSpore's `.ckpt` format. The file is one Protocol Buffers message, with no header:
 //
@@ -24,6 +26,17 @@ static_assert(std::endian::native == std::endian::little, "contents are copied a
 
 /// What a checkpoint holds under a name. Text is stored as UTF-32.
 using CheckpointValue = std::variant<Tensor, std::u32string>;
+
+/// One name in a checkpoint, and where its contents lie.
+struct CheckpointEntry {
+  std::string name;
+  std::string type;  ///< As a `.ckpt` file spells it.
+  Shape dims;
+  std::vector<Extent> slices;
+};
+
+/// NumPy 1's limit.
+inline constexpr std::size_t kLargestRank = 32;
 
 namespace ckpt {
 
@@ -49,6 +62,7 @@ inline constexpr std::int64_t kTrailerBytes = std::ssize(kTrailerMarker) + 10;
 class Checksum {
  public:
   void add(std::string_view bytes);
+  std::uint32_t value() const { return crc_; }
   std::string trailer() const;
 
  private:

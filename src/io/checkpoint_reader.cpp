@@ -7,13 +7,12 @@
 
 #include "core/error.h"
 #include "io/identify.h"
+#include "io/safetensors.h"
 #include "io/wire.h"
 
 namespace ascus::io {
 namespace {
 
-/// NumPy 1's limit.
-constexpr std::size_t kLargestRank = 32;
 constexpr std::int64_t kLongestTypeName = 32;
 constexpr char32_t kLastCodePoint = 0x10FFFF;
 /// The type given to a record that holds a map parameter; the file itself names none.
@@ -85,10 +84,20 @@ std::optional<std::int64_t> claimed_bytes(const Type& type) {
 
 }  // namespace
 
-CheckpointReader::CheckpointReader(std::string path, Poll poll) : file_(std::move(path), std::move(poll)) {
+CheckpointReader::CheckpointReader(std::string path, Poll poll, Encryption encryption)
+    : file_(std::move(path), std::move(poll), encryption) {
+  const bool is_safetensors = safetensors::begins(file_.view({0, kHeadBytes}));
   try {
-    list_entries();
+    if (is_safetensors) {
+      entries_ = safetensors::list_entries(file_, stated_checksum_);
+      has_checksum_ = !stated_checksum_.empty();
+    } else {
+      list_entries();
+    }
   } catch (const Malformed& fault) {
+    if (is_safetensors) reject(fault.what());
+    // CBC cannot tell a wrong key, except that one in some hundreds passes for right padding.
+    if (encryption && !encryption.is_authenticated()) reject(text("{}; or the key is wrong", fault.what()));
     if (const auto kind = identify(file_.view({0, kHeadBytes})))
       throw ValueError("cannot read '{}' as a checkpoint: it is {}", file_.path(), *kind);
     if (!file_.view({0, 1}).starts_with(bytes_field(ckpt::kRecordField, "").front())) {
@@ -133,7 +142,7 @@ void CheckpointReader::add(CheckpointEntry record) {
 }
 
 CheckpointValue CheckpointReader::read(const CheckpointEntry& entry) {
-  if (entry.type == kMapType || entry.type == "Int4") {
+  if (entry.type == kMapType || entry.type == "Int4" || entry.type.starts_with("F8_")) {
     throw NotImplementedError("the checkpoint '{}' holds '{}' of type {}, which is not supported",
                               file_.path(), entry.name, entry.type);
   }
@@ -186,17 +195,28 @@ void CheckpointReader::read_slices(const CheckpointEntry& entry, void* destinati
   }
 }
 
+void CheckpointReader::add_to(ckpt::Checksum& checksum, Extent extent) {
+  constexpr std::int64_t kBlockBytes = std::int64_t{1} << 20;
+  for (std::int64_t offset = extent.offset; offset < extent.end(); offset += kBlockBytes) {
+    checksum.add(file_.view({offset, std::min(kBlockBytes, extent.end() - offset)}));
+  }
+}
+
 void CheckpointReader::verify_checksum() {
   if (!has_checksum_) return;
-  constexpr std::int64_t kBlockBytes = std::int64_t{1} << 20;
-  const std::int64_t end = file_.size() - ckpt::kTrailerBytes;
   ckpt::Checksum checksum;
-  for (std::int64_t offset = 0; offset < end; offset += kBlockBytes) {
-    checksum.add(file_.view({offset, std::min(kBlockBytes, end - offset)}));
+  if (stated_checksum_.empty()) {
+    const std::int64_t end = file_.size() - ckpt::kTrailerBytes;
+    add_to(checksum, {0, end});
+    if (file_.view({end, ckpt::kTrailerBytes}) == checksum.trailer()) return;
+  } else {
+    for (const CheckpointEntry& entry : entries_) {
+      checksum.add(entry.name);
+      add_to(checksum, entry.slices[0]);
+    }
+    if (stated_checksum_ == std::to_string(checksum.value())) return;
   }
-  if (file_.view({end, ckpt::kTrailerBytes}) != checksum.trailer()) {
-    reject("damaged: its contents do not match its CRC-32 checksum");
-  }
+  reject("damaged: its contents do not match its CRC-32 checksum");
 }
 
 void CheckpointReader::reject(std::string_view fault) const {

@@ -9,20 +9,12 @@
 
 namespace ascus::io {
 
-/// One name in a checkpoint, and where its contents lie.
-struct CheckpointEntry {
-  std::string name;
-  std::string type;  ///< As the file spells it.
-  Shape dims;
-  std::vector<Extent> slices;
-};
-
-/// Reads a `.ckpt` file an entry at a time. Nothing is allocated for contents that the file does not
-/// have, whatever sizes it claims. A faulty file throws a ValueError that names it and the fault.
+/// Reads a `.ckpt` or a safetensors file an entry at a time. Nothing is allocated for contents that the file
+/// does not have, whatever sizes it claims. A faulty file throws a ValueError that names it and the fault.
 class CheckpointReader {
  public:
   /// Lists the entries, without reading their contents.
-  explicit CheckpointReader(std::string path, Poll poll = {});
+  explicit CheckpointReader(std::string path, Poll poll = {}, Encryption encryption = {});
 
   const std::vector<CheckpointEntry>& entries() const { return entries_; }
   CheckpointValue read(const CheckpointEntry& entry);
@@ -36,6 +28,7 @@ class CheckpointReader {
 
  private:
   void list_entries();
+  void add_to(ckpt::Checksum& checksum, Extent extent);
   bool is_trailer(Extent rest);
   void add(CheckpointEntry record);
   Tensor read_tensor(const CheckpointEntry& entry);
@@ -45,6 +38,8 @@ class CheckpointReader {
   InputFile file_;
   std::vector<CheckpointEntry> entries_;
   bool has_checksum_ = false;
+  /// A safetensors file's, in decimal.
+  std::string stated_checksum_;
 };
 
 }  // namespace ascus::io

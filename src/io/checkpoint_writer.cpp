@@ -10,8 +10,8 @@
 
 namespace ascus::io {
 
-CheckpointWriter::CheckpointWriter(std::string path, Options options, Poll poll)
-    : file_(std::move(path), std::move(poll)), slice_bytes_(options.slice_bytes) {
+CheckpointWriter::CheckpointWriter(std::string path, Options options, WriteOptions writing)
+    : file_(std::move(path), std::move(writing)), slice_bytes_(options.slice_bytes) {
   if (options.checksum) checksum_.emplace();
 }
 

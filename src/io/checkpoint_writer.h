@@ -21,7 +21,7 @@ class CheckpointWriter {
     std::int64_t slice_bytes = kSliceBytes;
   };
 
-  CheckpointWriter(std::string path, Options options, Poll poll = {});
+  CheckpointWriter(std::string path, Options options, WriteOptions writing = {});
 
   void write(std::string_view name, const CheckpointValue& value);
   void finish();

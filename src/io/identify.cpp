@@ -16,11 +16,11 @@ struct Signature {
 constexpr std::string_view kWebPage = "a web page, probably from a download that failed";
 
 constexpr auto kSignatures = std::to_array<Signature>({
-    {0, "\xD8\x5E\x3A\x7F", "encrypted with AES-GCM, and decryption is not supported"},
-    {0, "\xD9\x5E\x3A\x7F", "encrypted with AES-CBC, and decryption is not supported"},
-    {0, "\xDA\x5E\x3A\x7F", "encrypted with SM4-CBC, and decryption is not supported"},
+    {0, "\xD8\x5E\x3A\x7F", "encrypted with AES-GCM; give its key and that mode"},
+    {0, "\xD9\x5E\x3A\x7F", "encrypted with AES-CBC; give its key and that mode"},
+    {0, "\xDA\x5E\x3A\x7F", "encrypted with SM4-CBC; give its key and that mode"},
     // The upper half of the header's length, then the header.
-    {4, "\0\0\0\0{"sv, "a safetensors file, which is not supported"},
+    {4, "\0\0\0\0{"sv, "a safetensors file"},
     {0, "PK\x03\x04", "a zip archive, such as PyTorch and numpy.savez write"},
     {0, "\x1F\x8B", "compressed with gzip; unpack it first"},
     {257, "ustar", "a tar archive; unpack it first"},
@@ -31,6 +31,10 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {0, "\x80\x04", "a Python pickle"},
     {0, "\x80\x05", "a Python pickle"},
     {7, "\x12\x09MindSpore", "a MindIR model"},
+    {7,
+     "\x12\x05"
+     "Ascus",
+     "a MindIR model"},
     {0, "version https://git-lfs", "a Git LFS pointer; `git lfs pull` fetches the file itself"},
     {0, "<!DOCTYPE", kWebPage},
     {0, "<!doctype", kWebPage},

@@ -1,5 +1,6 @@
 #include "io/wire.h"
 
+#include <cstring>
 #include <protozero/buffer_string.hpp>
 #include <protozero/exception.hpp>
 #include <protozero/types.hpp>
@@ -24,6 +25,13 @@ std::string key_and_varint(std::uint32_t number, WireType type, std::uint64_t va
   return bytes;
 }
 
+template <class T>
+T read_as(InputFile& file, Extent extent) {
+  T value = 0;
+  std::memcpy(&value, file.view(extent).data(), sizeof(T));
+  return value;
+}
+
 }  // namespace
 
 void throw_damaged(std::int64_t offset, std::string_view what) {
@@ -44,10 +52,10 @@ Field FieldReader::next() {
         field.bytes = take(next_varint());
         return field;
       case WireType::fixed32:
-        take(sizeof(std::uint32_t));
+        field.real = read_as<float>(file_, take(sizeof(float)));
         return field;
       case WireType::fixed64:
-        take(sizeof(std::uint64_t));
+        field.real = read_as<double>(file_, take(sizeof(double)));
         return field;
       default:
         break;

@@ -24,6 +24,7 @@ struct Malformed : std::runtime_error {
 struct Field {
   std::uint32_t number = 0;
   std::optional<std::uint64_t> varint;
+  std::optional<double> real;   ///< A field of four or eight bytes, as a floating number.
   std::optional<Extent> bytes;  ///< Of a string, a nested message or a packed list.
 };
 

@@ -84,9 +84,18 @@ CapturedFunction::CapturedFunction(Graph graph, std::vector<VariablePtr> state,
                                    std::vector<std::int32_t> updated, Symbols symbols)
     : state_(std::move(state)), updated_(std::move(updated)), symbols_(std::move(symbols)) {
   const std::int64_t input_count = std::ssize(graph.inputs);
+  if (symbols_.observed_count > 0) uncut_ = graph;
   segments_ = cut_into_segments(std::move(graph), state_.size(), symbols_.observed_count);
   for (std::int32_t& input : updated_)
     input += static_cast<std::int32_t>(std::ssize(segments_.back().inputs) - input_count);
+}
+
+std::vector<std::size_t> CapturedFunction::written() const {
+  std::vector<std::size_t> positions;
+  positions.reserve(updated_.size());
+  for (const std::int32_t input : updated_)
+    positions.push_back(input - (segments_.back().inputs.size() - state_.size()));
+  return positions;
 }
 
 std::optional<Tensors> CapturedFunction::call(Inputs arguments, CompiledFunction::Launcher launcher) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "core/dimensions.h"
@@ -32,6 +33,13 @@ class CapturedFunction {
   /// Takes the arguments, then what the segment before it passed on, then the state.
   const std::vector<Graph>& segments() const { return segments_; }
 
+  /// The graph as it was captured, before it was cut.
+  const Graph& whole() const { return uncut_ ? *uncut_ : segments_[0]; }
+  const std::vector<VariablePtr>& state() const { return state_; }
+  /// The positions in `state()` of the variables that it writes.
+  std::vector<std::size_t> written() const;
+  const Symbols& symbols() const { return symbols_; }
+
  private:
   static constexpr std::size_t kSizesKept = 16;
 
@@ -39,6 +47,7 @@ class CapturedFunction {
   std::shared_ptr<const Call> early_segment(std::size_t segment, const std::vector<std::int64_t>& symbols);
   std::shared_ptr<CompiledFunction> last_segment(const std::vector<std::int64_t>& symbols);
 
+  std::optional<Graph> uncut_;
   std::vector<Graph> segments_;
   std::vector<VariablePtr> state_;
   std::vector<std::int32_t> updated_;

@@ -14,6 +14,9 @@ from tests.formats import sample
 from tests.formats.sample import describe
 
 # One process does both directions, since MindSpore takes seconds to start.
+KEY = b"0123456789abcdef"
+MODES = ("AES-GCM", "AES-CBC", "SM4-CBC")
+ONE = {"w": sample.ENTRIES["sliced"]}
 PEER = """
 import json, sys
 import mindspore as ms
@@ -36,8 +39,15 @@ texts = {name: value for name, value in sample.ENTRIES.items() if isinstance(val
 arrays = {name: value for name, value in sample.ENTRIES.items() if name not in texts}
 tensors = {name: ms.Parameter(ms.Tensor(value), name) for name, value in arrays.items()}
 ms.save_checkpoint(tensors, f"{folder}/theirs.ckpt", append_dict=texts | {"epoch": 3}, crc_check=True)
-ms.save_checkpoint({"w": tensors["sliced"]}, f"{folder}/secret.ckpt", enc_key=b"0123456789abcdef")
-ms.save_checkpoint({"w": tensors["sliced"]}, f"{folder}/other", format="safetensors")
+key, one = b"0123456789abcdef", {"w": tensors["sliced"]}
+report["read"] = []
+for mode in ("AES-GCM", "AES-CBC", "SM4-CBC"):
+    ms.save_checkpoint(one, f"{folder}/theirs-{mode}.ckpt", enc_key=key, enc_mode=mode)
+    secret = ms.load_checkpoint(f"{folder}/{mode}.ckpt", dec_key=key, dec_mode=mode)
+    report["read"].append(sample.describe(secret))
+ms.save_checkpoint(one, f"{folder}/theirs", format="safetensors", crc_check=True)
+safe = ms.load_checkpoint(f"{folder}/ours.safetensors", format="safetensors", crc_check=True)
+report["read"].append(sample.describe(safe))
 with open(f"{folder}/report.json", "w") as file:
     json.dump(report, file)
 """
@@ -53,6 +63,9 @@ def exchange(mindspore_python, tmp_path_factory):
     step = nn.TrainOneStepCell(net, nn.Adam(net.trainable_params()))
     step.set_train()(images)
     ascus.save_checkpoint(step, folder / "ours.ckpt")
+    for mode in MODES:
+        ascus.save_checkpoint(ONE, folder / f"{mode}.ckpt", enc_key=KEY, enc_mode=mode)
+    ascus.save_checkpoint(ONE, folder / "ours", format="safetensors", crc_check=True)
     np.save(folder / "input.npy", images.asnumpy())
     np.save(folder / "output.npy", net.set_train(False)(images).asnumpy())
     peer = subprocess.run(
@@ -85,12 +98,12 @@ def test_we_read_every_kind_of_entry(exchange):
     assert sorted(describe(loaded)) == sorted(describe(expected))
 
 
-@pytest.mark.parametrize(
-    ("name", "kind"), [("secret.ckpt", "encrypted"), ("other.safetensors", "a safetensors")]
-)
-def test_we_recognise_its_other_kinds_of_checkpoint(exchange, name, kind):
-    with pytest.raises(ValueError, match=f"it is {kind}"):
-        ascus.load_checkpoint(exchange / name)
+def test_encrypted_and_safetensors_files_cross_both_ways(exchange, report):
+    read = [
+        ascus.load_checkpoint(exchange / f"theirs-{mode}.ckpt", dec_key=KEY, dec_mode=mode) for mode in MODES
+    ]
+    read.append(ascus.load_checkpoint(exchange / "theirs.safetensors", format="safetensors", crc_check=True))
+    assert list(map(describe, read)) == report["read"] == [describe(ONE)] * 4
 
 
 def test_published_checkpoints_load_exactly(samples):

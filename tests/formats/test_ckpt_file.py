@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import json
 import os
 import pickle
 import random
@@ -170,19 +169,12 @@ def saved_by(save):
     return buffer.getvalue()
 
 
-def safetensors(header_size):
-    header = json.dumps({"w": {"dtype": "F32", "shape": [1], "data_offsets": [0, 4]}}).ljust(header_size)
-    return header_size.to_bytes(8, "little") + header.encode() + floats(1)
-
-
 @pytest.mark.parametrize(
     ("data", "kind"),
     [
         ((0x7F3A5ED8).to_bytes(4, "little") + bytes(range(99)), "encrypted with AES-GCM"),
         ((0x7F3A5ED9).to_bytes(4, "little") + bytes(range(99)), "encrypted with AES-CBC"),
         ((0x7F3A5EDA).to_bytes(4, "little") + bytes(range(99)), "encrypted with SM4-CBC"),
-        (safetensors(72), "safetensors"),
-        (safetensors(0x10A), "safetensors"),  # Its first byte is a checkpoint's too.
         (saved_by(np.savez), "zip archive"),
         (saved_by(np.save), "NumPy array"),
         (gzip.compress(record()), "gzip"),

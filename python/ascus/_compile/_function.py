@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 import warnings
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -119,6 +119,32 @@ class Compiled:
             if trace.has_escaped:
                 trace.abandon()
                 variants.traces.remove(trace)
+
+    def trace_apart(
+        self, function: Function, args: Args, dynamic_axes: Sequence[Sequence[int]]
+    ) -> tuple[Trace, list[Tensor]]:
+        """One graph that is not kept, with the tensors that it takes after `args`. Nothing falls back."""
+        with _one_thread_at_a_time():
+            for _ in range(_MOST_RESTARTS):
+                variables: list[Tensor] = []
+                self._signature(args, {}, variables)
+                axes = [*dynamic_axes, *[()] * (len(variables) - len(args))]
+                try:
+                    trace = Trace(
+                        function, Call(args, {}, self._attributes()), variables, axes, self._lessons
+                    )
+                except Restart:
+                    continue
+                except Refusal as refusal:
+                    raise refusal.error.with_traceback(refusal.__traceback__) from None
+                except Fallback as fallback:
+                    raise self._not_one_graph(fallback) from None
+                except DeadEnd:
+                    break
+                if trace.has_escaped:
+                    trace.abandon()
+                return trace, variables[len(args) :]
+        raise RuntimeError(f"{self.name} raises an error on every course that it can take")
 
     # Signatures
 
@@ -250,12 +276,14 @@ class Compiled:
             _state.thread.listener(self, trace)
         return outputs
 
+    def _not_one_graph(self, fallback: Fallback) -> RuntimeError:
+        file, line = fallback.line
+        return RuntimeError(f"{file}:{line}: {self.name} cannot be compiled as one graph: {fallback.reason}")
+
     def _report(self, fallback: Fallback) -> None:
         file, line = fallback.line
         if self._options.fullgraph or context.get_context("jit_syntax_level") == context.STRICT:
-            raise RuntimeError(
-                f"{file}:{line}: {self.name} cannot be compiled as one graph: {fallback.reason}"
-            )
+            raise self._not_one_graph(fallback)
         if _state.thread.listener is not None:
             _state.thread.listener(self, fallback)
         if fallback.line not in self._warned and fallback.line not in _state.thread.warned:

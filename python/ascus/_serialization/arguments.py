@@ -2,43 +2,68 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from ascus import _arguments
+from ascus import _arguments, _io
 from ascus._parameter import Parameter
 from ascus.nn import Cell
 
 FileName: TypeAlias = str | os.PathLike[str]
 
+FORMATS = ("ckpt", "safetensors")
+#: These concern ranks and map parameters. One process has no copies to leave out, and nothing to add to.
+_IDLE_OPTIONS = ("remove_redundancy", "incremental", "map_param_inc", "exception_save", "global_step_num")
 
-def check_save_options(
+
+class Encryption(NamedTuple):
+    """An empty key is none."""
+
+    key: bytes = b""
+    mode: str = "AES-GCM"
+
+
+def encryption(caller: str, kind: str, key: object, mode: object) -> Encryption:
+    """The checked arguments `<kind>_key` and `<kind>_mode`."""
+    _arguments.of_type(caller, f"{kind}_key", key, bytes, type(None))
+    _arguments.of_type(caller, f"{kind}_mode", mode, str)
+    if not isinstance(key, bytes):
+        return Encryption()
+    try:
+        _io.check_encryption(key, str(mode))
+    except ValueError as error:
+        raise ValueError(f"{caller}: {error}") from None
+    return Encryption(key, str(mode))
+
+
+class SaveOptions(NamedTuple):
+    """How a checkpoint is written."""
+
+    format: str = "ckpt"
+    checksum: bool = False
+    encryption: Encryption = Encryption()
+    in_background: bool = False
+
+
+def save_options(
     caller: str,
-    integrated_save: object,
+    integrated_save: bool,
     async_save: object,
     key: object,
-    format: object,
+    mode: object,
+    checksum: bool,
+    format: str,
     more: Mapping[str, Any],
-) -> None:
+) -> SaveOptions:
     """Checks the arguments that `save_checkpoint` and `CheckpointConfig` share."""
-    _arguments.of_type(caller, "integrated_save", integrated_save, bool)
+    _arguments.flag(caller, "integrated_save", integrated_save)
     if async_save not in (False, True, "thread", "process"):
         error = ValueError if isinstance(async_save, str) else TypeError
         raise error(f"{caller}: async_save must be a bool, 'thread' or 'process', but got {async_save!r}")
-    check_plain_file(caller, key, format, more.get("remove_redundancy", False))
-    if unsupported := [name for name, value in more.items() if value]:
-        raise NotImplementedError(f"{caller}: the option {unsupported[0]!r} is not supported")
-
-
-def check_plain_file(
-    caller: str, key: object = None, format: object = "ckpt", remove_redundancy: object = False
-) -> None:
-    """Refuses every kind of checkpoint but a whole, unencrypted `.ckpt` file."""
-    if _arguments.one_of(caller, "format", format, "ckpt", "safetensors") == "safetensors":
-        raise NotImplementedError(f"{caller}: the safetensors format is not supported; use format='ckpt'")
-    if key is not None:
-        raise NotImplementedError(f"{caller}: encrypted checkpoints are not supported")
-    if remove_redundancy:
-        raise NotImplementedError(f"{caller}: remove_redundancy, for parallel training, is not supported")
+    if unknown := [name for name, value in more.items() if value and name not in _IDLE_OPTIONS]:
+        raise TypeError(f"{caller}: there is no option {unknown[0]!r}")
+    if _arguments.one_of(caller, "format", format, *FORMATS) == "safetensors" and key is not None:
+        raise ValueError(f"{caller}: a safetensors file cannot be encrypted; use format='ckpt'")
+    return SaveOptions(format, bool(checksum), encryption(caller, "enc", key, mode), bool(async_save))
 
 
 def full_path(caller: str, name: FileName) -> str:

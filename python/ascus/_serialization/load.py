@@ -4,17 +4,17 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from ascus import _io, log
+from ascus import _arguments, _core, _io, log
 from ascus._parameter import Parameter
 from ascus._serialization.arguments import (
+    FORMATS,
     FileName,
-    check_plain_file,
+    encryption,
     full_path,
 )
 from ascus._serialization.background import background
 from ascus._serialization.random_state import RANDOM_STATE, restore_random_state
 from ascus._serialization.restore import load_param_into_net
-from ascus._tensor import Tensor
 from ascus.nn import Cell
 
 if TYPE_CHECKING:
@@ -36,32 +36,35 @@ def load_checkpoint(
     remove_redundancy: bool = False,
     format: str = "ckpt",
 ) -> dict[str, Any]:
-    """Reads a `.ckpt` file as a dict of Parameters and strings, and loads it into `net` if that is given.
+    """Reads a checkpoint as a dict of Parameters and strings, and loads it into `net` if that is given.
 
     `choice_func` picks the names to read; the older `specify_prefix` and `filter_prefix` take its place.
     `crc_check` verifies the checksum. A file that is missing, damaged or no checkpoint is a ValueError.
+    The file's contents tell its format.
     """
-    check_plain_file("load_checkpoint", dec_key, format, remove_redundancy)
+    _arguments.one_of("load_checkpoint", "format", format, *FORMATS)
+    _arguments.flag("load_checkpoint", "remove_redundancy", remove_redundancy)
+    decryption = encryption("load_checkpoint", "dec", dec_key, dec_mode)
     path = full_path("load_checkpoint", ckpt_file_name)
     if specify_prefix is not None or filter_prefix is not None:
         choice_func = _by_prefix(specify_prefix, filter_prefix)
     background.wait()
     if not os.path.exists(path):
-        hint = f"; did you mean {path + '.ckpt'!r}?" if os.path.isfile(path + ".ckpt") else ""
+        suffixed = f"{path}.{format}"
+        hint = f"; did you mean {suffixed!r}?" if os.path.isfile(suffixed) else ""
         raise ValueError(f"the checkpoint {path!r} does not exist{hint}")
 
     arrays, has_checksum = _io.read_checkpoint(
-        path, lambda name: choice_func is None or bool(choice_func(name)), bool(crc_check)
+        path, lambda name: choice_func is None or bool(choice_func(name)), bool(crc_check), *decryption
     )
     values: dict[str, Any] = arrays
     if not values:
         raise ValueError(f"load_checkpoint: the filter leaves none of the names in {path!r}")
     if crc_check and not has_checksum:
         log.warning("load_checkpoint: %r has no checksum to verify", path)
-    # In place, so that each array is freed as soon as its Parameter has copied it.
     for name, value in values.items():
         if not isinstance(value, str):
-            values[name] = Parameter(Tensor.from_numpy(value), name=name)
+            values[name] = Parameter._holding(_core.reclaim(value), name)
     if net is not None:
         _load_into(net, values, strict_load)
     return values
@@ -85,7 +88,7 @@ def _by_prefix(specify_prefix: Prefixes, filter_prefix: Prefixes) -> Callable[[s
 
 
 def check_checkpoint(ckpt_file_name: FileName) -> bool:
-    """Whether the file is a whole `.ckpt`, and matches its checksum if it has one."""
+    """Whether the file is a whole checkpoint, and matches its checksum if it has one."""
     path = full_path("check_checkpoint", ckpt_file_name)
     background.wait()
     try:

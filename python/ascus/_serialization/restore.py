@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from ascus import log
+from ascus import _arguments, log
 from ascus._parameter import Parameter
-from ascus._serialization.arguments import check_plain_file, parameters_by_name
+from ascus._serialization.arguments import parameters_by_name
 from ascus._tensor import Tensor
 from ascus.nn import Cell
 
@@ -27,7 +27,7 @@ def load_param_into_net(
     Unless `strict_load` is set, the dict's names may carry a prefix, and floats or signed integers may
     differ in width. Returns the names in `net` that got no value, and the dict's names that `net` lacks.
     """
-    check_plain_file("load_param_into_net", remove_redundancy=remove_redundancy)
+    _arguments.flag("load_param_into_net", "remove_redundancy", remove_redundancy)
     if not isinstance(net, Cell) or not isinstance(parameter_dict, Mapping):
         raise TypeError(
             "load_param_into_net: expected a Cell and a dict, "

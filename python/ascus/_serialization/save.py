@@ -11,9 +11,10 @@ from ascus import _io
 from ascus._parameter import Parameter
 from ascus._serialization.arguments import (
     FileName,
-    check_save_options,
+    SaveOptions,
     full_path,
     parameters_by_name,
+    save_options,
     unique,
 )
 from ascus._serialization.background import background
@@ -36,19 +37,22 @@ def save_checkpoint(
     format: str = "ckpt",
     **kwargs: Any,
 ) -> None:
-    """Writes a Cell, a dict by name, or a list of Parameters or of `{"name", "data"}` to a `.ckpt` file.
+    """Writes a Cell, a dict by name, or a list of Parameters or of `{"name", "data"}` to a checkpoint.
 
     The file appears whole or not at all. `choice_func` picks names, `append_dict` adds numbers, strings
-    and tensors, `crc_check` adds a checksum, and `async_save` writes a copy in the background.
+    and tensors, `crc_check` adds a checksum, `enc_key` encrypts, and `async_save` writes
+    a copy in the background.
     """
-    check_save_options("save_checkpoint", integrated_save, async_save, enc_key, format, kwargs)
+    options = save_options(
+        "save_checkpoint", integrated_save, async_save, enc_key, enc_mode, crc_check, format, kwargs
+    )
     path = full_path("save_checkpoint", ckpt_file_name)
     if os.path.isdir(path):
         raise IsADirectoryError(f"save_checkpoint: {path!r} is a directory; name a file in it")
     # As in MindSpore, "model_ckpt" counts as having the suffix.
-    if not os.fspath(ckpt_file_name).endswith("ckpt"):
-        path = full_path("save_checkpoint", os.fspath(ckpt_file_name) + ".ckpt")
-    write_entries(path, gather_entries(save_obj, append_dict, choice_func), crc_check, bool(async_save))
+    if not os.fspath(ckpt_file_name).endswith(format):
+        path = full_path("save_checkpoint", f"{os.fspath(ckpt_file_name)}.{format}")
+    write_entries(path, gather_entries(save_obj, append_dict, choice_func), options)
 
 
 def gather_entries(
@@ -91,26 +95,32 @@ def _as_entry(name: object, value: object) -> Entry:
 
 
 def write_entries(
-    path: str,
-    entries: Mapping[str, Entry],
-    checksum: bool,
-    in_background: bool,
-    then: Callable[[], None] = lambda: None,
+    path: str, entries: Mapping[str, Entry], options: SaveOptions, then: Callable[[], None] | None = None
 ) -> None:
-    """Writes the file, after any that is still being written, and calls `then` once it is in place."""
+    """Writes the file, after any that is still being written.
+
+    `then` is called once the file is on the disk itself, so it may delete older ones.
+    """
+    texts = [name for name, value in entries.items() if isinstance(value, str)]
+    if options.format == "safetensors" and texts:
+        raise ValueError(f"a safetensors file cannot hold {texts[0]!r}, which is a str; use format='ckpt'")
     background.wait()
     contents: Iterable[tuple[str, NDArray[Any] | str]] = (
         (name, value.asnumpy() if isinstance(value, Tensor) else value) for name, value in entries.items()
     )
-    if in_background:
+    if options.in_background:
         # Training goes on to change the arrays in place.
         contents = [(name, value if isinstance(value, str) else value.copy()) for name, value in contents]
 
     def write() -> None:
-        _io.write_checkpoint(path, contents, bool(checksum))
-        then()
+        if options.format == "safetensors":
+            _io.write_safetensors(path, contents, options.checksum, then is not None)
+        else:
+            _io.write_checkpoint(path, contents, options.checksum, then is not None, *options.encryption)
+        if then is not None:
+            then()
 
-    if in_background:
+    if options.in_background:
         background.start(write)
     else:
         write()

@@ -81,6 +81,8 @@ from ascus.nn._decay_schedules import (
     WarmUpLR,
 )
 from ascus.nn._derivatives import Jvp, Vjp
+from ascus.nn._fake_quant import FakeQuantWithMinMaxObserver
+from ascus.nn._graph_cell import GraphCell
 from ascus.nn._image_quality import MSSSIM, PSNR, SSIM
 from ascus.nn._images import (
     CentralCrop,
@@ -191,6 +193,19 @@ from ascus.nn._pooling import (
     MaxUnpool2d,
     MaxUnpool3d,
 )
+from ascus.nn._quant_layers import (
+    ActQuant,
+    Conv2dBnFoldQuant,
+    Conv2dBnFoldQuantOneConv,
+    Conv2dBnWithoutFoldQuant,
+    Conv2dQuant,
+    DenseQuant,
+    HSigmoidQuant,
+    HSwishQuant,
+    LeakyReLUQuant,
+    MulQuant,
+    TensorAddQuant,
+)
 from ascus.nn._ranks import (
     AdaSumByDeltaWeightWrapCell,
     AdaSumByGradWrapCell,
@@ -246,6 +261,7 @@ __all__ = [
     "RNN",
     "SGD",
     "SSIM",
+    "ActQuant",
     "AdaFactor",
     "AdaMax",
     "AdaSumByDeltaWeightWrapCell",
@@ -284,6 +300,10 @@ __all__ = [
     "Conv1dTranspose",
     "Conv2d",
     "Conv2dBnAct",
+    "Conv2dBnFoldQuant",
+    "Conv2dBnFoldQuantOneConv",
+    "Conv2dBnWithoutFoldQuant",
+    "Conv2dQuant",
     "Conv2dThor",
     "Conv2dTranspose",
     "Conv3d",
@@ -293,6 +313,7 @@ __all__ = [
     "CrossEntropyLoss",
     "Dense",
     "DenseBnAct",
+    "DenseQuant",
     "DenseThor",
     "DiGamma",
     "DiceLoss",
@@ -307,6 +328,7 @@ __all__ = [
     "EmbeddingLookupThor",
     "EmbeddingThor",
     "ExponentialDecayLR",
+    "FakeQuantWithMinMaxObserver",
     "FastGelu",
     "FixedLossScaleUpdateCell",
     "Flatten",
@@ -317,10 +339,13 @@ __all__ = [
     "GRUCell",
     "GaussianNLLLoss",
     "GradAccumulationCell",
+    "GraphCell",
     "GroupNorm",
     "HShrink",
     "HSigmoid",
+    "HSigmoidQuant",
     "HSwish",
+    "HSwishQuant",
     "Hardtanh",
     "HingeEmbeddingLoss",
     "HuberLoss",
@@ -344,6 +369,7 @@ __all__ = [
     "LayerNorm",
     "LazyAdam",
     "LeakyReLU",
+    "LeakyReLUQuant",
     "LearningRateSchedule",
     "LogSigmoid",
     "LogSoftmax",
@@ -367,6 +393,7 @@ __all__ = [
     "Mish",
     "Moments",
     "Momentum",
+    "MulQuant",
     "MultiClassDiceLoss",
     "MultiFieldEmbeddingLookup",
     "MultiLabelSoftMarginLoss",
@@ -421,6 +448,7 @@ __all__ = [
     "SyncBatchNorm",
     "Tanh",
     "Tanhshrink",
+    "TensorAddQuant",
     "Threshold",
     "TimeDistributed",
     "TrainOneStepCell",

@@ -33,7 +33,7 @@ class _BnAct(Cell):
 class Conv2dBnAct(_BnAct):
     """`Conv2d`, then `BatchNorm2d` if `has_bn`, then `activation`. `alpha` is the slope of "leakyrelu".
 
-    `after_fake` is kept for tools that quantise.
+    With `after_fake`, quantisation-aware training rounds its result even if it has no activation.
     """
 
     def __init__(

@@ -1,11 +1,14 @@
 """The training loop, with its callbacks, metrics and checkpoints."""
 
 from ascus import compat
+from ascus._export import convert_model, export, load
 from ascus._serialization import (
     async_ckpt_thread_status,
+    ckpt_to_safetensors,
     load_checkpoint,
     load_checkpoint_async,
     load_param_into_net,
+    safetensors_to_ckpt,
     save_checkpoint,
 )
 from ascus.train._callback import Callback, LambdaCallback, RunContext
@@ -92,14 +95,19 @@ __all__ = [
     "TopKCategoricalAccuracy",
     "async_ckpt_thread_status",
     "auc",
+    "ckpt_to_safetensors",
     "connect_network_with_dataset",
+    "convert_model",
     "data_sink",
+    "export",
     "get_metric_fn",
+    "load",
     "load_checkpoint",
     "load_checkpoint_async",
     "load_param_into_net",
     "names",
     "rearrange_inputs",
+    "safetensors_to_ckpt",
     "save_checkpoint",
 ]
 

@@ -9,7 +9,7 @@ from types import TracebackType
 from typing import Any, NamedTuple
 
 from ascus import _arguments, context
-from ascus._serialization.arguments import FileName, check_save_options
+from ascus._serialization.arguments import FileName, save_options
 from ascus._serialization.background import background
 from ascus._serialization.random_state import RANDOM_STATE, random_state
 from ascus._serialization.save import gather_entries, write_entries
@@ -60,8 +60,10 @@ class CheckpointConfig:
         format: str = "ckpt",
         **kwargs: Any,
     ) -> None:
-        options = {"remove_redundancy": remove_redundancy, **kwargs}
-        check_save_options("CheckpointConfig", integrated_save, async_save, enc_key, format, options)
+        self._options = save_options(
+            "CheckpointConfig", integrated_save, async_save, enc_key, enc_mode, crc_check, format, kwargs
+        )
+        self.remove_redundancy = _arguments.flag("CheckpointConfig", "remove_redundancy", remove_redundancy)
         if not isinstance(saved_network, Cell | None):
             raise TypeError(f"CheckpointConfig: saved_network must be a Cell, but got {saved_network!r}")
         steps = _optional_count("save_checkpoint_steps", save_checkpoint_steps)
@@ -212,7 +214,7 @@ class ModelCheckpoint(Callback):
                 if context.get_context("mode") == context.GRAPH_MODE:
                     _write_graph(state.train_network, os.path.join(directory, f"{self._prefix}-graph.meta"))
             name = f"{self._prefix}-{state.cur_epoch_num}_{step_in_epoch(state)}"
-        path = os.path.join(directory, f"{name}{suffix}.ckpt")
+        path = os.path.join(directory, f"{name}{suffix}.{config.format}")
 
         extra = dict(config.append_dict or {})
         extra.update({key: extra[key] + state[counter] for key, counter in _COUNTERS.items() if key in extra})
@@ -223,7 +225,7 @@ class ModelCheckpoint(Callback):
         # The state at an error may be the very thing that went wrong, so it displaces no earlier file.
         is_kept_for_good = callable(self._prefix) or bool(suffix)
         then = (lambda: None) if is_kept_for_good else (lambda: self._keep(path))
-        write_entries(path, entries, config.crc_check, bool(config.async_save), then)
+        write_entries(path, entries, config._options, then)
         self._saved_step, self._saved_time = state.cur_step_num, time.monotonic()
         self._latest = state["latest_ckpt_file"] = path
         state["last_save_ckpt_step"] = state.cur_step_num
@@ -251,7 +253,7 @@ def _make_directory(directory: FileName) -> str:
 
 def _unused_prefix(directory: str, prefix: str) -> str:
     """`prefix`, or `prefix_1`, `prefix_2`... where that would overwrite an earlier run."""
-    pattern = re.compile(re.escape(prefix) + r"(?:_(\d+))?-\d+_\d+(?:_breakpoint)?\.ckpt")
+    pattern = re.compile(re.escape(prefix) + r"(?:_(\d+))?-\d+_\d+(?:_breakpoint)?\.(?:ckpt|safetensors)")
     runs = [int(match[1] or 0) for match in map(pattern.fullmatch, os.listdir(directory)) if match]
     return f"{prefix}_{max(runs) + 1}" if runs else prefix
 

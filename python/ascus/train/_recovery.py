@@ -8,6 +8,7 @@ from types import FrameType, TracebackType
 from typing import Any, Self
 
 from ascus import _arguments
+from ascus._export import export
 from ascus._serialization import load_checkpoint, save_checkpoint
 from ascus._serialization.random_state import RANDOM_STATE, random_state
 from ascus.train._callback import Callback, RunContext
@@ -58,7 +59,7 @@ class OnRequestExit(Callback):
     """Ends a run after the current step, and saves it, when the signal `sig` comes.
 
     So does `{"GracefulExit": 1}` in the JSON file `config_file`. The checkpoint is
-    `<directory>/<file_name>_train.ckpt`, or `_eval.ckpt`. `save_mindir` must be False.
+    `<directory>/<file_name>_train.ckpt`, or `_eval.ckpt`. Beside it goes the network's `.mindir`.
     """
 
     def __init__(
@@ -72,8 +73,7 @@ class OnRequestExit(Callback):
     ) -> None:
         owner = "OnRequestExit"
         self.save_ckpt = _arguments.flag(owner, "save_ckpt", save_ckpt)
-        if _arguments.flag(owner, "save_mindir", save_mindir):
-            raise NotImplementedError(f"{owner}: MindIR files are not supported; pass save_mindir=False")
+        self.save_mindir = _arguments.flag(owner, "save_mindir", save_mindir)
         self._stem = os.path.join(
             os.path.realpath(directory), _arguments.of_type(owner, "file_name", file_name, str)
         )
@@ -115,3 +115,6 @@ class OnRequestExit(Callback):
         if self._is_signalled and self.save_ckpt:
             os.makedirs(os.path.dirname(self._stem), exist_ok=True)
             save_checkpoint(state[f"{state.mode}_network"], f"{self._stem}_{state.mode}.ckpt")
+        if self._is_signalled and self.save_mindir and (row := state.get(f"{state.mode}_dataset_element")):
+            network = state[f"{state.mode}_network"]
+            export(network, *row, file_name=f"{self._stem}_{state.mode}", file_format="MINDIR")

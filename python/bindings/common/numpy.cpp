@@ -14,6 +14,13 @@
 namespace ascus::python {
 namespace {
 
+/// The base of an array over a tensor's memory.
+struct Loan {
+  Tensor tensor;
+  std::shared_ptr<void> pin;
+};
+constexpr const char* kLoanName = "ascus.loan";
+
 /// NumPy's number for each DType; BFloat16 is registered at run time, by ml_dtypes.
 constexpr std::array<int, kDTypeCount> kTypeNumbers{NPY_BOOL,    NPY_INT8,      NPY_INT16,      NPY_INT32,
                                                     NPY_INT64,   NPY_UINT8,     NPY_UINT16,     NPY_UINT32,
@@ -138,18 +145,24 @@ PyObject* to_numpy(const Tensor& tensor) {
   load_numpy();
   if (holds_strings(tensor.dtype())) return strings_to_numpy(tensor.packed());
   const Tensor lent = repeats_elements(tensor.shape(), tensor.strides()) ? tensor.packed() : tensor;
-  using Owner = std::shared_ptr<void>;
-  const Owner loan = lent.storage()->lend();
+  const Loan loan{lent, lent.storage()->lend()};
   Strides byte_strides = lent.strides();
   for (std::int64_t& stride : byte_strides) stride *= itemsize(lent.dtype());
   Reference array = checked(PyArray_NewFromDescr(
       &PyArray_Type, new_descriptor(lent.dtype()), static_cast<int>(lent.rank()), Ints(lent.shape()).data(),
       byte_strides.data(), lent.bytes(), NPY_ARRAY_WRITEABLE, nullptr));
-  Reference owner = checked(PyCapsule_New(new Owner(loan), nullptr, [](PyObject* capsule) {
-    delete static_cast<Owner*>(PyCapsule_GetPointer(capsule, nullptr));
+  Reference owner = checked(PyCapsule_New(new Loan(loan), kLoanName, [](PyObject* capsule) {
+    delete static_cast<Loan*>(PyCapsule_GetPointer(capsule, kLoanName));
   }));
   if (PyArray_SetBaseObject(as_array(array), owner.release()) < 0) throw PythonError();
   return array.release();
+}
+
+Tensor reclaim_from_numpy(PyObject* object) {
+  PyObject* const base =
+      is_ndarray(object) ? PyArray_BASE(reinterpret_cast<PyArrayObject*>(object)) : nullptr;
+  if (PyCapsule_IsValid(base, kLoanName) == 0) return copy_from_numpy(object);
+  return static_cast<Loan*>(PyCapsule_GetPointer(base, kLoanName))->tensor;
 }
 
 }  // namespace ascus::python

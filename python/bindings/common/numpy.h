@@ -25,4 +25,7 @@ Tensor column_from_numpy(PyObject* object);
 /// A new reference to an ndarray over the memory of a concrete tensor. Strings and broadcasts are copied.
 PyObject* to_numpy(const Tensor& tensor);
 
+/// The very tensor that `to_numpy` made this array from, in any module; of another array, a copy.
+Tensor reclaim_from_numpy(PyObject* object);
+
 }  // namespace ascus::python

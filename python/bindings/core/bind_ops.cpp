@@ -31,6 +31,7 @@ void bind_creation(nb::module_& module) {
   module.def("ones_like", &ones_like, "x"_a);
   module.def("iota", &iota, "count"_a, "dtype"_a = DType::Int64);
   module.def("one_hot", &one_hot, "indices"_a, "depth"_a);
+  module.def("reclaim", [](nb::handle array) { return reclaim_from_numpy(array.ptr()); }, "array"_a);
   module.def("from_numpy", [](nb::handle array) { return share_from_numpy(array.ptr()); }, "array"_a);
 }
 

@@ -5,6 +5,7 @@
 #include "bind_losses.h"
 #include "bind_mathematics.h"
 #include "bind_memory.h"
+#include "bind_models.h"
 #include "bind_plugins.h"
 #include "bind_sampling.h"
 #include "bind_windows.h"
@@ -56,6 +57,7 @@ void bind_module(nb::module_& module) {
   bind_compiler(module);
   bind_plugins(module);
   bind_losses(module);
+  bind_models(module);
 }
 
 }  // namespace

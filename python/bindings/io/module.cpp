@@ -1,32 +1,21 @@
 #include <nanobind/nanobind.h>
 
-#include <cerrno>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "common/errors.h"
+#include "common/files.h"
 #include "common/numpy.h"
 #include "io/checkpoint_reader.h"
 #include "io/checkpoint_writer.h"
 #include "io/events.h"
+#include "io/safetensors.h"
 
 namespace nb = nanobind;
 
 namespace ascus::python {
 namespace {
-
-std::string to_path(nb::handle path) {
-  PyObject* bytes = nullptr;
-  if (PyUnicode_FSConverter(path.ptr(), static_cast<void*>(&bytes)) == 0) throw PythonError();
-  return nb::steal<nb::bytes>(bytes).c_str();
-}
-
-/// Lets Ctrl-C cancel a transfer that runs without the GIL.
-void check_signals() {
-  const nb::gil_scoped_acquire gil;
-  if (PyErr_CheckSignals() < 0) throw PythonError();
-}
 
 template <class Function>
 auto without_gil(const Function& function) {
@@ -58,9 +47,22 @@ nb::object to_python(const io::CheckpointValue& value) {
       checked(PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, text.data(), std::ssize(text))).release());
 }
 
-void write_checkpoint(nb::handle path, const nb::iterable& entries, bool checksum, std::int64_t slice_bytes) {
-  io::CheckpointWriter writer(to_path(path), {.checksum = checksum, .slice_bytes = slice_bytes},
-                              check_signals);
+io::Encryption encryption_of(const nb::bytes& key, const nb::str& mode) {
+  return {std::string(key.c_str(), key.size()), to_utf8(mode)};
+}
+
+void write_safetensors(nb::handle path, const nb::iterable& entries, bool checksum, bool durable) {
+  std::map<std::string, Tensor> tensors;
+  for (const nb::handle entry : entries)
+    tensors[to_utf8(entry[0])] = share_from_numpy(nb::object(entry[1]).ptr());
+  const std::string file = to_path(path.ptr());
+  without_gil([&] { io::safetensors::write(file, tensors, checksum, {{}, durable, check_signals}); });
+}
+
+void write_checkpoint(nb::handle path, const nb::iterable& entries, bool checksum, bool durable,
+                      const nb::bytes& key, const nb::str& mode, std::int64_t slice_bytes) {
+  io::CheckpointWriter writer(to_path(path.ptr()), {.checksum = checksum, .slice_bytes = slice_bytes},
+                              {encryption_of(key, mode), durable, check_signals});
   for (const nb::handle entry : entries) {
     const std::string name = to_utf8(entry[0]);
     const io::CheckpointValue value = from_python(entry[1]);
@@ -69,8 +71,9 @@ void write_checkpoint(nb::handle path, const nb::iterable& entries, bool checksu
   without_gil([&] { writer.finish(); });
 }
 
-nb::tuple read_checkpoint(nb::handle path, const nb::callable& wanted, bool verify) {
-  io::CheckpointReader reader(to_path(path), check_signals);
+nb::tuple read_checkpoint(nb::handle path, const nb::callable& wanted, bool verify, const nb::bytes& key,
+                          const nb::str& mode) {
+  io::CheckpointReader reader(to_path(path.ptr()), check_signals, encryption_of(key, mode));
   if (verify) without_gil([&] { reader.verify_checksum(); });
   if (reader.entries().empty()) reader.reject("empty");
   const nb::dict values;
@@ -85,16 +88,6 @@ nb::tuple read_checkpoint(nb::handle path, const nb::callable& wanted, bool veri
       values[name] = to_python(without_gil([&] { return reader.read(entry); }));
   }
   return nb::make_tuple(values, reader.has_checksum());
-}
-
-/// Raises the OSError subclass that goes with the error's number, such as FileNotFoundError.
-void translate_file_error(const std::exception_ptr& error, void* /*payload*/) {
-  try {
-    std::rethrow_exception(error);
-  } catch (const io::FileError& failure) {
-    errno = failure.code().value();
-    PyErr_SetFromErrnoWithFilename(PyExc_OSError, failure.path.c_str());
-  }
 }
 
 nb::bytes to_bytes(const std::string& text) { return nb::bytes(text.data(), text.size()); }
@@ -142,10 +135,16 @@ void bind_io(nb::module_& module) {
   nb::register_exception_translator(translate_file_error);
   module.doc() = "File formats. Tensors cross as NumPy arrays.";
   module.def("write_checkpoint", write_checkpoint, "path"_a, "entries"_a, "checksum"_a = false,
+             "durable"_a = false, "key"_a = nb::bytes(""), "mode"_a = "AES-GCM",
              "slice_bytes"_a = io::CheckpointWriter::kSliceBytes,
              "Writes a .ckpt file, whole or not at all, taking one entry at a time.");
   module.def("read_checkpoint", read_checkpoint, "path"_a, "wanted"_a, "verify"_a = false,
-             "The wanted entries of a .ckpt file, and whether it has a checksum.");
+             "key"_a = nb::bytes(""), "mode"_a = "AES-GCM",
+             "The wanted entries of a .ckpt or safetensors file, and whether it has a checksum.");
+  module.def("write_safetensors", write_safetensors, "path"_a, "entries"_a, "checksum"_a, "durable"_a);
+  module.def(
+      "check_encryption", [](const nb::bytes& key, const nb::str& mode) { encryption_of(key, mode).check(); },
+      "key"_a, "mode"_a);
   bind_events(module);
 }
 

@@ -149,9 +149,13 @@ KernelPtr lower_convolution(const Conv& conv, const Finishing& finishing, Loweri
 
 }  // namespace
 
+KernelPtr with_preparation(Preparation preparation, std::size_t operand_count) {
+  return std::make_shared<Preparing>(std::move(preparation), operand_count);
+}
+
 KernelPtr with_preparation(const ConvProblem& problem, Preparation preparation) {
   const std::size_t outputs = problem.finishing.measures ? 3 : 1;
-  return std::make_shared<Preparing>(std::move(preparation), 2 + problem.finishing.operand_count() + outputs);
+  return with_preparation(std::move(preparation), 2 + problem.finishing.operand_count() + outputs);
 }
 
 Signature weight_format(const char* method, const ConvProblem& problem) {

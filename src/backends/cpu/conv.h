@@ -58,6 +58,7 @@ KernelPtr winograd_convolution(const ConvProblem& problem);
 
 /// The kernel that prepares its weight at every run, unless the runtime has kept the result.
 KernelPtr with_preparation(const ConvProblem& problem, Preparation preparation);
+KernelPtr with_preparation(Preparation preparation, std::size_t operand_count);
 /// Tells one way of preparing a weight from the others. `method` is a string literal.
 Signature weight_format(const char* method, const ConvProblem& problem);
 

@@ -7,6 +7,7 @@
 #include "backends/cpu/images.h"
 #include "backends/cpu/kernels.h"
 #include "backends/cpu/linalg.h"
+#include "backends/cpu/onednn.h"
 #include "backends/cpu/routines.h"
 #include "backends/cpu/sampling.h"
 #include "core/error.h"
@@ -30,6 +31,8 @@ KernelPtr lower_one_of(const Primitive& primitive, Lowering& lowering) {
 class CpuBackend final : public Backend {
  public:
   bool accepts(const Composite& composite, Inputs inputs) const override {
+    if (const auto* const conv = dynamic_cast<const IntegerConv*>(&composite))
+      return inputs[0].size() > 0 && inputs[1].size() > 0 && onednn::sums_exactly(*conv);
     return has_hand_fused_kernel(composite, inputs);
   }
 
@@ -38,6 +41,8 @@ class CpuBackend final : public Backend {
     if (const auto fused = Fused::of(primitive, lowering.inputs, lowering.outputs[0].type))
       return cpu::lower(*fused, lowering);
     if (KernelPtr kernel = lower_hand_fused(primitive, lowering)) return kernel;
+    if (const auto* const conv = dynamic_cast<const IntegerConv*>(&primitive))
+      return onednn::convolution(*conv, lowering);
     // clang-format off: a line for each family.
     return lower_one_of<
         Fused, Banded, Chained, FinishedProduct, Dot, AddDot,

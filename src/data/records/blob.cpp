@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/error.h"
-#include "data/records/bytes.h"
+#include "io/bytes.h"
 
 // A lone column is the whole payload; each of several has a big-endian 64-bit length before it.
 //
@@ -30,7 +30,7 @@ int code_shift(std::size_t position) { return 6 - 2 * static_cast<int>(position 
 template <class T>
 void compress(std::string_view elements, std::string& output) {
   const std::size_t count = elements.size() / sizeof(T);
-  append_big_endian(output, count, kCountBytes);
+  io::append_big_endian(output, count, kCountBytes);
   const std::size_t codes = output.size();
   output.resize(codes + (count + 3) / 4);
   for (std::size_t i = 0; i < count; ++i) {
@@ -38,7 +38,7 @@ void compress(std::string_view elements, std::string& output) {
     std::memcpy(&value, &elements[i * sizeof(T)], sizeof(T));
     const int code = width_code(value);
     output[codes + i / 4] = static_cast<char>(output[codes + i / 4] | code << code_shift(i));
-    append_little_endian(output, value, 1 << code);
+    io::append_little_endian(output, value, 1 << code);
   }
 }
 
@@ -99,7 +99,7 @@ int64_t encode_blob(const Header& header, const std::vector<std::string_view>& c
       saved += std::ssize(stored) - std::ssize(compressed);
       stored = compressed;
     }
-    if (columns.size() > 1) append_big_endian(payload, stored.size(), kLengthBytes);
+    if (columns.size() > 1) io::append_big_endian(payload, stored.size(), kLengthBytes);
     payload += stored;
   }
   return saved;
@@ -109,7 +109,7 @@ std::vector<std::string_view> split_blob(std::string_view payload, std::size_t c
   if (count == 1) return {payload};
   std::vector<std::string_view> parts;
   while (parts.size() < count) {
-    const std::uint64_t size = big_endian(payload.substr(0, kLengthBytes));
+    const std::uint64_t size = io::big_endian(payload.substr(0, kLengthBytes));
     if (std::ssize(payload) < kLengthBytes || size > payload.size() - kLengthBytes) {
       throw RuntimeError("its arrays and bytes stop short");
     }
@@ -126,7 +126,7 @@ Tensor decode_blob_field(const Field& field, std::string_view stored, bool compr
     return bytes;
   }
   if (compressed && is_integer(field.dtype)) {
-    const auto count = static_cast<int64_t>(big_endian(stored.substr(0, kCountBytes)));
+    const auto count = static_cast<int64_t>(io::big_endian(stored.substr(0, kCountBytes)));
     if (kCountBytes + (count + 3) / 4 + count > std::ssize(stored)) {
       throw RuntimeError("its compressed integers stop short");
     }

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
-#include "data/records/bytes.h"
+#include "io/bytes.h"
 #include "io/identify.h"
 
 namespace ascus::data::records {
@@ -238,7 +238,7 @@ int64_t Header::rows() const {
 
 Header read_header(const StoredFile& file) {
   const std::string head = file.read({0, std::min<int64_t>(file.size(), io::kHeadBytes)});
-  const std::uint64_t length = little_endian(std::string_view(head).substr(0, kLengthBytes));
+  const std::uint64_t length = io::little_endian(std::string_view(head).substr(0, kLengthBytes));
   if (std::ssize(head) <= kLengthBytes || std::cmp_greater(length, kLargestHeader) ||
       head[kLengthBytes] != '{') {
     std::optional<std::string_view> kind = io::identify(head);
@@ -283,7 +283,7 @@ std::string encode_header(const Header& header) {
   const std::string json = object.dump();
   check_fits(header, kLengthBytes + std::ssize(json));
   std::string bytes;
-  append_little_endian(bytes, json.size(), kLengthBytes);
+  io::append_little_endian(bytes, json.size(), kLengthBytes);
   return bytes + json;
 }
 

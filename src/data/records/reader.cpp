@@ -5,7 +5,7 @@
 
 #include "core/error.h"
 #include "data/records/blob.h"
-#include "data/records/bytes.h"
+#include "io/bytes.h"
 
 namespace ascus::data::records {
 namespace {
@@ -43,7 +43,7 @@ Shard::Shard(const std::string& path, const std::string& key, bool keep_open)
 
 std::string read_span(const StoredFile& file, const Header& header, Span span) {
   std::string bytes = file.read({header.page_start(span.page) + span.start, span.end - span.start});
-  if (little_endian(std::string_view(bytes).substr(0, kLengthBytes)) != payload_of(bytes).size()) {
+  if (io::little_endian(std::string_view(bytes).substr(0, kLengthBytes)) != payload_of(bytes).size()) {
     throw RuntimeError("its length is not the one in the index");
   }
   return bytes;

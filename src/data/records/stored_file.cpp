@@ -1,8 +1,6 @@
 #include "data/records/stored_file.h"
 
 #include <fcntl.h>
-#include <openssl/evp.h>
-#include <openssl/rand.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,75 +9,23 @@
 #include <utility>
 
 #include "core/error.h"
-#include "data/records/bytes.h"
+#include "io/bytes.h"
+#include "io/cipher.h"
 
-// An encrypted file is a series of pieces, a zero length, and the trailer. A piece is:
-//
-//   4 bytes   the length of the rest, big-endian; the other integers are little-endian
-//   4         kMagic
-//   16        the authentication tag
-//   4, 4      24 + n, and 16
-//   16        random bytes, of which the first 12 are the nonce
-//   4, n      n, and the cipher text
+// An encrypted file is a series of io/cipher.h's pieces in AES-GCM, each after its length as four big-endian
+// bytes; then a zero length, and the trailer.
 
 namespace ascus::data::records {
 namespace {
 
 using std::int64_t;
 
-constexpr std::uint32_t kMagic = 0x7F3A5ED8;
 constexpr std::string_view kTrailer = "AES-GCMENCRYPT";
-constexpr int64_t kPieceHead = 52;
-constexpr int64_t kPieceBytes = int64_t{64} << 20;
+constexpr int64_t kLengthBytes = 4;
 constexpr int64_t kChunkBytes = int64_t{1} << 20;
-constexpr int kTagBytes = 16;
 constexpr int kNonceBytes = 12;
-constexpr int kAesBlock = 16;
 
 std::string last_error() { return std::generic_category().message(errno); }
-
-unsigned char* as_unsigned(std::string& bytes) { return reinterpret_cast<unsigned char*>(bytes.data()); }
-
-class Aes {
- public:
-  Aes(std::string_view mode, std::string key, std::string start, bool encrypt)
-      : context_(EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free) {
-    const EVP_CIPHER* cipher = EVP_get_cipherbyname(text("aes-{}-{}", 8 * key.size(), mode).c_str());
-    if (cipher == nullptr) throw ValueError("a key has 16, 24 or 32 bytes, but got {}", key.size());
-    check(EVP_CipherInit_ex(context_.get(), cipher, nullptr, as_unsigned(key), as_unsigned(start),
-                            encrypt ? 1 : 0));
-  }
-
-  void apply(std::string& bytes) {
-    int count = 0;
-    check(EVP_CipherUpdate(context_.get(), as_unsigned(bytes), &count, as_unsigned(bytes), bytes.size()));
-  }
-
-  std::string final_tag() {
-    std::string tag(kTagBytes, 0);
-    check(finish());
-    check(EVP_CIPHER_CTX_ctrl(context_.get(), EVP_CTRL_GCM_GET_TAG, kTagBytes, tag.data()));
-    return tag;
-  }
-
-  bool matches(std::string tag) {
-    check(EVP_CIPHER_CTX_ctrl(context_.get(), EVP_CTRL_GCM_SET_TAG, kTagBytes, tag.data()));
-    return finish() == 1;
-  }
-
- private:
-  static void check(int status) {
-    if (status != 1) throw RuntimeError("OpenSSL refused to run AES");
-  }
-
-  int finish() {
-    std::string rest(kAesBlock, 0);
-    int count = 0;
-    return EVP_CipherFinal_ex(context_.get(), as_unsigned(rest), &count);
-  }
-
-  std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)> context_;
-};
 
 std::shared_ptr<const io::Descriptor> open_to_read(const std::string& path, struct stat& status) {
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
@@ -140,21 +86,22 @@ std::string StoredFile::read_stored(io::Extent extent) const {
 
 void StoredFile::find_pieces() {
   int64_t offset = 0;
-  while (const auto length = static_cast<int64_t>(big_endian(read_stored({offset, 4})))) {
-    const std::string head = read_stored({offset, kPieceHead});
-    const auto size = static_cast<int64_t>(little_endian(head.substr(48, 4)));
-    if (little_endian(head.substr(4, 4)) != kMagic || length != size + kPieceHead - 4) {
+  while (const auto length = static_cast<int64_t>(io::big_endian(read_stored({offset, kLengthBytes})))) {
+    const auto head = io::PieceHead::parse(read_stored({offset + kLengthBytes, io::kLongestPieceHead}));
+    if (!head || head->tag.empty() || length != head->head_bytes + head->text_bytes) {
       throw RuntimeError("failed to decrypt '{}': it has no AES-GCM block at byte {}", path_, offset);
     }
-    pieces_.push_back({{size_, size}, offset + kPieceHead, head.substr(32, kNonceBytes)});
-    authenticate(pieces_.back(), head.substr(8, kTagBytes));
-    size_ += size;
-    offset += kPieceHead + size;
+    pieces_.push_back({{size_, head->text_bytes},
+                       offset + kLengthBytes + head->head_bytes,
+                       head->start.substr(0, kNonceBytes)});
+    authenticate(pieces_.back(), head->tag);
+    size_ += head->text_bytes;
+    offset += kLengthBytes + length;
   }
 }
 
 void StoredFile::authenticate(const Piece& piece, std::string tag) const {
-  Aes cipher("gcm", key_, piece.nonce, false);
+  io::Cipher cipher({key_}, piece.nonce, false);
   for (int64_t done = 0; done < piece.plain.size; done += kChunkBytes) {
     std::string chunk =
         read_stored({piece.stored_offset + done, std::min(kChunkBytes, piece.plain.size - done)});
@@ -177,12 +124,12 @@ std::string StoredFile::read(io::Extent extent) const {
         *std::ranges::partition_point(pieces_, [&](const Piece& one) { return one.plain.end() <= offset; });
     const int64_t start = offset - piece.plain.offset;
     const int64_t size = std::min(extent.end(), piece.plain.end()) - offset;
-    const int64_t lead = start % kAesBlock;
+    const int64_t lead = start % io::kCipherBlock;
     std::string run = read_stored({piece.stored_offset + start - lead, lead + size});
     // GCM encrypts as CTR does, with the nonce and a count of blocks that starts at two.
     std::string counter = piece.nonce;
-    append_big_endian(counter, 2 + start / kAesBlock, 4);
-    Aes("ctr", key_, counter, false).apply(run);
+    io::append_big_endian(counter, 2 + start / io::kCipherBlock, 4);
+    io::Cipher::counting(key_, counter).apply(run);
     bytes.append(run, lead);
   }
   return bytes;
@@ -211,26 +158,13 @@ void encrypt_file(const std::string& source, const std::string& target, const st
   const StoredFile input(source);
   const OutputFile output(target);
   int64_t offset = 0;
-  for (int64_t start = 0; start < input.size(); start += kPieceBytes) {
-    const int64_t size = std::min(kPieceBytes, input.size() - start);
-    std::string random(kAesBlock, 0);
-    if (RAND_bytes(as_unsigned(random), kAesBlock) != 1) throw RuntimeError("OpenSSL has no random bytes");
-    Aes cipher("gcm", key, random, true);
-    for (int64_t done = 0; done < size; done += kChunkBytes) {
-      std::string chunk = input.read({start + done, std::min(kChunkBytes, size - done)});
-      cipher.apply(chunk);
-      output.write(offset + kPieceHead + done, chunk);
-    }
-    std::string head;
-    append_big_endian(head, size + kPieceHead - 4, 4);
-    append_little_endian(head, kMagic, 4);
-    head += cipher.final_tag();
-    append_little_endian(head, 24 + size, 4);
-    append_little_endian(head, kAesBlock, 4);
-    head += random;
-    append_little_endian(head, size, 4);
-    output.write(offset, head);
-    offset += kPieceHead + size;
+  for (int64_t start = 0; start < input.size(); start += io::kLargestPiece) {
+    std::string piece = input.read({start, std::min(io::kLargestPiece, input.size() - start)});
+    const std::string head = io::seal(piece, {key});
+    std::string length;
+    io::append_big_endian(length, head.size() + piece.size(), kLengthBytes);
+    for (const std::string_view part : std::initializer_list<std::string_view>{length, head, piece})
+      output.write(std::exchange(offset, offset + std::ssize(part)), part);
   }
   output.write(offset, std::string(4, 0).append(kTrailer));
 }

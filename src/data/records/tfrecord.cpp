@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "core/error.h"
-#include "data/records/bytes.h"
+#include "io/bytes.h"
 #include "io/crc32c.h"
 #include "io/identify.h"
 
@@ -30,12 +30,12 @@ constexpr int64_t kLargestRatio = 1032;
 /// Whether the last four of `bytes` are the checksum of the others.
 bool is_intact(std::string_view bytes) {
   const std::size_t size = bytes.size() - kChecksumBytes;
-  return io::masked_crc32c(bytes.substr(0, size)) == little_endian(bytes.substr(size));
+  return io::masked_crc32c(bytes.substr(0, size)) == io::little_endian(bytes.substr(size));
 }
 
 std::optional<std::string_view> compression_of(std::string_view head) {
   if (head.starts_with("\x1f\x8b")) return "GZIP";
-  if (head.size() >= 2 && (head[0] & 0x8F) == Z_DEFLATED && big_endian(head.substr(0, 2)) % 31 == 0)
+  if (head.size() >= 2 && (head[0] & 0x8F) == Z_DEFLATED && io::big_endian(head.substr(0, 2)) % 31 == 0)
     return "ZLIB";
   return std::nullopt;
 }
@@ -130,7 +130,7 @@ std::optional<int64_t> TfRecordFile::next_length() {
   if (head.empty()) return std::nullopt;
   if (std::ssize(head) < kHeadBytes) fail("the file is truncated");
   if (!is_intact(head)) fail("its length does not match its checksum");
-  const std::uint64_t length = little_endian(head.substr(0, kLengthBytes));
+  const std::uint64_t length = io::little_endian(head.substr(0, kLengthBytes));
   const int64_t most = inflater_ ? file_.size() * kLargestRatio
                                  : file_.size() - offset_ + std::ssize(buffer_) - taken_ - kChecksumBytes;
   if (std::cmp_greater(length, most)) fail(text("the file is truncated, or its length {} is false", length));

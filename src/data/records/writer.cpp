@@ -5,7 +5,7 @@
 #include "core/error.h"
 #include "core/threads.h"
 #include "data/records/blob.h"
-#include "data/records/bytes.h"
+#include "io/bytes.h"
 
 namespace ascus::data::records {
 namespace {
@@ -24,7 +24,7 @@ class Run {
       flush();
       start_ = offset;
     }
-    append_little_endian(bytes_, payload.size(), kLengthBytes);
+    io::append_little_endian(bytes_, payload.size(), kLengthBytes);
     bytes_ += payload;
   }
 

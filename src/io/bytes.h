@@ -6,7 +6,7 @@
 
 // Unsigned integers of up to eight bytes, in either byte order.
 
-namespace ascus::data::records {
+namespace ascus::io {
 
 inline std::uint64_t little_endian(std::string_view bytes) {
   std::uint64_t value = 0;
@@ -30,4 +30,4 @@ inline void append_big_endian(std::string& bytes, std::uint64_t value, int width
   for (int i = width - 1; i >= 0; --i) bytes.push_back(static_cast<char>(value >> (8 * i)));
 }
 
-}  // namespace ascus::data::records
+}  // namespace ascus::io
