@@ -15,7 +15,6 @@ import safetensors.numpy
 import ascus
 
 TOTAL_BYTES = 2 << 30
-ROUNDS = 3
 
 
 def resident(field: str) -> int:
@@ -56,8 +55,10 @@ def main() -> None:
     }
     figures = defaultdict(list)
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
-        for _ in range(ROUNDS):
-            for way, (name, save, load) in ways.items():
+        # Memory that has lain idle can be slow to touch, so each way goes first in turn.
+        for first in range(len(ways)):
+            for way in [*ways][first:] + [*ways][:first]:
+                name, save, load = ways[way]
                 path = Path(folder, name)
                 figures[way].append([*measured(partial(save, path)), *measured(partial(load, path))])
                 path.unlink()

@@ -16,7 +16,13 @@ def write_checkpoint(
 def read_checkpoint(
     path: str, wanted: Callable[[str], bool], verify: bool = False
 ) -> tuple[dict[str, NDArray[Any] | str], bool]:
-    """The wanted entries of a .ckpt file, and whether it has a checksum."""
+    """
+    The wanted entries of a .ckpt or safetensors file, and whether it has a checksum.
+    """
+
+def write_safetensors(path: object, entries: Iterable, checksum: bool, durable: bool) -> None: ...
+
+def check_encryption(key: bytes, mode: str) -> None: ...
 
 def scalar_summary(tag: str, value: float) -> bytes: ...
 

@@ -32,7 +32,7 @@ def call_cell(cell: Cell, args: Args, kwargs: dict[str, Any]) -> Any:
 
 def _compile_or_run(cell: Cell, args: Args, kwargs: dict[str, Any]) -> Any:
     compiles = context._is_graph_mode if thread.compiles_cells is None else thread.compiles_cells
-    if (compiles or cell._jit_options is not None) and not thread.compiles_nothing:
+    if (compiles or cell._jit_options is not None) and not (thread.compiles_nothing or cell._compiles_itself):
         return compiled_cell(cell)(body_of(cell), args, kwargs)
     return _run(cell, args, kwargs)
 
@@ -57,14 +57,10 @@ def _run(cell: Cell, args: Args, kwargs: dict[str, Any]) -> Any:
     if cell._compute_dtype is not None:
         args, kwargs = cell._cast((args, kwargs))
         construct = computing_in(cell._compute_dtype, construct)
-    is_special = (
+    is_special = _callbacks.is_recording() and (
         cell._backward_hooks or cell._backward_pre_hooks or cell._is_recomputed or hasattr(cell, "bprop")
     )
-    output = (
-        _differentiably(cell, construct, args, kwargs)
-        if is_special and _callbacks.is_recording()
-        else construct(*args, **kwargs)
-    )
+    output = _differentiably(cell, construct, args, kwargs) if is_special else construct(*args, **kwargs)
     for hook in cell._forward_hooks:
         output = hook.after(cell, args, kwargs, output)
     return output

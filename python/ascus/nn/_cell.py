@@ -58,6 +58,7 @@ class Cell(Stateful):
     _version = 0
     _names_checked = False
     _is_recomputed = False
+    _compiles_itself = False
     _jit_options: Options | None = None
     _declaration: Declaration | None = None
     jit_config_dict: Mapping[str, Any] = {}

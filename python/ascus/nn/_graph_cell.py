@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from ascus import _arguments, _core, _tree
 from ascus import dtype as dtypes
-from ascus._compile import _state
 from ascus._parameter import Parameter
 from ascus._tensor import Tensor
 from ascus.nn._cell import Cell
@@ -25,6 +24,8 @@ class GraphCell(Cell):
 
     `params_init` replaces those that it names.
     """
+
+    _compiles_itself = True
 
     def __init__(
         self,
@@ -71,12 +72,8 @@ class GraphCell(Cell):
     def _current_graph(self) -> FuncGraph:
         return type(self.graph)(self.graph._model.amended(self._weights(), self.graph.user_info))
 
-    def __call__(self, *inputs: Any) -> Any:
-        # The runner compiles what it can, in either mode.
-        return _state.call_with({"compiles_cells": False}, super().__call__, *inputs)
-
     def construct(self, *inputs: Any) -> Any:
-        if self.graph.producer_name == "Ascus" and any(map(_tree.children, inputs)):
+        if any(map(_tree.children, inputs)) and self.graph.producer_name == "Ascus":
             # `export` made an input of each tensor in a tuple.
             inputs = tuple(_tree.tensors(inputs))
         return self._runner().run(inputs)

@@ -120,7 +120,7 @@ void choose_slice(Box& box, std::size_t axis, PyObject* object) {
   const Dim size = is_empty || std::abs(step) == 1 ? std::max<Dim>(span, 0) : (span - 1) / std::abs(step) + 1;
   box.sizes[axis] = size;
   box.starts[axis] = is_empty ? Dim(0) : start;
-  box.steps[axis] = step != 1 && size > 1 ? step : 1;
+  box.steps[axis] = step != 1 && (size.is_symbolic() || size > 1) ? step : 1;
 }
 
 }  // namespace

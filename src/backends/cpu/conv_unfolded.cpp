@@ -1,9 +1,8 @@
-
-
 #include "backends/cpu/balance.h"
 #include "backends/cpu/composites.h"
 #include "backends/cpu/conv.h"
 #include "backends/cpu/gemm.h"
+#include "backends/cpu/gemm_lookahead.h"
 #include "backends/cpu/kernels.h"
 #include "backends/cpu/unfolder.h"
 #include "core/strides.h"
@@ -77,6 +76,22 @@ void multiply_in_pieces(GemmSize size, Matrix a, Panels b, Target c) {
   }
 }
 
+/// The same for so few rows that the weights are likely to come from memory, which they do in order.
+void multiply_by_cold_weights(GemmSize size, Matrix a, Panels b, Target c) {
+  const std::int64_t width = panel_width();
+  const std::int64_t depth = ceil_div(size.k, ceil_div(size.k, 128));
+  Lookahead nothing;
+  for (std::int64_t column = 0; column < size.n; column += width) {
+    for (std::int64_t p = 0; p < size.k; p += depth) {
+      const GemmSize piece{size.m, std::min(width, size.n - column), std::min(depth, size.k - p)};
+      const Panels weights = b.from(p, column);
+      const std::span next(weights.data + piece.k * width, depth * width);
+      multiply_looking_ahead(piece, a.from(0, p), weights, c.from(0, column).accumulating(p > 0),
+                             {{}, next, nothing});
+    }
+  }
+}
+
 /// What the three passes have in common.
 class Unfolded : public Kernel {
  public:
@@ -109,35 +124,47 @@ class Forward final : public Unfolded {
   void run(std::byte* const* operands, std::byte* /*scratch*/) const override {
     const std::int64_t depth = unfolder_.columns();
     const Finisher finish(problem_, operands);
-    const Target output{finish.result, problem_.filters};
     // Where rows are too few to go round, threads take some of the filters each.
     const std::int64_t rows = problem_.output_pixels();
-    const std::int64_t down = ceil_div(rows, kFewestRows);
+    const std::int64_t height =
+        round_up(ceil_div(rows, std::max<std::int64_t>(rows / kFewestRows, 1)), kGemmRows);
+    const std::int64_t down = ceil_div(rows, height);
     const std::int64_t panels = ceil_div(problem_.filters, panel_width());
     const std::int64_t breadth =
         ceil_div(panels, ceil_div(std::int64_t{4} * available_threads(), down)) * panel_width();
     const std::int64_t across = ceil_div(problem_.filters, breadth);
-    balanced_for(across * down, ceil_div(grain() * across, kFewestRows),
+    balanced_for(across * down, ceil_div(grain() * across, height),
                  [&](std::int64_t start, std::int64_t end) {
                    for (std::int64_t group = start / down; group * down < end; ++group) {
                      const std::int64_t column = group * breadth;
                      const std::int64_t columns = std::min(breadth, problem_.filters - column);
                      const Panels weight = packed_at(elements<float>(operands[1]) + column * depth, depth);
                      const auto row_at = [&](std::int64_t unit) {
-                       return std::clamp<std::int64_t>((unit - group * down) * kFewestRows, 0, rows);
+                       return std::clamp<std::int64_t>((unit - group * down) * height, 0, rows);
                      };
                      const Finisher part = finish.part(start, column, columns);
-                     for_each_block(row_at(start), row_at(end), kFewestRows,
-                                    [&](std::int64_t first, std::int64_t last, float* buffer) {
-                                      const Matrix windows =
-                                          unfolder_.unfold(elements<float>(operands[0]), first, last, buffer);
-                                      multiply_in_pieces({last - first, columns, depth}, windows, weight,
-                                                         output.from(first, column));
-                                      part({first, column, last - first, columns});
-                                    });
+                     compute(elements<float>(operands[0]), weight,
+                             {row_at(start), column, row_at(end) - row_at(start), columns}, part);
                    }
                  });
     finish.conclude();
+  }
+
+ private:
+  void compute(const float* input, Panels weight, const Region& region, const Finisher& finish) const {
+    const bool is_cold = problem_.output_pixels() <= 1024 && problem_.weight_size() >= kBlockFloats;
+    for_each_block(region.row, region.row + region.rows, is_cold ? 2 * kFewestRows : kFewestRows,
+                   [&](std::int64_t first, std::int64_t last, float* buffer) {
+                     const GemmSize size{last - first, region.columns, unfolder_.columns()};
+                     const Target output = Target{finish.result, problem_.filters}.from(first, region.column);
+                     if (unfolder_.multiplies_in_place()) {
+                       unfolder_.multiply(input, first, last, weight, output);
+                     } else {
+                       (is_cold ? multiply_by_cold_weights : multiply_in_pieces)(
+                           size, unfolder_.unfold(input, first, last, buffer), weight, output);
+                     }
+                     finish({first, region.column, size.m, size.n});
+                   });
   }
 };
 

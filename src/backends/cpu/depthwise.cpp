@@ -1,4 +1,5 @@
 #include "backends/cpu/balance.h"
+#include "backends/cpu/composites.h"
 #include "backends/cpu/conv.h"
 #include "backends/cpu/kernels.h"
 #include "core/threads.h"
@@ -129,22 +130,25 @@ KernelPtr make_depthwise(const ConvProblem& problem) {
                   target_step * channels};
   };
   if (problem.role != Conv::Role::Weight) {
-    return make_kernel(
-        [=](std::byte* const* operands, std::byte* scratch) {
-          transpose(elements<float>(operands[is_backward ? 0 : 1]), channels, taps, elements<float>(scratch));
-          const Finisher finish(problem, operands);
-          const Images images =
-              images_of(operands[is_backward ? 1 : 0], elements<float>(scratch), finish.result);
-          balanced_for(lines, grain, [&](std::int64_t first, std::int64_t last) {
-            const Finisher part = finish.part(first, 0, channels);
-            runs.for_each(first, last, [&](const Run& run) {
-              filter_run(images, run);
-              part({run.target, 0, run.count, channels});
-            });
-          });
-          finish.conclude();
-        },
-        weight_bytes);
+    const auto by_taps = [=](FloatOperands at) { transpose(at[0], channels, taps, at[1]); };
+    const auto filter = [=](std::byte* const* operands, std::byte* /*scratch*/) {
+      const Finisher finish(problem, operands);
+      const Images images = images_of(operands[is_backward ? 1 : 0],
+                                      elements<float>(operands[is_backward ? 0 : 1]), finish.result);
+      balanced_for(lines, grain, [&](std::int64_t first, std::int64_t last) {
+        const Finisher part = finish.part(first, 0, channels);
+        for (std::int64_t line = first; line < last; ++line) {
+          runs.for_each(line, line + 1, [&](const Run& run) { filter_run(images, run); });
+          part({line * runs.line_pixels(), 0, runs.line_pixels(), channels});
+        }
+      });
+      finish.conclude();
+    };
+    return with_preparation(problem, {.input = is_backward ? 0U : 1U,
+                                      .format = weight_format("depthwise", problem),
+                                      .bytes = weight_bytes,
+                                      .producer = float_kernel(by_taps),
+                                      .consumer = make_kernel(filter)});
   }
   return make_kernel(
       [=](std::byte* const* operands, std::byte* scratch) {

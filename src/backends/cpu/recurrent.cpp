@@ -156,12 +156,14 @@ class Timeline {
     const Panels panels = packs ? pack(weight, k, n, memory.data()) : Panels{};
     // Threads that take whole sequences never wait for each other, but each must read all of the weight.
     const std::int64_t each = batch_ / available_threads();
-    const bool splits_batch =
-        k * n <= 1 << 16 || (k * n <= 1 << 18 && each >= kGemmRows) || each >= 8 * kGemmRows;
+    const bool is_small = k * n <= 1 << 16;
+    const bool splits_batch = is_small || (k * n <= 1 << 18 && each >= kGemmRows) || each >= 8 * kGemmRows;
     parallel_for(batch_, splits_batch ? grain_for(steps_ * k * n / 8) : batch_,
                  [&](std::int64_t first, std::int64_t last) {
                    const auto product = [&](const float* left, Target target) {
-                     if (packs) {
+                     if (packs && is_small) {
+                       multiply({last - first, n, k}, {left, k}, panels, target);
+                     } else if (packs) {
                        multiply_packed({last - first, n, k}, {left, k}, panels, target);
                      } else {
                        multiply({last - first, n, k}, {left, k}, weight, target);

@@ -59,6 +59,8 @@ class Runs {
   std::int64_t target_step() const { return target_step_; }
   std::int64_t source_step() const { return source_step_; }
 
+  bool are_whole_lines() const { return segments_.size() == 1; }
+
   /// Visits the runs of some lines, which are counted through the whole batch. So are the pixels.
   template <class Visit>
   void for_each(std::int64_t first_line, std::int64_t last_line, const Visit& visit) const {

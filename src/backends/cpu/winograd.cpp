@@ -1,8 +1,8 @@
 #include <atomic>
 
 #include "backends/cpu/balance.h"
+#include "backends/cpu/gemm_lookahead.h"
 #include "backends/cpu/winograd_plan.h"
-#include "backends/cpu/winograd_products.h"
 #include "core/threads.h"
 
 // 3x3 convolutions as one matrix product for each point of a transformed tile: tiles by channels, times
@@ -52,9 +52,10 @@ void multiply_points(const Plan& plan, GemmSize size, Points data, std::int64_t 
                      Points products, std::int64_t pitch, bool adds, Lookahead later = {}) {
   for (std::int64_t point = 0; point < plan.points; ++point) {
     const std::int64_t next = (point + 1) % plan.points;
-    multiply_point(size, {data[point], data_pitch}, packed_at(filters[plan.filter_point(point)], size.k),
-                   Target{products[point], pitch}.accumulating(adds),
-                   {data.matrix(next), filters.matrix(plan.filter_point(next)), later});
+    multiply_looking_ahead(size, {data[point], data_pitch},
+                           packed_at(filters[plan.filter_point(point)], size.k),
+                           Target{products[point], pitch}.accumulating(adds),
+                           {data.matrix(next), filters.matrix(plan.filter_point(next)), later});
   }
 }
 
@@ -202,9 +203,10 @@ class Correlation {
       const bool is_repeat =
           std::max(point / plan_.scheme.points, point % plan_.scheme.points) >= kFilterSide;
       const std::int64_t next = (point + 1) % plan_.points;
-      multiply_point(size, {left[point], 1, rows_.pitch}, Panels{right[point], columns_.pitch, panel_width()},
-                     Target{products[plan_.filter_point(point)], columns_.pitch}.accumulating(is_repeat),
-                     {left.matrix(next), right.matrix(next), later});
+      multiply_looking_ahead(
+          size, {left[point], 1, rows_.pitch}, Panels{right[point], columns_.pitch, panel_width()},
+          Target{products[plan_.filter_point(point)], columns_.pitch}.accumulating(is_repeat),
+          {left.matrix(next), right.matrix(next), later});
     }
   }
 
@@ -277,8 +279,10 @@ KernelPtr winograd_convolution(const ConvProblem& problem) {
   const Plan plan(problem, *kind);
   // Costs in multiply-adds: the products, then the work on each channel of the images, then on each filter.
   const std::int64_t pairs = problem.channels * problem.filters;
+  // In inference, the plain way packs its weights only once.
+  const std::int64_t transforming = problem.role == Role::Output ? 700 : 200;
   const std::int64_t tiled =
-      plan.points * plan.tiles * (pairs + 8 * (problem.channels + problem.filters)) + 200 * pairs;
+      plan.points * plan.tiles * (pairs + 8 * (problem.channels + problem.filters)) + transforming * pairs;
   const std::int64_t plain = 9 * problem.output_pixels() * (pairs + 4 * problem.channels) + 200 * pairs;
   return tiled < plain ? std::make_shared<Winograd>(problem, plan) : nullptr;
 }

@@ -5,7 +5,7 @@
 #include "backends/cpu/gemm.h"
 #include "core/allocator.h"
 
-namespace ascus::cpu::winograd {
+namespace ascus::cpu {
 
 /// Rows of floats that will be needed after a number of register tiles, each of which prefetches its share.
 class Lookahead {
@@ -48,8 +48,8 @@ struct Upcoming {
   Lookahead& later;
 };
 
-/// One point's product, on the calling thread. It is too short for the processor to notice its streams, so it
-/// fetches the next one's operands as it goes. The rows or the columns of `a` are contiguous.
-void multiply_point(GemmSize size, Matrix a, Panels b, Target c, const Upcoming& upcoming);
+/// One of a series of products, on the calling thread. Each is too short for the processor to notice its
+/// streams, so it fetches the next one's operands as it goes. The rows or the columns of `a` are contiguous.
+void multiply_looking_ahead(GemmSize size, Matrix a, Panels b, Target c, const Upcoming& upcoming);
 
-}  // namespace ascus::cpu::winograd
+}  // namespace ascus::cpu

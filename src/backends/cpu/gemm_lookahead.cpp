@@ -1,11 +1,11 @@
-#include "backends/cpu/winograd_products.h"
+#include "backends/cpu/gemm_lookahead.h"
 
 #include <algorithm>
 
 #include "core/allocator.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "backends/cpu/winograd_products.cpp"
+#define HWY_TARGET_INCLUDE "backends/cpu/gemm_lookahead.cpp"
 #include <hwy/foreach_target.h>
 
 #include "backends/cpu/gemm_tile-inl.h"
@@ -23,7 +23,7 @@ struct Trail {
 /// Shares the upcoming operands out among the register tiles of a product.
 class Trails {
  public:
-  Trails(const winograd::Upcoming& upcoming, std::int64_t tiles, std::int64_t depth) : depth_(depth) {
+  Trails(const Upcoming& upcoming, std::int64_t tiles, std::int64_t depth) : depth_(depth) {
     const std::int64_t floats = std::ssize(upcoming.left) + std::ssize(upcoming.right);
     left_tiles_ = std::clamp<std::int64_t>(tiles * std::ssize(upcoming.left) / floats, 1,
                                            std::max<std::int64_t>(tiles - 1, 1));
@@ -64,7 +64,7 @@ template <int Rows, bool ByRows>
 }
 
 template <bool ByRows>
-void multiply_prefetching(GemmSize size, Matrix a, Panels b, Target c, const winograd::Upcoming& upcoming) {
+void multiply_prefetching(GemmSize size, Matrix a, Panels b, Target c, const Upcoming& upcoming) {
   // Tiles of six rows and of four cover any even number but two.
   const std::int64_t rows = size.m < 4 ? 0 : size.m / 2 * 2;
   const std::int64_t by_sixes = rows - (rows % 6 == 2 ? 8 : rows % 6);
@@ -85,7 +85,7 @@ void multiply_prefetching(GemmSize size, Matrix a, Panels b, Target c, const win
              c.from(0, done));
 }
 
-void multiply_any_point(GemmSize size, Matrix a, Panels b, Target c, const winograd::Upcoming& upcoming) {
+void multiply_either_way(GemmSize size, Matrix a, Panels b, Target c, const Upcoming& upcoming) {
   (a.across == 1 ? multiply_prefetching<true> : multiply_prefetching<false>)(size, a, b, c, upcoming);
 }
 
@@ -96,10 +96,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ascus::cpu {
 
-HWY_EXPORT(multiply_any_point);
+HWY_EXPORT(multiply_either_way);
 
-void winograd::multiply_point(GemmSize size, Matrix a, Panels b, Target c, const Upcoming& upcoming) {
-  HWY_DYNAMIC_DISPATCH(multiply_any_point)(size, a, b, c, upcoming);
+void multiply_looking_ahead(GemmSize size, Matrix a, Panels b, Target c, const Upcoming& upcoming) {
+  HWY_DYNAMIC_DISPATCH(multiply_either_way)(size, a, b, c, upcoming);
 }
 
 }  // namespace ascus::cpu
