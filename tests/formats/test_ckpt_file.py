@@ -8,6 +8,8 @@ import random
 import resource
 import signal
 import stat
+import subprocess
+import sys
 import tarfile
 import zlib
 
@@ -242,6 +244,27 @@ def test_ctrl_c_during_a_write_leaves_the_old_file_and_nothing_else(path, write)
         _io.write_checkpoint(str(path), entries())
     assert path.read_bytes() == before
     assert list(path.parent.iterdir()) == [path]
+
+
+KILLED_WHILE_WRITING = """
+import os, signal, sys, numpy
+from ascus import _io
+def entries():
+    yield "w", numpy.ones(1 << 20)
+    os.kill(os.getpid(), signal.SIGKILL)
+_io.write_checkpoint(sys.argv[1], entries())
+"""
+
+
+def test_a_killed_write_leaves_the_old_file_or_none(path, write):
+    def status():
+        return subprocess.run([sys.executable, "-c", KILLED_WHILE_WRITING, path], check=False).returncode
+
+    assert status() == -signal.SIGKILL
+    assert not path.exists()
+    before = write({"w": "old"})
+    assert status() == -signal.SIGKILL
+    assert path.read_bytes() == before
 
 
 def test_a_signal_is_heard_in_the_middle_of_one_large_tensor(path):

@@ -56,9 +56,11 @@ def test_the_datasets_program_prints_what_it_says():
         "docs/random.md",
         "docs/data-workers.md",
         "docs/records.md",
+        "docs/export.md",
     ],
 )
-def test_a_program_prints_what_its_comment_says(page):
+def test_a_program_prints_what_its_comment_says(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     assert f"  # {output_of_first_program(page)}```" in (ROOT / page).read_text()
 
 

@@ -89,12 +89,15 @@ def test_a_request_to_exit_saves_and_stops(tmp_path, by_signal):
         if run.original_args().cur_step_num == 4:
             signal.raise_signal(signal.SIGUSR1) if by_signal else config.write_text('{"GracefulExit": 1}')
 
-    leaver = train.OnRequestExit(True, False, "toy", tmp_path, config, signal.SIGUSR1)
+    leaver = train.OnRequestExit(True, True, "toy", tmp_path, config, signal.SIGUSR1)
     toy.model().train(3, toy.data(), [train.LambdaCallback(on_train_step_begin=request), leaver])
     saved = ascus.load_checkpoint_async(tmp_path / "toy_train.ckpt", network := nn.Dense(2, 3, "zeros"))
     assert not network.weight.asnumpy().any()
     assert "moments.weight" in saved.result()
     np.testing.assert_allclose(network.weight.asnumpy(), toy.reference(1)[1], atol=1e-6)
+    model = nn.GraphCell(ascus.load(tmp_path / "toy_train.mindir"))
+    weights = {parameter.name: parameter.asnumpy() for parameter in model.get_parameters()}
+    np.testing.assert_array_equal(weights["weight"], network.weight.asnumpy())
     assert signal.getsignal(signal.SIGUSR1) == before
 
 
