@@ -63,7 +63,10 @@ def compare(name: str, net: ascus.nn.Cell, x: w.Array, folder: Path) -> None:
         return lambda: cell(ascus.Tensor.from_numpy(x)).asnumpy()
 
     graph = ascus.load(folder / f"{name}.mindir")
-    calls = [calling(ascus.nn.GraphCell(graph)), lambda: session.run(None, feed)[0]]
+    calls: list[Callable[[], w.Array]] = [
+        calling(ascus.nn.GraphCell(graph)),
+        lambda: session.run(None, feed)[0],
+    ]
     expected = calls[1]()
     np.testing.assert_allclose(calls[0](), expected, 0, 1e-4 * np.abs(expected).max())
     if name == "resnet50":

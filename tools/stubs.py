@@ -20,8 +20,9 @@ def stub_of(name: str) -> str:
     patterns = load_pattern_file(str(ROOT / "python/bindings/stubs.patterns"))
     generator = StubGen(module, include_private=True, patterns=patterns)
     generator.put(module)
-    # nanobind leaves callbacks and tuples without the parameters that strict type checkers ask for.
+    # nanobind leaves callbacks and collections without the parameters that strict type checkers ask for.
     stub = re.sub(r"(?<=: )Callable\b(?!\[)", "Callable[..., Any]", generator.get())
+    stub = re.sub(r"(?<=: )(Iterable|Sequence)\b(?!\[)", r"\1[Any]", stub)
     return HEADER + re.sub(r"(?<=: )tuple\b(?!\[)", "tuple[Any, ...]", stub)
 
 

@@ -47,8 +47,10 @@ ms::Status classify(const char* model_path, const char* image_path) {
   const auto* const scores = static_cast<const float*>(outputs[0].Data().get());
   std::vector<int> classes(outputs[0].ElementNum());
   std::iota(classes.begin(), classes.end(), 0);
-  std::stable_sort(classes.begin(), classes.end(), [&](int a, int b) { return scores[a] > scores[b]; });
-  classes.resize(std::min<std::size_t>(classes.size(), 5));
+  const auto fifth = classes.begin() + std::min<std::ptrdiff_t>(outputs[0].ElementNum(), 5);
+  std::partial_sort(classes.begin(), fifth, classes.end(),
+                    [&](int a, int b) { return scores[a] > scores[b]; });
+  classes.erase(fifth, classes.end());
   for (const int label : classes) std::cout << "class " << label << ": " << scores[label] << '\n';
   return status;
 }

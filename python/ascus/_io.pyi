@@ -3,24 +3,27 @@
 """File formats. Tensors cross as NumPy arrays."""
 
 from collections.abc import Callable, Iterable
+from os import PathLike
 from typing import Any
 
 from numpy.typing import NDArray
 
 
 def write_checkpoint(
-    path: str, entries: Iterable[tuple[str, NDArray[Any] | str]], checksum: bool = False, slice_bytes: int = ...
+    path: str | PathLike[str], entries: Iterable[tuple[str, NDArray[Any] | str]], checksum: bool = False,
+    durable: bool = False, key: bytes = b"", mode: str = "AES-GCM", slice_bytes: int = ...
 ) -> None:
     """Writes a .ckpt file, whole or not at all, taking one entry at a time."""
 
 def read_checkpoint(
-    path: str, wanted: Callable[[str], bool], verify: bool = False
+    path: str | PathLike[str], wanted: Callable[[str], bool], verify: bool = False, key: bytes = b"",
+    mode: str = "AES-GCM"
 ) -> tuple[dict[str, NDArray[Any] | str], bool]:
     """
     The wanted entries of a .ckpt or safetensors file, and whether it has a checksum.
     """
 
-def write_safetensors(path: object, entries: Iterable, checksum: bool, durable: bool) -> None: ...
+def write_safetensors(path: object, entries: Iterable[Any], checksum: bool, durable: bool) -> None: ...
 
 def check_encryption(key: bytes, mode: str) -> None: ...
 

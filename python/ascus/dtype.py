@@ -108,22 +108,22 @@ class TensorType(Type):
         return TensorType, (self._element,)
 
 
-class _Width(enum.Enum):
+class QuantDtype(enum.Enum):
+    """The integer types of quantized values, by their number of bits."""
+
+    INT1, INT2, INT3, INT4, INT5, INT6, INT7, INT8 = range(8)
+    INT9, INT10, INT11, INT12, INT13, INT14, INT15, INT16 = range(8, 16)
+    UINT1, UINT2, UINT3, UINT4, UINT5, UINT6, UINT7, UINT8 = range(100, 108)
+    UINT9, UINT10, UINT11, UINT12, UINT13, UINT14, UINT15, UINT16 = range(108, 116)
+
     def __str__(self) -> str:
         return self.name
 
-    def value(self) -> builtins.int:
+    def value(self) -> builtins.int:  # type: ignore[override]
         """The number that stands for this type in files."""
         code: builtins.int = self._value_
         return code
 
-
-QuantDtype = _Width(  # type: ignore[call-arg]
-    "QuantDtype",
-    {f"{kind}{bits + 1}": first + bits for kind, first in (("INT", 0), ("UINT", 100)) for bits in range(16)},
-    module=__name__,
-)
-QuantDtype.__doc__ = "The integer types of quantized values: `INT1` to `INT16`, and `UINT1` to `UINT16`."
 
 bool_ = bool = Bool._define("Bool", itemsize=1)
 int8 = byte = Int._define("Int8", itemsize=1)

@@ -84,7 +84,7 @@ std::optional<std::int64_t> claimed_bytes(const Type& type) {
 
 }  // namespace
 
-CheckpointReader::CheckpointReader(std::string path, Poll poll, Encryption encryption)
+CheckpointReader::CheckpointReader(std::string path, Poll poll, const Encryption& encryption)
     : file_(std::move(path), std::move(poll), encryption) {
   const bool is_safetensors = safetensors::begins(file_.view({0, kHeadBytes}));
   try {

@@ -14,7 +14,7 @@ namespace ascus::io {
 class CheckpointReader {
  public:
   /// Lists the entries, without reading their contents.
-  explicit CheckpointReader(std::string path, Poll poll = {}, Encryption encryption = {});
+  explicit CheckpointReader(std::string path, Poll poll = {}, const Encryption& encryption = {});
 
   const std::vector<CheckpointEntry>& entries() const { return entries_; }
   CheckpointValue read(const CheckpointEntry& entry);

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "core/error.h"
 #include "io/bytes.h"
@@ -122,8 +124,9 @@ void write(const std::string& path, const std::map<std::string, Tensor>& tensors
   if (with_checksum) header[kMetadata]["crc_num"] = std::to_string(checksum.value());
 
   // The widest come first, so that each is aligned for readers that use it where it lies.
-  std::ranges::stable_sort(stored, std::greater(),
-                           [](const auto& entry) { return itemsize(entry.second.dtype()); });
+  std::multimap<std::int64_t, decltype(stored)::value_type, std::greater<>> by_width;
+  for (auto& entry : stored) by_width.emplace(itemsize(entry.second.dtype()), std::move(entry));
+  std::ranges::move(std::views::values(by_width), stored.begin());
   std::int64_t offset = 0;
   for (const auto& [name, tensor] : stored) {
     const std::int64_t end = offset + byte_count(tensor.type());

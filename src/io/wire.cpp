@@ -28,7 +28,7 @@ std::string key_and_varint(std::uint32_t number, WireType type, std::uint64_t va
 template <class T>
 T read_as(InputFile& file, Extent extent) {
   T value = 0;
-  std::memcpy(&value, file.view(extent).data(), sizeof(T));
+  file.view(extent).copy(reinterpret_cast<char*>(&value), sizeof(T));
   return value;
 }
 

@@ -47,7 +47,7 @@ def test_inspect(net, command):
     assert model.endswith("2 tensor(s), 136 elements, 544 bytes\n")
 
 
-@pytest.mark.parametrize("typed", [b"0123456789abcdef", b"\xef\xbb\xbf0123456789abcdef\r\n"])
+@pytest.mark.parametrize("typed", [b"0123456789abcdef", b"\xef\xbb\xbf0123456789abcdef \r\n"])
 def test_convert(net, command, tmp_path, typed):
     ascus.export(net, Tensor(X), file_name="secret", file_format="MINDIR", enc_key=b"0123456789abcdef")
     (tmp_path / "key").write_bytes(typed)

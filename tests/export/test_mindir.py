@@ -92,6 +92,14 @@ def test_a_long_loop_takes_no_stack(tmp_path):
     assert run(exported(tmp_path, "MINDIR", count, Tensor(0)), np.array(0))[0] == 150_000
 
 
+def test_inputs_that_do_not_fit_are_named(tmp_path):
+    cell = nn.GraphCell(ascus.load(exported(tmp_path, "MINDIR", nn.Dense(3, 1), Tensor(X))))
+    with pytest.raises(TypeError, match=r"takes and gives tensors.*but got numpy\.ndarray"):
+        cell(X)
+    with pytest.raises(ValueError, match=r"input 0 of the model is Float32\[2, 3\], but got Float32\[3\]"):
+        cell(Tensor(X[0]))
+
+
 def test_weights_that_change_are_seen(tmp_path):
     graph = ascus.load(exported(tmp_path, "MINDIR", nn.Dense(3, 1, "ones", "zeros"), Tensor(X)))
     cell = nn.GraphCell(graph, {"bias": Tensor([10.0]), "unknown": Tensor(1)})

@@ -17,7 +17,7 @@ def bench(options: Namespace) -> None:
     """Prints how long the model takes on made-up inputs."""
     ascus.set_device(options.device)
     if options.threads is not None:
-        ascus.device_context.cpu.op_tuning.threads_num(options.threads)
+        ascus.device_context.cpu.threads_num(options.threads)
     graph = model_of(options)
     declared = graph._model.inputs()
     shapes = options.shape or [None] * len(declared)

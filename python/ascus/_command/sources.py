@@ -14,7 +14,7 @@ def key_of(options: Namespace) -> dict[str, Any]:
     key = options.key_file.read_bytes()
     # An editor adds these to a key that is typed. One of random bytes has a right length as it is.
     if len(key) not in (16, 24, 32):
-        key = key.removeprefix(b"\xef\xbb\xbf").rstrip(b"\r\n")
+        key = key.removeprefix(b"\xef\xbb\xbf").rstrip()
     return {"dec_key": key, "dec_mode": options.mode}
 
 

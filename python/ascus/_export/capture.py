@@ -24,7 +24,7 @@ Network = Callable[..., Any]
 def checked_inputs(caller: str, inputs: Sequence[Any]) -> tuple[Any, ...]:
     """The inputs, with a Dataset replaced by its first row's images, and arrays by tensors."""
     if len(inputs) == 1 and hasattr(inputs[0], "create_dict_iterator"):
-        row = next(iter(inputs[0].create_dict_iterator(num_epochs=1)), {})
+        row: dict[str, Tensor] = next(iter(inputs[0].create_dict_iterator(num_epochs=1)), {})
         if "image" not in row:
             raise ValueError(
                 f"{caller}: a Dataset stands for its column 'image', but this one has {list(row)}"

@@ -172,7 +172,8 @@ class Conv2dBnFoldQuantOneConv(Conv2dBnFoldQuant):
     """`Conv2dBnFoldQuant` whose statistics never freeze, unless `freeze_bn` is named."""
 
     def __init__(self, *args: Any, freeze_bn: int = 2**62, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs | {"freeze_bn": freeze_bn})
+        kwargs["freeze_bn"] = freeze_bn
+        super().__init__(*args, **kwargs)
 
 
 class DenseQuant(Dense):

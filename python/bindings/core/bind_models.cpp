@@ -43,7 +43,7 @@ Item to_item(nb::handle object) {
   if (nb::isinstance<nb::float_>(object)) return nb::cast<double>(object);
   if (nb::isinstance<nb::str>(object)) return nb::cast<std::string>(object);
   if (is_dtype(object.ptr())) return to_dtype(object.ptr());
-  if (is_dim(object.ptr())) return to_dim(object.ptr());
+  if (is_dim(object.ptr()) && !PySequence_Check(object.ptr())) return to_dim(object.ptr());
   if (!nb::isinstance<nb::tuple>(object) && !nb::isinstance<nb::list>(object))
     throw TypeError("a model takes and gives tensors, numbers and tuples, but got {}",
                     nb::inst_name(object).c_str());

@@ -102,8 +102,12 @@ void apply_context(Context* context) {
 }
 
 bool has_gpu() {
-  return guarded([] { gpu::cuda::devices().at(0); }).IsOk() ||
-         guarded([] { gpu::opencl::devices(variable("ASCUS_DEVICE") == "opencl").at(0); }).IsOk();
+  // A driver that is absent throws.
+  bool is_found = false;
+  guarded([&] { is_found = !gpu::cuda::devices().empty(); });
+  if (!is_found)
+    guarded([&] { is_found = !gpu::opencl::devices(variable("ASCUS_DEVICE") == "opencl").empty(); });
+  return is_found;
 }
 
 }  // namespace mindspore

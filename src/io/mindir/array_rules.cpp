@@ -28,8 +28,9 @@ void cut_axis(Box& box, std::size_t axis, std::optional<Dim> start, std::optiona
   const Dim lowest = step > 0 ? 0 : -1;
   const Dim highest = size + lowest;
   const auto placed = [&](Dim end) { return std::clamp<Dim>(end < 0 ? end + size : end, lowest, highest); };
-  const Dim first = start ? placed(*start) : (step > 0 ? lowest : highest);
-  const Dim last = stop ? placed(*stop) : (step > 0 ? highest : lowest);
+  const auto [near, far] = step > 0 ? std::pair(lowest, highest) : std::pair(highest, lowest);
+  const Dim first = start ? placed(*start) : near;
+  const Dim last = stop ? placed(*stop) : far;
   const Dim span = step > 0 ? last - first : first - last;
   box.sizes[axis] = span > 0 ? (span - 1) / std::abs(step) + 1 : Dim(0);
   box.starts[axis] = span > 0 ? first : Dim(0);

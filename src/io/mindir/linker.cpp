@@ -1,3 +1,4 @@
+#include <ranges>
 #include <set>
 #include <unordered_map>
 
@@ -132,10 +133,10 @@ class Machine::Linker {
     std::set<std::size_t> needed;
     for (const Place& output : code.outputs)
       needed.insert(locals_behind(output).begin(), locals_behind(output).end());
-    for (auto step = code.steps.rbegin(); step != code.steps.rend(); ++step) {
-      for (const Place& place : used_by(*step)) {
+    for (auto& step : std::views::reverse(code.steps)) {
+      for (const Place& place : used_by(step)) {
         for (const std::size_t local : locals_behind(place)) {
-          if (needed.insert(local).second) step->spent.push_back(local);
+          if (needed.insert(local).second) step.spent.push_back(local);
         }
       }
     }

@@ -31,7 +31,8 @@ const Item& Operands::attribute(std::string_view name) const {
 }
 
 Item Operands::attribute(std::string_view name, Item otherwise) const {
-  return attributes_.contains(name) ? attribute(name) : std::move(otherwise);
+  if (attributes_.contains(name)) return attribute(name);
+  return otherwise;
 }
 
 const Item& Operands::setting(std::size_t position, std::string_view name) const {

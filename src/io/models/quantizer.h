@@ -31,7 +31,7 @@ class Quantizer {
  private:
   /// Whether the node is a product that the integer kernels can take over.
   bool can_be_integer(const Node& node) const;
-  std::optional<Range> range_at(std::int32_t node) const;
+  std::optional<Range> range_at(std::int32_t index) const;
 
   Program program_;
   std::int64_t peak_;

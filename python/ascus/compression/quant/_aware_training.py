@@ -157,7 +157,7 @@ class QuantizationAwareTraining:
             setattr(new, name, getattr(norm, name))
         return self._taking_over(new, old)
 
-    def _dense(self, old: Any) -> nn.Cell:
+    def _dense(self, old: Any) -> Any:
         settings = {"has_bias": old.has_bias, "activation": old.activation, "quant_config": self.quant_config}
         return self._taking_over(nn.DenseQuant(old.in_channels, old.out_channels, **settings), old)
 
