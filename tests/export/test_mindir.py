@@ -94,7 +94,7 @@ def test_a_long_loop_takes_no_stack(tmp_path):
 
 def test_inputs_that_do_not_fit_are_named(tmp_path):
     cell = nn.GraphCell(ascus.load(exported(tmp_path, "MINDIR", nn.Dense(3, 1), Tensor(X))))
-    with pytest.raises(TypeError, match=r"takes and gives tensors.*but got numpy\.ndarray"):
+    with pytest.raises(TypeError, match=r"takes and gives tensors.*but got ndarray"):
         cell(X)
     with pytest.raises(ValueError, match=r"input 0 of the model is Float32\[2, 3\], but got Float32\[3\]"):
         cell(Tensor(X[0]))
@@ -155,6 +155,16 @@ def test_set_inputs_and_a_dataset_say_what_the_inputs_are(tmp_path):
         run(tmp_path / "model.mindir", X[:1])
     net.set_inputs(with_open_batch(X))
     assert_same(run(exported(tmp_path, "MINDIR", net, Tensor(X)), X[:1]), net(Tensor(X[:1])))
+
+
+def test_a_function_may_amend_the_user_info_but_not_the_producer(tmp_path):
+    def export(amend):
+        ascus.export(nn.ReLU(), Tensor(X), file_name=tmp_path / "a", file_format="MINDIR", custom_func=amend)
+
+    export(lambda model: model.user_info.update(release="7"))
+    assert ascus.load(tmp_path / "a.mindir").user_info == {"release": "7"}
+    with pytest.raises(AttributeError, match="producer_name"):
+        export(lambda model: setattr(model, "producer_name", "another"))
 
 
 def test_user_info_survives(tmp_path):

@@ -26,7 +26,16 @@ class FuncGraph:
     def __init__(self, model: _core.Mindir) -> None:
         self._model = model
         self.user_info = model.user_info()
-        self.producer_name, self.model_version = model.producer()
+
+    @property
+    def producer_name(self) -> str:
+        """The framework that wrote it, which decides how strictly the sizes of inputs are checked."""
+        return self._model.producer()[0]
+
+    @property
+    def model_version(self) -> str:
+        """That framework's version."""
+        return self._model.producer()[1]
 
     def _amended(self) -> _core.Mindir:
         return self._model.amended(None, self.user_info)

@@ -13,7 +13,7 @@ from ascus._serialization.arguments import FileName, encryption
 from ascus._tensor import Tensor
 from ascus.nn import Cell, GraphCell
 
-_OPTIONS = ("enc_key", "enc_mode", "quant_mode", "mean", "std_dev", "user_info", "incremental")
+_OPTIONS = ("enc_key", "enc_mode", "quant_mode", "mean", "std_dev", "user_info", "custom_func", "incremental")
 
 
 def export(net: Network, *inputs: Any, file_name: FileName, file_format: str, **kwargs: Any) -> None:
@@ -22,7 +22,8 @@ def export(net: Network, *inputs: Any, file_name: FileName, file_format: str, **
     A size of None in an input may be any. MindIR keeps the network's mode, and ONNX is for evaluation.
     `enc_key` and `enc_mode` encrypt. `quant_mode="QUANT"` gives integer layers for a network that was
     trained with fake quantisation. One that has learnt no range for its input takes that to be
-    `(byte - mean) / std_dev`, if either is given.
+    `(byte - mean) / std_dev`, if either is given. `custom_func` gets the MindIR model before it is
+    written, and may add to its `user_info`.
     """
     if file_format in ("AIR", "GEIR"):
         raise NotImplementedError(
@@ -41,6 +42,9 @@ def export(net: Network, *inputs: Any, file_name: FileName, file_format: str, **
     secret = None if callable(mode) else encryption("export", "enc", key, mode)
     if key is not None and secret is not None and file_format == "ONNX":
         raise ValueError("export: an ONNX file is encrypted only by a function, given as enc_mode")
+    amend = kwargs.get("custom_func")
+    if amend is not None and (file_format == "ONNX" or not callable(amend)):
+        raise ValueError("export: custom_func must be a function, and is only for MINDIR")
     given = checked_inputs("export", inputs or (isinstance(net, Cell) and net.get_inputs()) or ())
     finish = _quantizing(kwargs)
 
@@ -59,6 +63,8 @@ def export(net: Network, *inputs: Any, file_name: FileName, file_format: str, **
                 net, given, open_axes(net, given), lambda made: files.built(finish(made), names)
             )
         graph.user_info.update(kwargs.get("user_info") or {})
+        if amend is not None:
+            amend(graph)
         files.write_mindir(graph, path, secret)
 
     write = write_onnx if file_format == "ONNX" else write_mindir
