@@ -60,6 +60,12 @@ def pytest_ignore_collect(collection_path, config):
     return (collection_path == ROOT / "tests/gpu" and not config.getoption("gpu")) or None
 
 
+@pytest.fixture(autouse=True)
+def seeded():
+    """What a test draws does not depend on which tests ran before it."""
+    ascus.set_seed(0)
+
+
 def existing(path, what):
     if not path.exists():
         pytest.skip(f"needs {what}, at {path}")

@@ -136,12 +136,13 @@ void Box::check(const Shape& shape, std::string_view op) const {
       throw ValueError("{}: sizes cannot be negative nor steps zero, but they are {} and {}", op, sizes,
                        steps);
     }
-    // Where the last index overflows, the number of steps does not fit. Whether there are any elements
-    // is asked last, so that a symbolic size which fits gets no guard against being zero.
+    // Where the last index overflows, the start or the number of steps does not fit. Whether there are any
+    // elements is asked last, so that a symbolic size which fits gets no guard against being zero.
     const Dim last = starts[axis] + (sizes[axis] - 1) * steps[axis];
     const auto [lowest, highest] =
         steps[axis] > 0 ? std::pair(starts[axis], last) : std::pair(last, starts[axis]);
-    const bool fits = sizes[axis] - 1 <= shape[axis] / steps[axis] * (steps[axis] < 0 ? -1 : 1);
+    const bool fits = starts[axis] >= -1 && starts[axis] <= shape[axis] &&
+                      sizes[axis] - 1 <= shape[axis] / steps[axis] * (steps[axis] < 0 ? -1 : 1);
     if (!(fits && lowest >= 0 && highest < shape[axis]) && sizes[axis] > 0) {
       throw IndexError("{}: {} elements from index {} in steps of {} do not fit in axis {} of the shape {}",
                        op, sizes[axis], starts[axis], steps[axis], axis, shape);

@@ -201,3 +201,9 @@ def test_one_trace_serves_every_size(function):
         x = ops.arange(3.0 * rows).reshape(rows, 3)
         np.testing.assert_array_equal(compiled(x), function(x))
     assert compile_count(compiled, x) == 1
+
+
+@pytest.mark.parametrize(("start", "step"), [(2**63 - 1, 1), (-(2**63), -1)])
+def test_a_slice_whose_last_index_wraps_around_is_refused(start, step):
+    with pytest.raises(IndexError, match="do not fit in axis 0"):
+        ascus._core.slice(ops.ones(4), (start,), (2,), (step,))
