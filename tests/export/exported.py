@@ -20,6 +20,15 @@ def session_of(path, optimized=True):
     return runtime.InferenceSession(path, options)
 
 
+def as_optimized(path):
+    """The graph that ONNX Runtime makes of a file."""
+    runtime, onnx = pytest.importorskip("onnxruntime"), pytest.importorskip("onnx")
+    options = runtime.SessionOptions()
+    options.log_severity_level, options.optimized_model_filepath = 4, str(path.with_stem("optimized"))
+    runtime.InferenceSession(path, options)
+    return onnx.load(options.optimized_model_filepath).graph
+
+
 def run_onnx(path, *arrays, optimized=True):
     session = session_of(path, optimized)
     feed = {spec.name: np.asarray(x) for spec, x in zip(session.get_inputs(), arrays, strict=True)}

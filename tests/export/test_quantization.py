@@ -6,7 +6,7 @@ import pytest
 import ascus
 from ascus import QuantDtype, Tensor, nn, ops
 from ascus.compression import quant
-from tests.export.exported import assert_same, exported, run, with_open_batch
+from tests.export.exported import as_optimized, assert_same, exported, run, with_open_batch
 from tests.export.networks import NETWORKS, batch, made
 
 
@@ -46,11 +46,34 @@ def test_an_integer_layer_gives_the_product_of_the_rounded_numbers(make, shape, 
     assert_same(*(ascus.grad(lambda x, net=net: net(x).sum())(Tensor(x)) for net in (cell, layer)), 1e-5)
 
 
-@pytest.mark.parametrize("is_calibrated", [False, True], ids=["weights", "full"])
+@pytest.mark.parametrize("file_format", ["ONNX", "MINDIR"])
+@pytest.mark.parametrize("bits", [7, 8])
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("kind", ["dense", "conv"])
+def test_the_largest_integers_do_not_saturate(kind, sign, bits, file_format, tmp_path):
+    def layer():
+        return nn.Dense(64, 64, sign, 0) if kind == "dense" else nn.Conv2d(64, 64, 1, weight_init=sign)
+
+    # Only a product whose result is quantized again becomes an integer convolution in ONNX Runtime.
+    net, x = nn.SequentialCell(layer(), layer()), np.ones((2, 64) if kind == "dense" else (2, 64, 3, 3), "f")
+    cell = quant.PostTrainingQuantization(bits).quantize(net, Tensor(x), calibration=[x])
+    path = exported(tmp_path, file_format, cell, Tensor(x))
+    assert_same(run(path, x)[0], 64 * 64 * x, 1e-5)
+    if file_format == "ONNX":
+        # Processors with VNNI get the result right whatever the weight's dtype.
+        graph, onnx = as_optimized(path), pytest.importorskip("onnx")
+        product = next(node for node in graph.node if node.op_type in ("QLinearConv", "QGemm"))
+        weight = next(tensor for tensor in graph.initializer if tensor.name == product.input[3])
+        assert onnx.numpy_helper.to_array(weight).dtype == (np.uint8 if bits == 8 else np.int8)
+
+
+@pytest.mark.parametrize(
+    ("is_calibrated", "bits"), [(False, None), (True, None), (True, 8)], ids=["weights", "full", "full8"]
+)
 @pytest.mark.parametrize("name", NETWORKS)
-def test_a_quantized_network_is_small_and_close_in_both_formats(name, is_calibrated, tmp_path, predict):
+def test_a_quantized_network_is_small_and_close_in_both_formats(name, is_calibrated, bits, tmp_path, predict):
     net, x = made(name), batch(name, 3)
-    cell = quant.PostTrainingQuantization().quantize(
+    cell = quant.PostTrainingQuantization(bits).quantize(
         net, with_open_batch(x), calibration=[x, batch(name, 8)] if is_calibrated else None
     )
     own = cell(Tensor(x))

@@ -64,7 +64,9 @@ def _add_file_commands(commands: "argparse._SubParsersAction[argparse.ArgumentPa
         metavar="NPY",
         help="typical samples along the first axis, a file for each input; layers then compute in 8 bits too",
     )
-    quantize.add_argument("--weight-bits", type=int, default=8, choices=range(2, 9))
+    quantize.add_argument(
+        "--weight-bits", type=int, choices=range(2, 9), help="by default 8, or 7 with calibration"
+    )
     bench = add("bench", "time a MindIR model")
     bench.add_argument("source", type=Path, metavar="MODEL")
     bench.add_argument(

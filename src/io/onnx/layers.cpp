@@ -66,8 +66,7 @@ Tensors OnnxExporter::spell_layer(const Primitive& primitive, Inputs in, const T
     return spell_max_pool(*pool, in[0], results);
   if (const auto* const soft = dynamic_cast<const Softmax*>(&primitive))
     return {emit_wide(soft->logarithmic ? "LogSoftmax" : "Softmax", {in[0]}, result, {{"axis", soft->axis}})};
-  if (name == "quantized_product" || name == "dequantize_weight")
-    return {spell_quantized(primitive, in, result)};
+  if (name == "quantized_product" || name == "dequantize_weight") return {spell_quantized(primitive, in)};
 
   if (!std::ranges::all_of(in, [](const Tensor& x) { return x.dtype() == DType::Float32; })) return {};
   if (name == "lstm" || name == "gru") return spell_recurrent(primitive, in, results);
@@ -154,17 +153,25 @@ Tensor OnnxExporter::last_cell_state(const Box& box, const Tensor& cells) const 
 }
 
 /// Runtimes turn a product between these operators into an integer one.
-Tensor OnnxExporter::spell_quantized(const Primitive& primitive, Inputs in, const Type& result) {
+Tensor OnnxExporter::spell_quantized(const Primitive& primitive, Inputs in) {
   const auto* const product = dynamic_cast<const QuantizedProduct*>(&primitive);
-  if (product == nullptr) {
-    const Tensor zeros = copy(constant({DType::Int8, in[1].shape()}, false));
-    return emit("DequantizeLinear", {in[0], in[1], zeros}, result, {{"axis", 0}});
-  }
+  const auto dequantized = [&](const Tensor& integers, const Tensor& scales, std::int64_t zero) {
+    const Tensor zeros = copy(constant({integers.dtype(), scales.shape()}, zero));
+    return emit("DequantizeLinear", {integers, scales, zeros}, {DType::Float32, integers.shape()},
+                {{"axis", 0}});
+  };
+  if (product == nullptr) return dequantized(in[0], in[1], 0);
   const Tensor scale = scalar_like(in[0], product->grid.scale);
   const Tensor zero = Tensor::scalar(product->grid.zero, DType::UInt8);
   const Tensor integers = emit("QuantizeLinear", {in[0], scale, zero}, {DType::UInt8, in[0].shape()});
   const Tensor x = emit("DequantizeLinear", {integers, scale, zero}, in[0].type());
-  const Tensor weight = dequantize_weight(in[1], in[2]);
+  // On x86 without VNNI, runtimes sum UInt8 times Int8 in 16 bits, which saturate. Two UInt8s are exact.
+  constexpr std::int64_t kMiddle = 128;
+  const Tensor weight =
+      product->is_narrow
+          ? dequantized(in[1], in[2], 0)
+          : dequantized(cast(cast(in[1], DType::Int32) + Tensor::scalar(kMiddle, DType::Int32), DType::UInt8),
+                        in[2], kMiddle);
   return x.rank() == 2 ? dense(x, weight) : conv(x, weight, product->sliding);
 }
 

@@ -51,7 +51,7 @@ class OnnxExporter final : public Exporter {
   Tensor spell_conv(const Conv& conv, Inputs inputs, const Type& result);
   Tensors spell_max_pool(const MaxPool& pool, const Tensor& x, const Types& results);
   Tensors spell_recurrent(const Primitive& primitive, Inputs inputs, const Types& results);
-  Tensor spell_quantized(const Primitive& primitive, Inputs inputs, const Type& result);
+  Tensor spell_quantized(const Primitive& primitive, Inputs inputs);
   Tensor spell_suppression(const Primitive& primitive, Inputs inputs);
   /// An LSTM's last cell state, if `box` is that step of `cells`.
   Tensor last_cell_state(const Box& box, const Tensor& cells) const;

@@ -14,12 +14,12 @@ from ascus.nn import GraphCell
 class PostTrainingQuantization:
     """Rounds weights to `weight_bits`, with a scale for each output channel, and stores them as Int8.
 
-    With 7 bits or fewer, the integer kernels also run on x86 processors that lack VNNI.
+    The default is 8 bits, or 7 with calibration: the most that x86 processors without VNNI multiply exactly.
     """
 
-    def __init__(self, weight_bits: int = 8) -> None:
+    def __init__(self, weight_bits: int | None = None) -> None:
         self.weight_bits = _arguments.one_of(
-            "PostTrainingQuantization", "weight_bits", weight_bits, *range(2, 9)
+            "PostTrainingQuantization", "weight_bits", weight_bits, None, *range(2, 9)
         )
 
     def quantize(
@@ -51,7 +51,7 @@ class PostTrainingQuantization:
 
             with evaluating(network):
                 program = with_program(network, given, open_axes(network, given), exportable)
-        quantizer = _core.Quantizer(program, self.weight_bits)
+        quantizer = _core.Quantizer(program, self.weight_bits or (8 if calibration is None else 7))
         if calibration is not None:
             _calibrate(quantizer, len(names), calibration, most_batches)
         return GraphCell(files.built(quantizer.quantized(), names))
