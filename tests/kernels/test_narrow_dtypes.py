@@ -70,3 +70,26 @@ def test_bools_combine_as_numpy_does(name, shape):
     op, like = getattr(ops, name), getattr(np, name)
     np.testing.assert_array_equal(op(Tensor(y), Tensor(x)).asnumpy().view(np.uint8), like(y, x))
     np.testing.assert_array_equal(op(Tensor(x).T, Tensor(y).T).asnumpy(), like(x.T, y.T))
+
+
+BYTE_PROGRAMS = {
+    "alone": lambda x, cast: [cast(x * 3)],
+    "input": lambda x, cast: [cast(x), x + 1],
+    "before its floats": lambda x, cast: [cast(y := x * 3), y],
+    "after its floats": lambda x, cast: [y := x * 3, cast(y)],
+    "read again": lambda x, cast: [y := cast(x * 3), y + y],
+    "folded": lambda x, cast: [y := cast(x * 3), y.max(axis=0)],
+    "beside a fold": lambda x, cast: [cast(y := x * 3), y.max(axis=0)],
+    "transposed": lambda x, cast: [cast(x.T * 3)],
+    "broadcast": lambda x, cast: [cast(x[:, :1]) + cast(x)],
+}
+
+
+@pytest.mark.parametrize("columns", [1, 7, 33, 2051])
+@pytest.mark.parametrize("dtype", ["uint8", "int8"])
+@pytest.mark.parametrize("program", BYTE_PROGRAMS.values(), ids=BYTE_PROGRAMS)
+def test_a_fused_kernel_stores_floats_as_bytes(program, dtype, columns):
+    x = np.random.default_rng(0).uniform(-300, 300, (5, columns)).astype(np.float32)
+    got = ascus.jit(lambda x: program(x, lambda y: y.astype(dtype)))(Tensor(x))
+    for result, wanted in zip(got, program(x, lambda y: y.astype(np.int64).astype(dtype)), strict=True):
+        np.testing.assert_array_equal(result.asnumpy(), wanted, strict=True)

@@ -120,6 +120,8 @@ RunFunction find_run_storer(DType dtype) {
   return visit_numeric(dtype, []<class T>() -> RunFunction { return convert_run<LaneOf<T>, T, T>; });
 }
 
+RunFunction find_run_byte_storer() { return convert_run<float, std::uint8_t, std::uint8_t>; }
+
 }  // namespace
 }  // namespace ascus::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -130,6 +132,7 @@ namespace ascus::cpu {
 HWY_EXPORT(find_conversion);
 HWY_EXPORT(find_run_loader);
 HWY_EXPORT(find_run_storer);
+HWY_EXPORT(find_run_byte_storer);
 HWY_EXPORT(find_run_filler);
 
 InstructionFunction conversion(DType lane, DType dtype) {
@@ -137,6 +140,7 @@ InstructionFunction conversion(DType lane, DType dtype) {
 }
 RunFunction run_loader(DType dtype) { return HWY_DYNAMIC_DISPATCH(find_run_loader)(dtype); }
 RunFunction run_storer(DType dtype) { return HWY_DYNAMIC_DISPATCH(find_run_storer)(dtype); }
+RunFunction run_byte_storer() { return HWY_DYNAMIC_DISPATCH(find_run_byte_storer)(); }
 RunFunction run_filler(DType dtype) { return HWY_DYNAMIC_DISPATCH(find_run_filler)(dtype); }
 
 }  // namespace ascus::cpu

@@ -96,6 +96,8 @@ FoldFunction plain_fold(Opcode opcode, DType lane);
 InstructionFunction conversion(DType lane, DType dtype);
 TransferFunction loader(DType dtype);
 TransferFunction storer(DType dtype);
+/// Stores Float32 lanes as UInt8 or Int8.
+TransferFunction byte_storer();
 
 /// One step of a fold. NaN wins a maximum or minimum.
 template <Opcode Op, class T>

@@ -50,11 +50,31 @@ bool can_leave_range(Opcode opcode) {
   return opcode != Opcode::Select && (opcode < Opcode::Max || opcode > Opcode::Xor);
 }
 
+/// Which instructions are casts from floats to bytes that only a store reads. The store does those, and saves
+/// two passes over 64-bit lanes.
+std::vector<bool> casts_left_to_stores(const Fused& kernel) {
+  const std::vector<Instruction>& instructions = kernel.program.instructions();
+  std::vector<bool> is_left(instructions.size());
+  for (std::size_t i = 0; i < instructions.size(); ++i) {
+    const Instruction& instruction = instructions[i];
+    is_left[i] = instruction.opcode == Opcode::Convert &&
+                 (instruction.dtype == DType::UInt8 || instruction.dtype == DType::Int8) &&
+                 instructions[instruction.operands[0]].dtype == DType::Float32;
+    for (const std::int32_t operand : instruction.operands) {
+      if (operand != kNone) is_left[operand] = false;
+    }
+  }
+  for (const Fused::Output& output : kernel.outputs) {
+    if (output.fold || output.type.dtype != instructions[output.value].dtype) is_left[output.value] = false;
+  }
+  return is_left;
+}
+
 /// Turns instructions on dtypes into operations on lanes.
 class Selector {
  public:
-  Selector(const std::vector<Instruction>& instructions, std::size_t input_count,
-           std::vector<TileCode::Constant>& constants)
+  Selector(const std::vector<Instruction>& instructions, const std::vector<bool>& is_skipped,
+           std::size_t input_count, std::vector<TileCode::Constant>& constants)
       : instructions_(instructions), values_(instructions.size()) {
     for (std::size_t i = 0; i < instructions.size(); ++i) {
       if (instructions[i].opcode == Opcode::Input)
@@ -65,7 +85,8 @@ class Selector {
     }
     first_temporary = static_cast<std::int32_t>(input_count + constants.size());
     for (std::size_t i = 0; i < instructions.size(); ++i) {
-      if (instructions[i].opcode > Opcode::Constant) values_[i] = select(instructions[i]);
+      if (instructions[i].opcode <= Opcode::Constant) continue;
+      values_[i] = is_skipped[i] ? values_[instructions[i].operands[0]] : select(instructions[i]);
     }
   }
 
@@ -233,11 +254,13 @@ class Assembler {
 }  // namespace
 
 TileCode::TileCode(const Fused& kernel, std::size_t input_count) {
-  for (const Instruction& instruction : kernel.program.instructions()) {
-    widest_lane = std::max(widest_lane, itemsize(lane_type(instruction.dtype)));
-    cost += cost_of(instruction.opcode);
+  const std::vector<Instruction>& instructions = kernel.program.instructions();
+  const std::vector<bool> awaits_cast = casts_left_to_stores(kernel);
+  for (std::size_t i = 0; i < instructions.size(); ++i) {
+    if (!awaits_cast[i]) widest_lane = std::max(widest_lane, itemsize(lane_type(instructions[i].dtype)));
+    cost += cost_of(instructions[i].opcode);
   }
-  Selector selector(kernel.program.instructions(), input_count, constants);
+  Selector selector(instructions, awaits_cast, input_count, constants);
   const std::int32_t first_temporary = selector.first_temporary;
   std::vector<std::int32_t> result_values;
   for (const Fused::Output& output : kernel.outputs) {
@@ -246,7 +269,8 @@ TileCode::TileCode(const Fused& kernel, std::size_t input_count) {
     // it.
     const bool stands_alone = kernel.outputs.size() == 1 || output.fold;
     const bool is_ready = value >= first_temporary || (std::cmp_less(value, input_count) && stands_alone);
-    result_values.push_back(is_ready ? value : selector.materialize(value, lane_type(output.type.dtype)));
+    const DType lane = awaits_cast[output.value] ? DType::Float32 : lane_type(output.type.dtype);
+    result_values.push_back(is_ready ? value : selector.materialize(value, lane));
   }
 
   masks.assign(input_count, Register::kVaries);
@@ -260,8 +284,9 @@ TileCode::TileCode(const Fused& kernel, std::size_t input_count) {
     bool is_shared = false;
     for (std::size_t j = 0; j < i; ++j)
       is_shared = is_shared || (result_values[j] == value && !kernel.outputs[j].fold);
-    results.push_back(
-        {assembler.slot(value), value < first_temporary || is_shared ? -1 : value - first_temporary});
+    results.push_back({assembler.slot(value),
+                       value < first_temporary || is_shared ? -1 : value - first_temporary,
+                       awaits_cast[kernel.outputs[i].value]});
   }
 }
 

@@ -30,6 +30,8 @@ struct TileCode {
     std::uint16_t slot;
     /// The operation that computes it; -1 if it is an input, or an earlier result has the same register.
     std::int32_t operation;
+    /// The register holds floats, which become bytes as they are stored.
+    bool awaits_cast;
   };
 
   /// The last read of a value that is a result.

@@ -280,9 +280,10 @@ TileKernel::TileKernel(const Fused& kernel, const Lowering& operands, const Axes
   for (const Operand& input : operands.inputs) {
     streams_.push_back({input.type.dtype, itemsize(input.type.dtype), loader(input.type.dtype)});
   }
-  for (const Fused::Output& output : kernel.outputs) {
+  for (std::size_t i = 0; i < kernel.outputs.size(); ++i) {
+    const Fused::Output& output = kernel.outputs[i];
     const DType dtype = output.type.dtype;
-    Stream stream{dtype, itemsize(dtype), storer(dtype)};
+    Stream stream{dtype, itemsize(dtype), code_.results[i].awaits_cast ? byte_storer() : storer(dtype)};
     if (output.fold) {
       stream.folded_by = *output.fold;
       stream.fold = vector_fold(stream.folded_by, lane_type(dtype));

@@ -9,9 +9,8 @@ namespace {
 
 enum class Direction : std::uint8_t { Load, Store };
 
-template <Direction Way, class T>
+template <Direction Way, class T, class Lane>
 void transfer(std::byte* memory, const TileShape& shape, std::byte* lanes) {
-  using Lane = LaneOf<T>;
   const auto move = [](T& element, Lane& lane) {
     if constexpr (Way == Direction::Store) {
       element = convert_element<T>(lane);
@@ -47,17 +46,18 @@ void transfer(std::byte* memory, const TileShape& shape, std::byte* lanes) {
   }
 }
 
-/// Long rows go to the code for this CPU, whose vectors are wider.
-template <Direction Way, class T>
-TransferFunction transfer_of(DType dtype) {
-  constexpr std::int64_t kLong = std::is_same_v<T, LaneOf<T>> ? 128 : 32;
-  static const RunFunction convert = Way == Direction::Load ? run_loader(dtype) : run_storer(dtype);
+/// Long rows go to `run`, the code for this CPU, whose vectors are wider.
+template <Direction Way, class T, class Lane = LaneOf<T>>
+TransferFunction transfer_of(RunFunction run) {
+  constexpr std::int64_t kLong = std::is_same_v<T, Lane> ? 128 : 32;
+  static const RunFunction convert = run;
   return [](std::byte* memory, const TileShape& shape, std::byte* lanes) {
-    if (shape.column_stride != 1 || shape.columns < kLong) return transfer<Way, T>(memory, shape, lanes);
+    if (shape.column_stride != 1 || shape.columns < kLong)
+      return transfer<Way, T, Lane>(memory, shape, lanes);
     for (std::int64_t r = 0; r < shape.rows; ++r) {
       auto* const elements =
           reinterpret_cast<std::byte*>(reinterpret_cast<T*>(memory) + r * shape.row_stride);
-      std::byte* const tile = lanes + r * shape.columns * sizeof(LaneOf<T>);
+      std::byte* const tile = lanes + r * shape.columns * sizeof(Lane);
       convert(Way == Direction::Load ? elements : tile, Way == Direction::Load ? tile : elements,
               shape.columns);
     }
@@ -67,11 +67,15 @@ TransferFunction transfer_of(DType dtype) {
 }  // namespace
 
 TransferFunction loader(DType dtype) {
-  return visit_numeric(dtype, [&]<class T>() { return transfer_of<Direction::Load, T>(dtype); });
+  return visit_numeric(dtype, [&]<class T>() { return transfer_of<Direction::Load, T>(run_loader(dtype)); });
 }
 
 TransferFunction storer(DType dtype) {
-  return visit_numeric(dtype, [&]<class T>() { return transfer_of<Direction::Store, T>(dtype); });
+  return visit_numeric(dtype, [&]<class T>() { return transfer_of<Direction::Store, T>(run_storer(dtype)); });
+}
+
+TransferFunction byte_storer() {
+  return transfer_of<Direction::Store, std::uint8_t, float>(run_byte_storer());
 }
 
 }  // namespace ascus::cpu
