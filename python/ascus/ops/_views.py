@@ -72,6 +72,8 @@ def unsqueeze(input: Tensor, dim: int) -> Tensor:
 def squeeze(input: Tensor, axis: Axes = None) -> Tensor:
     """Without those of the given axes that have size one; by default, without all such axes."""
     shape, axes = checked_tensor("squeeze", input).shape, []
+    if type(axis) is int and -len(shape) <= axis < len(shape):  # The usual call, in half the time.
+        return _core.squeeze(input, (axis,) if shape[axis] == 1 else ())
     for i in as_axes("squeeze", input, axis):
         if shape[positive_axis("squeeze", input, i)] == 1:
             axes.append(i)
