@@ -209,7 +209,12 @@ def use_gpu(**_):
     ms.set_device("GPU")
 
 
-def build(workload, size, compiled):
+def join_job():
+    ms.communication.init()
+    ms.set_auto_parallel_context(parallel_mode="data_parallel", gradients_mean=True)
+
+
+def build(workload, size, compiled, is_shared=False):
     """Returns a function that runs one step and gives its result as a float."""
     jit = ms.jit if compiled else lambda f: f
     data = [ms.Tensor(a) for a in w.inputs(workload, size)]
@@ -266,11 +271,12 @@ def build(workload, size, compiled):
     loss_and_grads = ms.value_and_grad(
         poisson if workload == "pinn" else cross_entropy, None, optimizer.parameters
     )
+    averaged = nn.DistributedGradReducer(optimizer.parameters) if is_shared else lambda grads: grads
 
     @jit
     def step(x, y):
         loss, grads = loss_and_grads(x, y)
-        optimizer(grads)
+        optimizer(averaged(grads))
         return loss
 
     return lambda: float(step(*data).asnumpy())

@@ -211,7 +211,11 @@ def use_gpu(replays):
     COMPILE_OPTIONS["triton.cudagraphs"] = replays
 
 
-def build(workload, size, compiled):
+def join_job():
+    torch.distributed.init_process_group("gloo")
+
+
+def build(workload, size, compiled, is_shared=False):
     """Returns a function that runs one step and gives its result as a float."""
     jit = (lambda f: torch.compile(f, options=COMPILE_OPTIONS)) if compiled else lambda f: f
     data = [
@@ -256,6 +260,8 @@ def build(workload, size, compiled):
         slope = torch.func.grad(lambda x: net(x).sum())
         return ((torch.func.grad(lambda x: slope(x).sum())(x) - source) ** 2).mean()
 
+    if is_shared:
+        net = nn.parallel.DistributedDataParallel(net, broadcast_buffers=False, gradient_as_bucket_view=True)
     loss_of = jit(poisson if workload == "pinn" else lambda x, y: F.cross_entropy(net(x), y))
     if workload in w.MOMENTUM_RATES:
         optimizer = torch.optim.SGD(net.parameters(), w.MOMENTUM_RATES[workload], w.MOMENTUM, fused=True)

@@ -43,6 +43,7 @@ ascus_require(OpenCV PACKAGE libopencv-imgproc-dev HEADER opencv2/imgproc.hpp
               LIBRARIES opencv_imgproc opencv_core FOLDERS opencv4)
 ascus_require(JPEG PACKAGE libjpeg-dev HEADER jpeglib.h LIBRARIES jpeg)
 ascus_require(PNG PACKAGE libpng-dev HEADER png.h LIBRARIES png)
+ascus_require(Gloo PACKAGE libgloo-dev HEADER gloo/context.h LIBRARIES gloo)
 ascus_require(OpenCL PACKAGE opencl-c-headers HEADER CL/cl.h)
 ascus_require(CLBlast PACKAGE libclblast-dev HEADER clblast_c.h)
 if(ASCUS_TESTS)

@@ -41,6 +41,7 @@ target_compile_options(ascus_gpu PRIVATE -O1)
 ascus_precompile(ascus_gpu)
 set_target_properties(ascus_gpu PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
+add_subdirectory(parallel)
 add_subdirectory(io)
 add_subdirectory(data)
 add_subdirectory(api/library)

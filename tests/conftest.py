@@ -22,6 +22,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--share", default="0/1", help="as in 1/4: run only the second of four shares of the tests"
     )
+    parser.addoption("--strategies", type=int, default=1, help="random sharding strategies for each op")
     parser.addoption(
         "--mindcv", action="store_true", help="also run the mindcv package, which takes ten minutes"
     )

@@ -24,9 +24,10 @@ def link_checkout() -> None:
     """Does what installing a wheel does, but leaves the files in python/, where the build puts its own."""
     start_up = (ROOT / "python/ascus.pth").read_text()
     Path(sysconfig.get_path("purelib"), "ascus-dev.pth").write_text(f"{ROOT / 'python'}\n{start_up}")
-    command = Path(sysconfig.get_path("scripts"), "ascus")
-    command.write_text('#!/bin/sh\nexec "$(dirname "$0")/python" -m ascus "$@"\n')
-    command.chmod(0o755)
+    for name, module in {"ascus": "ascus", "msrun": "ascus._launcher"}.items():
+        command = Path(sysconfig.get_path("scripts"), name)
+        command.write_text(f'#!/bin/sh\nexec "$(dirname "$0")/python" -m {module} "$@"\n')
+        command.chmod(0o755)
 
 
 def main(group: str) -> None:

@@ -37,6 +37,7 @@ _SUBMODULES = (
     "numpy",
     "onnx",
     "ops",
+    "parallel",
     "rewrite",
     "runtime",
     "scipy",
@@ -95,6 +96,15 @@ _EXPORTS = {
         "safetensors_to_ckpt",
         "save_checkpoint",
     ),
+    "_servers.settings": ("get_ps_context", "reset_ps_context", "set_ps_context"),
+    "_sharding.settings": (
+        "get_algo_parameters",
+        "get_auto_parallel_context",
+        "reset_algo_parameters",
+        "reset_auto_parallel_context",
+        "set_algo_parameters",
+        "set_auto_parallel_context",
+    ),
     "_summary": ("summary",),
     "_tensor": ("Tensor", "from_dlpack", "from_numpy", "is_tensor", "tensor", "to_dlpack"),
     "context": (
@@ -139,6 +149,7 @@ if TYPE_CHECKING:
         numpy,
         onnx,
         ops,
+        parallel,
         rewrite,
         runtime,
         scipy,
@@ -194,6 +205,15 @@ if TYPE_CHECKING:
         load_param_into_net,
         safetensors_to_ckpt,
         save_checkpoint,
+    )
+    from ascus._servers.settings import get_ps_context, reset_ps_context, set_ps_context
+    from ascus._sharding.settings import (
+        get_algo_parameters,
+        get_auto_parallel_context,
+        reset_algo_parameters,
+        reset_auto_parallel_context,
+        set_algo_parameters,
+        set_auto_parallel_context,
     )
     from ascus._summary import summary
     from ascus._tensor import Tensor, from_dlpack, from_numpy, is_tensor, tensor, to_dlpack

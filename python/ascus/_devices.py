@@ -101,11 +101,16 @@ def choose(target: str, number: int = 0) -> Choice:
         raise ValueError(f"device_id is {number}, but the GPUs are numbered from 0 to {len(found) - 1}")
     choice = Choice(found[0].driver, number)
     # Scripts often name the target first and the number later, before anything has run.
-    if gpu is not None and choice != _opened and (has_streams or gpu.memory_stats().system_allocations):
+    if choice != _opened and is_gpu_used():
         raise RuntimeError(
             f"a process has one GPU, and this one already uses {_opened.driver} device {_opened.number}"
         )
     return choice
+
+
+def is_gpu_used() -> bool:
+    """Whether it is too late to choose another GPU."""
+    return gpu is not None and bool(has_streams or gpu.memory_stats().system_allocations)
 
 
 def kernel_folder() -> str:

@@ -2,12 +2,74 @@
 
 """File formats. Tensors cross as NumPy arrays."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from typing import Any
 
 from numpy.typing import NDArray
 
+
+class ParameterLayout:
+    def __init__(self, device_matrix: Sequence[int], tensor_maps: Sequence[Sequence[int]], split_shape: Sequence[int], indices_offset: Sequence[int], field: int, shard_step: int, shard_size: int) -> None: ...
+
+    @property
+    def device_matrix(self) -> list[int]: ...
+
+    @property
+    def tensor_maps(self) -> list[list[int]]: ...
+
+    @property
+    def split_shape(self) -> list[int]: ...
+
+    @property
+    def indices_offset(self) -> list[int]: ...
+
+    @property
+    def field(self) -> int: ...
+
+    @property
+    def shard_step(self) -> int: ...
+
+    @property
+    def shard_size(self) -> int: ...
+
+class OperatorStrategy:
+    def __init__(self, stage: int, counts: Sequence[Sequence[int]]) -> None: ...
+
+    @property
+    def stage(self) -> int: ...
+
+    @property
+    def counts(self) -> list[list[int]]: ...
+
+class StrategyFile:
+    def __init__(self) -> None: ...
+
+    @property
+    def current_stage(self) -> int: ...
+
+    @current_stage.setter
+    def current_stage(self, arg: int, /) -> None: ...
+
+    @property
+    def operators(self) -> list[tuple[str, OperatorStrategy]]: ...
+
+    @operators.setter
+    def operators(self, arg: Sequence[tuple[str, OperatorStrategy]], /) -> None: ...
+
+    @property
+    def layouts(self) -> list[tuple[str, ParameterLayout]]: ...
+
+    @layouts.setter
+    def layouts(self, arg: Sequence[tuple[str, ParameterLayout]], /) -> None: ...
+
+    def serialize(self) -> bytes: ...
+
+def parse_strategy_file(contents: bytes) -> StrategyFile: ...
+
+def parse_group_file(contents: bytes) -> list[int]: ...
+
+def serialize_group_file(ranks: Sequence[int]) -> bytes: ...
 
 def write_checkpoint(
     path: str | PathLike[str], entries: Iterable[tuple[str, NDArray[Any] | str]], checksum: bool = False,

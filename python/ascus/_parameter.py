@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Self
+import weakref
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import numpy as np
 
@@ -16,6 +17,40 @@ if TYPE_CHECKING:
 
 _UNNAMED = "Parameter#"
 _serials = itertools.count()
+_living: weakref.WeakValueDictionary[int, Parameter] = weakref.WeakValueDictionary()
+#: Whether any Parameter has ever had a Part, or a Collector. Until then, no step looks for one.
+has_parts = has_collectors = False
+
+
+class Part(Protocol):
+    """How a Parameter's own value relates to the whole, of which other processes have some or all."""
+
+    def accepts(self, shape: tuple[int, ...]) -> bool:
+        """Whether `take` takes a value of this shape."""
+
+    def take(self, parameter: Parameter, value: Tensor) -> Tensor:
+        """What the Parameter is to hold, once it is given `value`."""
+
+    def saved(self, parameter: Parameter, is_integrated: bool) -> Tensor | None:
+        """Its entry in this process's checkpoint, if it has one."""
+
+
+class Collector(Protocol):
+    """Replaces the gradients of some Parameters, which it knows by their positions, in each backward pass."""
+
+    def begin(self) -> None:
+        """A pass starts."""
+
+    def offer(self, position: int, gradient: Tensor) -> None:
+        """One gradient is complete, while the pass goes on."""
+
+    def finish(self, gradients: Mapping[int, Tensor]) -> Mapping[int, Tensor]:
+        """Those that the pass is to return."""
+
+
+def living() -> list[Parameter]:
+    """Every Parameter that there is."""
+    return list(_living.values())
 
 
 def _note_change() -> None:
@@ -31,12 +66,15 @@ class Parameter(Tensor):
     It starts as a copy of `default_input`. Checkpoints and optimizers know it by `name`.
     """
 
-    # How ranks and parameter servers would share it. One process holds all of it.
+    #: Whether each rank has one of its own, whose gradient is not summed.
     layerwise_parallel = False
+    #: Whether optimizer parallelism may shard it, and whether it is then gathered anew for each use.
     parallel_optimizer = True
     parallel_optimizer_comm_recompute = False
+    #: Only gradients with the same number share a bucket, and those with 0 share none.
     comm_fusion = 1
     sliced = False
+    is_param_ps = False
     cache_enable = False
     cache_shape: Sequence[int] = ()
     key = -1
@@ -44,6 +82,12 @@ class Parameter(Tensor):
     inited_param = None
     #: Whether lazy optimizers are to leave alone the rows whose gradient is zero.
     _is_sparse = False
+    #: For a table that is only looked up, how many rows to cache if another process keeps it.
+    _cached_rows = 0
+    #: Whether it is a table that should stay in the host's memory.
+    _prefers_host = False
+    #: The `id` of the Parameter that it is a clone of.
+    _original_id = 0
 
     def __init__(
         self,
@@ -65,6 +109,7 @@ class Parameter(Tensor):
         else:
             super().__init__(default_input)
         self._mark_as_state()
+        _living[id(self)] = self
         self.name = name
         self._trainable = _arguments.flag("Parameter", "requires_grad", requires_grad)
         self.layerwise_parallel = _arguments.flag("Parameter", "layerwise_parallel", layerwise_parallel)
@@ -114,11 +159,14 @@ class Parameter(Tensor):
     def set_data(self, data: Tensor | float, slice_shape: bool = False) -> Self:
         """Takes a copy of `data`, cast to this Parameter's dtype; a number fills it.
 
-        The shape must stay the same, unless `slice_shape` is set.
+        The shape must stay the same, unless `slice_shape` is set. One that is sharded takes its slice or the
+        whole.
         """
         _arguments.of_type("Parameter.set_data", "data", data, Tensor, int, float)
         if not isinstance(data, Tensor):
-            data = _core.full(self.shape, self.dtype, data)
+            data = _core.constant(self.shape if self._part is None else self._part.whole, self.dtype, data)
+        if self._part is not None and self._part.accepts(data.shape):
+            data = self._part.take(self, data)
         reshaped = data.shape != self.shape
         if reshaped and not slice_shape:
             if data.size != 1 or self.size != 1:
@@ -132,10 +180,35 @@ class Parameter(Tensor):
             _note_change()
         return self
 
-    def init_data(self, layout: None = None, set_sliced: bool = False) -> Self:  # type: ignore[override]
-        """Runs the initializer now rather than at the first read."""
-        if layout is not None or set_sliced:
-            raise NotImplementedError("Parameter.init_data: sharded Parameters are not supported")
+    def _hold(self, part: Part) -> None:
+        global has_parts
+        self._part, has_parts = part, True
+
+    def _collect_by(self, collector: Collector | None, position: int = 0) -> None:
+        global has_collectors
+        self._collector, has_collectors = None if collector is None else (collector, position), True
+
+    def set_param_ps(self, init_in_server: bool = False) -> None:
+        """Moves it to a parameter server, which updates it.
+
+        An initializer that has yet to run does so there.
+        """
+        from ascus._servers.remote import keep_on_a_server
+
+        _arguments.flag("Parameter.set_param_ps", "init_in_server", init_in_server)
+        keep_on_a_server(self)
+        self.is_param_ps = True
+
+    def add_pipeline_stage(self, stage: int) -> None:
+        """Declares that a stage reads it. The planner sees that for itself, and sends it there."""
+        _arguments.integer("Parameter.add_pipeline_stage", "stage", stage, at_least=0)
+
+    def init_data(self, layout: Any = None, set_sliced: bool = False) -> Self:  # type: ignore[override]
+        """Runs the initializer now rather than at the first read. A `layout` must be the one that it has."""
+        if (layout is not None or set_sliced) and self._part is None:
+            raise NotImplementedError(
+                "Parameter.init_data: a Parameter is cut by compiling the network that it is in"
+            )
         super().init_data()
         return self
 
@@ -148,8 +221,11 @@ class Parameter(Tensor):
         from ascus.initializer import initializer
 
         same = isinstance(init, str) and init == "same"
-        clone = Parameter(self if same else initializer(init, self.shape, self.dtype))
-        vars(clone).update(vars(self))
+        is_made = not same and self.size > 0 and not hasattr(self._part, "give_clone")
+        clone = Parameter(initializer(init, self.shape, self.dtype) if is_made else self)
+        vars(clone).update(vars(self), _collector=None, _original_id=id(self))
+        if hasattr(self._part, "give_clone"):
+            self._part.give_clone(clone, init)
         return clone
 
     def copy(self) -> Parameter:

@@ -1,6 +1,7 @@
 """Reading text as people save it."""
 
 import codecs
+from typing import Any
 
 
 def read_text(path: str) -> str:
@@ -13,3 +14,13 @@ def read_text(path: str) -> str:
         except UnicodeDecodeError as error:
             raise ValueError(f"'{path}' starts as UTF-16, but is not: {error.reason}") from None
     return data.decode("utf-8-sig", "surrogateescape")
+
+
+def read_json(path: str, what: str) -> Any:
+    """The value in a JSON file. `what` names the file in errors."""
+    import json
+
+    try:
+        return json.loads(read_text(path))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise ValueError(f"{what} {path!r} is not JSON: {error}") from None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 from typing import Any, ClassVar
 
-from ascus import _arguments, _core, _devices
+from ascus import _arguments, _core, _devices, compat
 
 __all__ = [
     "COMPATIBLE",
@@ -41,8 +41,13 @@ class ParallelMode:
     MODE_LIST: ClassVar = [STAND_ALONE, DATA_PARALLEL, HYBRID_PARALLEL, SEMI_AUTO_PARALLEL, AUTO_PARALLEL]
 
 
-# Every call of a Cell reads this.
-_is_graph_mode = False
+# Every call of a Cell reads the first. Only what is compiled can be sharded.
+_compiles_cells = _is_sharding = False
+
+
+def _choose_compiling(is_sharding: bool) -> None:
+    global _compiles_cells, _is_sharding
+    _compiles_cells, _is_sharding = is_sharding or get_context("mode") == GRAPH_MODE, is_sharding
 
 
 class _Setting:
@@ -67,9 +72,8 @@ class _Setting:
 
 class _Mode(_Setting):
     def set(self, value: int) -> None:
-        global _is_graph_mode
         super().set(value)
-        _is_graph_mode = value == GRAPH_MODE
+        _choose_compiling(_is_sharding)
 
 
 class _Deterministic(_Setting):
@@ -221,3 +225,6 @@ def ms_memory_recycle() -> None:
 def set_recursion_limit(recursion_limit: int = 1000) -> None:
     """Sets `max_call_depth`. Ascus captures graphs by running Python, so only Python's own limit binds."""
     set_context(max_call_depth=recursion_limit)
+
+
+compat.add_historical_names(__name__)

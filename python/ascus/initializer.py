@@ -62,11 +62,16 @@ class Initializer:
 
     def _generate(self, shape: _Shape, dtype: dtypes.Type, seed: int) -> Tensor:
         if type(self)._initialize is Initializer._initialize:
-            working = dtypes.float64 if dtype == dtypes.float64 else dtypes.float32
-            values = self._values(shape, working, key_from(seed))
-        else:
-            values = self._fill_array(shape, dtype, seed)
-        return _core.copy(_core.broadcast_to(_core.cast(values, dtype), shape))
+            return _core.copy(self._from_key(shape, dtype, key_from(seed)))
+        return self._fill_array(shape, dtype, seed)
+
+    def _from_key(self, shape: _Shape, dtype: dtypes.Type, key: Tensor) -> Tensor:
+        values = self._values(shape, dtypes.float64 if dtype == dtypes.float64 else dtypes.float32, key)
+        return _core.broadcast_to(_core.cast(values, dtype), shape)
+
+    def _is_traceable(self) -> bool:
+        """Whether `_from_key` is a few ops, from which a slice of the values can be computed alone."""
+        return type(self)._initialize is Initializer._initialize and not isinstance(self, Orthogonal | Sparse)
 
     def _fill_array(self, shape: _Shape, dtype: dtypes.Type, seed: int) -> Tensor:
         array = np.zeros(shape, dtypes.dtype_to_nptype(dtype))

@@ -4,11 +4,25 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <string>
 
 #include "core/allocator.h"
 #include "core/function_ref.h"
+#include "core/transport.h"
 
 namespace ascus {
+
+/// Moves parcels straight between the devices of a job's ranks.
+class DeviceLink {
+ public:
+  virtual ~DeviceLink() = default;
+  /// Queues the transfers on the calling thread's stream. Every peer must be about to queue its side.
+  virtual void exchange(std::span<const Parcel> outgoing, std::span<const Parcel> incoming) = 0;
+};
+
+/// Gives every rank the bytes that rank 0 passes.
+using Sharer = FunctionRef<std::string(std::string)>;
 
 /// A processor whose memory the host cannot address. Its addresses take arithmetic, and nothing else.
 ///
@@ -31,6 +45,11 @@ class Device : public Allocator {
   virtual bool records() const = 0;
   /// Runs nothing, but returns a function that queues all that `launches` would, at the cost of one launch.
   virtual std::function<void()> record(FunctionRef<void()> launches) = 0;
+
+  /// Whether it has the library for `link`.
+  virtual bool links() = 0;
+  /// All `size` ranks call this together.
+  virtual std::unique_ptr<DeviceLink> link(std::int32_t rank, std::int32_t size, Sharer share) = 0;
 };
 
 namespace detail {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/phase.h"
 #include "core/primitive.h"
 
 namespace ascus {
@@ -20,10 +21,11 @@ struct Value {
 };
 using Values = SmallVector<Value, 4>;
 
-/// The user's line that made a node. `file` is null where unknown, and otherwise never freed.
+/// The user's line that made a node, and when. `file` is null where unknown, and otherwise never freed.
 struct SourceLine {
   const char* file = nullptr;
   int line = 0;
+  Phase phase;
 };
 
 /// An application of a primitive, a constant, or (with neither) an input of the graph.

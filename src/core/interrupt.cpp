@@ -6,6 +6,7 @@ namespace ascus {
 namespace {
 
 void (*interrupt_check)() = [] {};
+void (*chosen_waiter)(FunctionRef<void()>) = [](FunctionRef<void()> wait) { wait(); };
 
 }  // namespace
 
@@ -19,5 +20,9 @@ void check_interrupt() {
 }
 
 void set_interrupt_check(void (*check)()) { interrupt_check = check; }
+
+void let_others_run(FunctionRef<void()> wait) { chosen_waiter(wait); }
+
+void set_waiter(void (*waiter)(FunctionRef<void()>)) { chosen_waiter = waiter; }
 
 }  // namespace ascus

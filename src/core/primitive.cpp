@@ -69,4 +69,6 @@ void Signature::add(const Primitive& primitive) {
   }
 }
 
+Tensors Primitive::apply_to(const Slices& slices) const { return ascus::bind(*this, slices.inputs); }
+
 }  // namespace ascus

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <variant>
 
+#include "core/division.h"
 #include "core/tensor.h"
 
 namespace ascus {
@@ -71,8 +72,18 @@ class Primitive : public std::enable_shared_from_this<Primitive> {
   /// The results for a batch of operands, each with the mapped axis first.
   virtual Tensors batch(const Batch& batch) const = 0;
 
+  /// The sharding rule. With none, as here, a composite is decomposed, and anything else runs whole on every
+  /// rank.
+  virtual std::optional<Division> divide(Inputs /*inputs*/, const Types& /*results*/) const {
+    return std::nullopt;
+  }
+  /// Computes one rank's share. Overridden where the settings speak of sizes or positions.
+  virtual Tensors apply_to(const Slices& slices) const;
+
   /// Whether its kernel may throw for some values. No state is overwritten until all such have run.
   virtual bool may_fail() const { return false; }
+  /// Whether it starts work that goes on beside the graph's, and so should run as soon as its operands exist.
+  virtual bool is_urgent() const { return false; }
   /// Whether `vjp` runs a user's code, which may read anything, and so must not be traced ahead of time.
   virtual bool has_opaque_derivative() const { return false; }
 

@@ -36,6 +36,8 @@ int default_thread_count() {
       {std::int64_t{omp_get_num_procs()}, cores_in_quota(v2, v2), cores_in_quota(v1_quota, v1_period)}));
 }
 
+thread_local bool is_alone = false;
+
 std::atomic<int>& configured_count() {
   static std::atomic<int> count = default_thread_count();
   return count;
@@ -54,7 +56,9 @@ void move_off_core(int taken) {
 
 }  // namespace
 
-int thread_count() { return configured_count().load(std::memory_order_relaxed); }
+int thread_count() { return is_alone ? 1 : configured_count().load(std::memory_order_relaxed); }
+
+void work_alone() { is_alone = true; }
 
 void set_thread_count(int count) {
   if (count < 1) throw ValueError("the number of threads must be at least 1, but got {}", count);

@@ -10,6 +10,8 @@ namespace ascus {
 /// quota allow. A forked child uses one.
 int thread_count();
 void set_thread_count(int count);
+/// Makes `thread_count()` 1 for the calling thread, which works beside the one that has the pool.
+void work_alone();
 /// How many a `parallel_for` from here would get: one, inside another.
 int available_threads();
 

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "graph/tracer.h"
+#include "ops/dividing.h"
 #include "ops/host_call.h"
 #include "ops/view_family.h"
 #include "transforms/custom_gradient.h"
@@ -23,6 +24,9 @@ class Barrier final : public View {
   }
   Tensors vjp(const Backward& backward) const override { return {backward.cotangent()}; }
   Tensors batch(const Batch& batch) const override { return ascus::bind(*this, batch.inputs); }
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_aligned(inputs, results);
+  }
 
  private:
   std::int64_t serial_ = static_cast<std::int64_t>(next_serial());

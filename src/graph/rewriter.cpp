@@ -29,6 +29,9 @@ class Rewriter final : public Tracer {
   Tensors replacement(const Primitive& primitive, Inputs inputs) {
     const Scope scope(*this);
     if (attention_.ends_with(primitive, inputs)) return {attention_.replace(primitive, inputs)};
+    if (Tensors expanded = how_.expand != nullptr ? how_.expand(primitive, inputs) : Tensors();
+        !expanded.empty())
+      return expanded;
     if (const auto* const composite = primitive.as_composite()) {
       if (composite->staging() == Composite::Staging::Deferred) return {};
       if (how_.keeps && !how_.keeps(*composite, inputs)) return composite->decompose(inputs);

@@ -59,6 +59,8 @@ struct Rewrite {
   std::span<const Rule> rules;
   /// Whether to leave a composite whole. All are left when this is empty.
   std::function<bool(const Composite&, Inputs)> keeps;
+  /// Like a rule, but for any application, with any number of results. It gives none to leave one as it is.
+  Tensors (*expand)(const Primitive&, Inputs) = nullptr;
 };
 
 /// The rewrite engine: replays the graph into a new one, offering every application to the rules.

@@ -45,6 +45,7 @@ bool holds_symbolic_size(const Primitive& primitive) {
 bool is_folded(const Primitive& primitive, Inputs inputs, const Types& results) {
   if (!std::ranges::all_of(inputs, &Tensor::is_concrete) || holds_symbolic_size(primitive)) return false;
   if (primitive.as_view() != nullptr) return true;
+  if (primitive.is_urgent()) return false;
   Dim limit = kSmallConstant;
   for (const Tensor& input : inputs) {
     if (!repeats_elements(input.shape(), input.strides())) limit = std::max(limit, input.size());
@@ -73,6 +74,12 @@ Value Tracer::value_of(const Tensor& tensor) {
 Tensor Tracer::tensor_of(Value value) const {
   const Tensor& constant = graph_.producer(value).constant;
   return constant ? constant : Tensor::abstract(graph_.type(value), {serial(), value.key()});
+}
+
+SourceLine Tracer::source_line() const {
+  SourceLine source = locator_ != nullptr ? locator_() : SourceLine();
+  source.phase = current_phase();
+  return source;
 }
 
 Tensors Tracer::process(const Primitive& primitive, Inputs inputs) {

@@ -31,7 +31,7 @@ class Tracer : public Interpreter {
 
  protected:
   std::vector<Value>& inputs() { return graph_.inputs; }
-  virtual SourceLine source_line() const { return locator_ != nullptr ? locator_() : SourceLine(); }
+  virtual SourceLine source_line() const;
   /// Adds the node, or finds one that will do in its place. Returns its index.
   virtual std::int32_t record(Node node) { return graph_.append(std::move(node)).node; }
 

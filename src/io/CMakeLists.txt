@@ -3,7 +3,7 @@ ascus_add_library(io PRIVATE system::JSON system::OpenSSL system::protozero syst
 # Model files, which need the engine too.
 ascus_sources(sources models mindir onnx)
 add_library(ascus_models STATIC ${sources})
-target_link_libraries(ascus_models PUBLIC ascus_engine ascus_io PRIVATE system::protozero)
+target_link_libraries(ascus_models PUBLIC ascus_parallel ascus_io PRIVATE system::protozero)
 # It runs once for each node of a model.
 target_compile_options(ascus_models PRIVATE -Og)
 ascus_precompile(ascus_models)

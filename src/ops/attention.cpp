@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/interpreter.h"
 #include "ops/composite.h"
+#include "ops/dividing.h"
 #include "ops/dot.h"
 #include "ops/elementwise.h"
 #include "ops/elementwise_family.h"
@@ -48,6 +49,13 @@ Tensor with_all_keys(const Tensor& mask, Dim keys) {
   Shape shape = mask.shape().slice(0, std::max<std::int64_t>(mask.rank(), 1) - 1);
   shape.push_back(keys);
   return broadcast_to(mask, shape);
+}
+
+Division divide_among_heads(Inputs inputs, const Types& results, int products) {
+  Division division = divide_aligned(inputs, results, {-2, -1});
+  division.flops =
+      2 * products * static_cast<double>(inputs[kQuery].size()) * static_cast<double>(inputs[kKey].dim(-2));
+  return division;
 }
 
 Tensor bind_attention(Inputs operands) { return ascus::bind(*std::make_shared<Attention>(), operands)[0]; }
@@ -212,6 +220,14 @@ AttentionPattern::Stage AttentionPattern::stage_after(const Primitive& primitive
   factor_ = other;
   divides_ = divides;
   return Stage::Scaled;
+}
+
+std::optional<Division> Attention::divide(Inputs inputs, const Types& results) const {
+  return divide_among_heads(inputs, results, 2);
+}
+
+std::optional<Division> AttentionGradient::divide(Inputs inputs, const Types& results) const {
+  return divide_among_heads(inputs, results, 5);
 }
 
 }  // namespace ascus

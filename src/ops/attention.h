@@ -20,6 +20,7 @@ struct Attention final : Composite {
   Tensors decompose(Inputs inputs) const override;
   Saves saves() const override { return Saves::Both; }
   Tensors vjp(const Backward& backward) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override;
 };
 
 /// Attention's operands, its two results and a cotangent, to the gradients of query, key and value.
@@ -27,6 +28,7 @@ struct AttentionGradient final : Composite {
   std::string_view name() const override { return "attention_gradient"; }
   Types infer(Inputs inputs) const override { return {inputs[0].type(), inputs[1].type(), inputs[2].type()}; }
   Tensors decompose(Inputs inputs) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override;
 };
 
 /// Spots attention written by hand, among the primitives that an interpreter records: a product, a scale,

@@ -4,6 +4,7 @@
 #include "core/interpreter.h"
 #include "ops/batching.h"
 #include "ops/creation.h"
+#include "ops/dividing.h"
 #include "ops/widened.h"
 #include "ops/window_family.h"
 
@@ -115,5 +116,36 @@ Tensor conv_transpose(const Tensor& x, const Tensor& weight, const Shape& spatia
   }
   return solve_for(Role::Input, result.shape, {Tensor(), weight, x}, sliding, groups);
 }
+
+std::optional<Division> Conv::divide(Inputs inputs, const Types& /*results*/) const {
+  enum : std::uint8_t { kImages, kOutputs, kInputs };
+  const std::array shapes{inputs[0].shape(), inputs[1].shape(), shape};
+  std::array<Ints, 3> factors;
+  factors.fill(Ints(shape.size(), Division::kWhole));
+  const auto label = [&](Role of, std::size_t axis, std::int64_t factor) {
+    factors[position(of)][axis] = factor;
+  };
+  label(Role::Input, 0, kImages);
+  label(Role::Output, 0, kImages);
+  // In a depthwise convolution, each input channel goes with its own outputs.
+  if (groups == 1 || groups == shapes[position(Role::Input)][1]) {
+    label(Role::Weight, 0, kOutputs);
+    label(Role::Output, 1, kOutputs);
+    label(Role::Input, 1, groups == 1 ? kInputs : kOutputs);
+    label(Role::Weight, 1, kInputs);
+  }
+  const Shape& weight = shapes[position(Role::Weight)];
+  const double flops = 2 * static_cast<double>(element_count(shapes[position(Role::Output)])) *
+                       static_cast<double>(element_count(weight.slice(1, weight.size())));
+  return Division{.operands = {factors[0], factors[1]}, .results = {factors[2]}, .flops = flops};
+}
+
+PrimitivePtr Conv::for_slices(const Slices& slices) const {
+  const std::array shapes{slices.inputs[0].shape(), slices.inputs[1].shape(), slices.results[0].shape};
+  return std::make_shared<Conv>(role, shapes[2], sliding,
+                                shapes[position(Role::Input)][1] / shapes[position(Role::Weight)][1]);
+}
+
+Tensors Conv::apply_to(const Slices& slices) const { return ascus::bind(*for_slices(slices), slices.inputs); }
 
 }  // namespace ascus

@@ -51,4 +51,8 @@ Tensor one_hot(const Tensor& indices, Dim depth) {
   return equal(expand_dims(cast(indices, compared), -1), iota(depth, compared));
 }
 
+Tensors Iota::apply_to(const Slices& slices) const {
+  return {iota(slices.results[0].shape[0]) + Tensor::scalar(slices.result_start[0], DType::Int64)};
+}
+
 }  // namespace ascus

@@ -2,6 +2,7 @@
 
 #include "core/dimensions.h"
 #include "core/primitive.h"
+#include "ops/dividing.h"
 
 namespace ascus {
 
@@ -28,6 +29,10 @@ struct Iota final : Source {
   PrimitivePtr resized(const Sizes& sizes) const override { return std::make_shared<Iota>(sizes(count)); }
   Attributes attributes() const override { return {{"count", count}}; }
   Types infer(Inputs /*inputs*/) const override { return {{DType::Int64, {count}}}; }
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_aligned(inputs, results);
+  }
+  Tensors apply_to(const Slices& slices) const override;
 
   Dim count;
 };

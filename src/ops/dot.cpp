@@ -4,6 +4,7 @@
 #include "core/interpreter.h"
 #include "ops/batching.h"
 #include "ops/creation.h"
+#include "ops/dividing.h"
 #include "ops/elementwise.h"
 #include "ops/reduce.h"
 #include "ops/view.h"
@@ -121,6 +122,25 @@ Tensor dense(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   }
   const Tensor product = dot_rows(x, weight, true);
   return bias ? product + bias : product;
+}
+
+std::optional<Division> Dot::divide(Inputs inputs, const Types& results) const {
+  Division division = divide_aligned(inputs.first(2), results);
+  const std::int64_t columns = results[0].rank() - 1;
+  const std::int64_t depth = columns + 1;
+  division.operands[0][columns] = depth;
+  division.operands[1][columns - 1] = transposed ? columns : depth;
+  division.operands[1][columns] = transposed ? depth : columns;
+  division.flops =
+      2 * static_cast<double>(element_count(results[0].shape)) * static_cast<double>(inputs[0].dim(-1));
+  return division;
+}
+
+std::optional<Division> Dense::divide(Inputs inputs, const Types& results) const {
+  return Division{.operands = {{0, 2}, {1, 2}, {1}},
+                  .results = {{0, 1}},
+                  .addend = 2,
+                  .flops = Dot(true).divide(inputs, results).value_or(Division()).flops};
 }
 
 }  // namespace ascus

@@ -19,6 +19,7 @@ struct Dot final : Primitive {
   Types infer(Inputs inputs) const override;
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override;
 
   bool transposed;
 };
@@ -29,6 +30,7 @@ struct Dense final : Composite {
   Types infer(Inputs inputs) const override { return Dot(true).infer(inputs); }
   Tensors decompose(Inputs inputs) const override;
   Tensors vjp(const Backward& backward) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override;
 };
 
 }  // namespace ascus

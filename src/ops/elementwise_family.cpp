@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/interpreter.h"
+#include "ops/dividing.h"
 #include "ops/elementwise.h"
 #include "ops/reduce.h"
 #include "ops/view.h"
@@ -139,6 +140,16 @@ DType ElementwiseFunction::admit(DType dtype) const {
   }
   const bool needs_fractions = domain_ == Domain::Inexact || domain_ == Domain::Floating;
   return needs_fractions && !is_inexact(dtype) ? DType::Float32 : dtype;
+}
+
+std::optional<Division> Elementwise::divide(Inputs inputs, const Types& results) const {
+  Division division = divide_aligned(inputs, results);
+  const std::optional<Opcode> opcode = instruction();
+  const bool is_cast = dynamic_cast<const Cast*>(this) != nullptr && is_floating(inputs[0].dtype());
+  division.is_additive =
+      is_floating(results[0].dtype) &&
+      (is_cast || opcode == Opcode::Add || opcode == Opcode::Subtract || opcode == Opcode::Negate);
+  return division;
 }
 
 }  // namespace ascus

@@ -24,6 +24,7 @@ class Elementwise : public Primitive {
 
   Types infer(Inputs inputs) const final;
   Tensors batch(const Batch& batch) const final;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const final;
 };
 
 /// A change of dtype or, with the same dtype, a copy.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ops/dividing.h"
 #include "ops/order.h"
 
 namespace ascus {
@@ -11,6 +12,9 @@ struct FirstExtreme final : Positions {
   Attributes attributes() const override { return {{"axis", axis}}; }
   Types infer(Inputs inputs) const override;
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_aligned(inputs, results, {axis});
+  }
 
   std::int64_t axis;
   bool largest;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/primitive.h"
+#include "ops/dividing.h"
 
 // Discrete Fourier transforms along `axis`, times `scale`. With `inverse` the exponent is positive. Float64
 // and Complex128 are worked in double precision, and every other dtype in single.
@@ -23,6 +24,9 @@ struct Fourier final : Primitive {
   Saves saves() const override { return Saves::Nothing; }
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_aligned(inputs, results, {axis});
+  }
 
   Kind kind;
   std::int64_t axis;

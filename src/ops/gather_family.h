@@ -2,6 +2,7 @@
 
 #include "core/dimensions.h"
 #include "core/primitive.h"
+#include "ops/dividing.h"
 #include "ops/gather.h"
 
 // The primitives that move elements. The functions in gather.h validate their operands.
@@ -31,6 +32,8 @@ struct Gather final : Primitive {
   Types infer(Inputs inputs) const override;
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override;
+  Tensors apply_to(const Slices& slices) const override;
 
   Indexing indexing;
 };
@@ -49,6 +52,8 @@ struct Scatter final : Primitive {
   Types infer(Inputs inputs) const override { return {inputs[0].type()}; }
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override;
+  Tensors apply_to(const Slices& slices) const override;
 
   Indexing indexing;
   ScatterMode mode;
@@ -67,6 +72,8 @@ struct UpdateSlice final : Primitive {
   Saves saves() const override { return Saves::Nothing; }
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override;
+  Tensors apply_to(const Slices& slices) const override;
 
   Box box;
 };
@@ -79,6 +86,9 @@ struct Concatenate final : Primitive {
   Saves saves() const override { return Saves::Nothing; }
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return additive(divide_aligned(inputs, results, {axis}));
+  }
 
   std::int64_t axis;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/primitive.h"
+#include "ops/dividing.h"
 
 // What the linear algebra shares. A tensor here is a batch of matrices: they are its last two axes.
 namespace ascus {
@@ -11,6 +12,9 @@ class MatrixPrimitive : public Primitive {
  public:
   Saves saves() const override { return Saves::Both; }
   Tensors batch(const Batch& batch) const final;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const final {
+    return divide_leading(inputs, results, inputs[0].rank() - 2);
+  }
 };
 
 namespace matrices {

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "core/primitive.h"
+#include "ops/dividing.h"
 
 // The composites that back ends have kernels for. The functions in neural.h validate their operands.
 
@@ -20,6 +21,9 @@ struct Softmax final : SameType {
   Tensors decompose(Inputs inputs) const override;
   Saves saves() const override { return Saves::Results; }
   Tensors vjp(const Backward& backward) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_aligned(inputs, results, {axis});
+  }
 
   std::int64_t axis;
   bool logarithmic;
@@ -31,6 +35,9 @@ struct SoftmaxGradient final : SameType {
   std::string_view name() const override { return logarithmic ? "log_softmax_gradient" : "softmax_gradient"; }
   Attributes attributes() const override { return {{"axis", axis}}; }
   Tensors decompose(Inputs inputs) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_aligned(inputs, results, {axis});
+  }
 
   std::int64_t axis;
   bool logarithmic;
@@ -43,6 +50,9 @@ struct CrossEntropy final : Composite {
   Tensors decompose(Inputs inputs) const override;
   Saves saves() const override { return Saves::Both; }
   Tensors vjp(const Backward& backward) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_leading(inputs, results, inputs[1].rank());
+  }
   bool may_fail() const override { return true; }
 };
 
@@ -50,6 +60,9 @@ struct CrossEntropy final : Composite {
 struct CrossEntropyGradient final : SameType {
   std::string_view name() const override { return "sparse_softmax_cross_entropy_gradient"; }
   Tensors decompose(Inputs inputs) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_leading(inputs, results, inputs[1].rank());
+  }
 };
 
 struct Gelu final : SameType {
@@ -62,6 +75,9 @@ struct Gelu final : SameType {
   Attributes attributes() const override { return {{"approximate", approximate}}; }
   Tensors decompose(Inputs inputs) const override;
   Tensors vjp(const Backward& backward) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_aligned(inputs, results);
+  }
 
   bool approximate;
 };
@@ -72,6 +88,9 @@ struct GeluGradient final : SameType {
   std::string_view name() const override { return "gelu_gradient"; }
   Attributes attributes() const override { return {{"approximate", approximate}}; }
   Tensors decompose(Inputs inputs) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_aligned(inputs, results);
+  }
 
   bool approximate;
 };
@@ -83,6 +102,9 @@ struct LayerNorm final : SameType {
   Attributes attributes() const override { return {{"axes", axes}, {"epsilon", epsilon}}; }
   Tensors decompose(Inputs inputs) const override;
   Tensors vjp(const Backward& backward) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_aligned(inputs, results, axes);
+  }
 
   Axes axes;
   double epsilon;
@@ -95,6 +117,9 @@ struct LayerNormGradient final : Composite {
   Attributes attributes() const override { return {{"axes", axes}, {"epsilon", epsilon}}; }
   Types infer(Inputs inputs) const override { return {inputs[0].type(), inputs[1].type(), inputs[2].type()}; }
   Tensors decompose(Inputs inputs) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_aligned(inputs, results, axes);
+  }
 
   Axes axes;
   double epsilon;

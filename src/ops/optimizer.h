@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/primitive.h"
+#include "ops/dividing.h"
 
 // Optimizer steps as pure functions: each returns the new weight, then the new state in argument order.
 // Rates and coefficients given as tensors have one element. Results keep their operands' dtypes.
@@ -32,6 +33,9 @@ struct MomentumUpdate final : Composite {
   Attributes attributes() const override { return {{"nesterov", nesterov}}; }
   Types infer(Inputs inputs) const override { return {inputs[0].type(), inputs[1].type()}; }
   Tensors decompose(Inputs inputs) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_aligned(inputs, results);
+  }
 
   bool nesterov;
 };
@@ -43,6 +47,9 @@ struct AdamUpdate final : Composite {
   Attributes attributes() const override;
   Types infer(Inputs inputs) const override;
   Tensors decompose(Inputs inputs) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_aligned(inputs, results);
+  }
 
   AdamSettings settings;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/primitive.h"
+#include "ops/dividing.h"
 
 // Where elements stand in order. NaN comes after every number, and the two zeros are equal. The results are
 // Int64 positions: values, and with them gradients, come from gathering at those.
@@ -33,6 +34,9 @@ struct ArgSort final : Positions {
   PrimitivePtr resized(const Sizes& sizes) const override;
   Types infer(Inputs inputs) const override;
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_aligned(inputs, results, {axis});
+  }
 
   std::int64_t axis;
   bool descending;
@@ -45,6 +49,9 @@ struct RunningExtreme final : Positions {
   Attributes attributes() const override { return {{"axis", axis}, {"largest", largest}}; }
   Types infer(Inputs inputs) const override { return {{DType::Int64, inputs[0].shape()}}; }
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_aligned(inputs, results, {axis});
+  }
 
   std::int64_t axis;
   bool largest;
@@ -57,6 +64,9 @@ struct SearchSorted final : Positions {
   Attributes attributes() const override { return {{"right", right}}; }
   Types infer(Inputs inputs) const override { return {{DType::Int64, inputs[1].shape()}}; }
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_aligned(inputs, results, {-1});
+  }
 
   bool right;
 };

@@ -28,17 +28,28 @@ struct Random final : Source {
     return distribution == Distribution::Uniform ? "uniform" : "normal";
   }
   Attributes attributes() const override {
-    return {{"dtype", type.dtype}, {"shape", type.shape}, {"low", low}, {"high", high}};
+    Attributes all{{"dtype", type.dtype}, {"shape", type.shape}, {"low", low}, {"high", high}};
+    if (part) all.append(Attributes{{"strides", part->strides}, {"offset", part->offset}});
+    return all;
   }
   Types infer(Inputs /*inputs*/) const override { return {type}; }
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override;
+  Tensors apply_to(const Slices& slices) const override;
   PrimitivePtr resized(const Sizes& sizes) const override {
-    return std::make_shared<Random>(distribution, sizes(type), low, high);
+    auto copy = std::make_shared<Random>(*this);
+    copy->type = sizes(type);
+    return copy;
   }
 
   Distribution distribution;
   Type type;
   double low;
   double high;
+  /// For a slice of a larger tensor, where its elements stand in the row-major order of that one.
+  std::optional<Placement> part;
 };
+
+/// The elements at `part` of a larger draw. `slice` has their type.
+Tensor random_slice(const Tensor& key, Random slice, Placement part);
 
 }  // namespace ascus

@@ -4,6 +4,7 @@
 #include "core/interpreter.h"
 #include "ops/composite.h"
 #include "ops/creation.h"
+#include "ops/dividing.h"
 #include "ops/dot.h"
 #include "ops/elementwise.h"
 #include "ops/gather.h"
@@ -249,6 +250,14 @@ Tensor gru(const Tensor& x, const Tensor& h0, const Tensor& weight_ih, const Ten
   operands.add("bias_ih", bias_ih ? bias_ih : zeros, zeros.shape());
   operands.add("bias_hh", bias_hh ? bias_hh : zeros, zeros.shape());
   return cast(operands.apply(reverse, gru_layer, gru_layer_derivative)[0], x.dtype());
+}
+
+std::optional<Division> Sweep::divide(Inputs inputs, const Types& results) const {
+  Division division = divide_aligned(inputs, results, {0, -1});
+  division.operands[weight_position()] = Ints(2, Division::kWhole);
+  division.flops = 2 * static_cast<double>(inputs[weight_position()].size()) *
+                   static_cast<double>(inputs[0].dim(0) * inputs[0].dim(1));
+  return division;
 }
 
 }  // namespace ascus

@@ -11,6 +11,9 @@ namespace ascus {
 struct Sweep : Composite {
   explicit Sweep(bool backwards) : reverse(backwards) {}
   Attributes attributes() const final { return {{"reverse", reverse}}; }
+  std::optional<Division> divide(Inputs inputs, const Types& results) const final;
+  /// Where `weight_hh` is among the operands.
+  virtual std::size_t weight_position() const = 0;
 
   bool reverse;
 };
@@ -21,6 +24,7 @@ struct LstmSweep final : Sweep {
   std::string_view name() const override { return "lstm_sweep"; }
   Types infer(Inputs inputs) const override;
   Tensors decompose(Inputs inputs) const override;
+  std::size_t weight_position() const override { return 3; }
 };
 
 /// (gates, c, c0, weight_hh, cotangent of h[, of c]) to the gradients of the inputs' share, h0 and c0.
@@ -29,6 +33,7 @@ struct LstmSweepGradient final : Sweep {
   std::string_view name() const override { return "lstm_sweep_gradient"; }
   Types infer(Inputs inputs) const override { return {inputs[0].type(), inputs[2].type(), inputs[2].type()}; }
   Tensors decompose(Inputs inputs) const override;
+  std::size_t weight_position() const override { return 3; }
 };
 
 /// (inputs' share, h0, weight_hh, bias_hh) to the sequences (h, gates). The shares are in the order r, z, n;
@@ -38,6 +43,7 @@ struct GruSweep final : Sweep {
   std::string_view name() const override { return "gru_sweep"; }
   Types infer(Inputs inputs) const override;
   Tensors decompose(Inputs inputs) const override;
+  std::size_t weight_position() const override { return 2; }
 };
 
 /// (gates, the state before each step, weight_hh, cotangent of h) to the gradients of the inputs' share, of
@@ -47,6 +53,7 @@ struct GruSweepGradient final : Sweep {
   std::string_view name() const override { return "gru_sweep_gradient"; }
   Types infer(Inputs inputs) const override;
   Tensors decompose(Inputs inputs) const override;
+  std::size_t weight_position() const override { return 2; }
 };
 
 }  // namespace ascus

@@ -5,6 +5,7 @@
 #include "ops/batching.h"
 #include "ops/composite.h"
 #include "ops/creation.h"
+#include "ops/dividing.h"
 #include "ops/elementwise.h"
 #include "ops/first_extreme.h"
 #include "ops/integer_sum.h"
@@ -165,6 +166,15 @@ Tensor sum_to(const Tensor& x, const Shape& shape) {
     if (x.dim(axis) != (axis < lead ? Dim(1) : shape[axis - lead])) axes.push_back(axis);
   }
   return reshape(axes.empty() ? x : cast(sum(x, axes, true), x.dtype()), shape);
+}
+
+std::optional<Division> Reduce::divide(Inputs inputs, const Types& results) const {
+  Division division = divide_aligned(inputs, results);
+  if (fold == Opcode::Multiply) division.fold = Fold::Product;
+  if (fold == Opcode::Max) division.fold = Fold::Max;
+  if (fold == Opcode::Min) division.fold = Fold::Min;
+  division.is_additive = fold == Opcode::Add;
+  return division;
 }
 
 }  // namespace ascus

@@ -33,6 +33,7 @@ struct Reduce final : Primitive {
   Saves saves() const override { return fold == Opcode::Add ? Saves::Nothing : Saves::Both; }
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override;
 
   Opcode fold;
   Axes axes;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/primitive.h"
+#include "ops/dividing.h"
 
 // Running results along one axis: element i of a result depends on elements 0 to i, or from i on with
 // `reverse`.
@@ -24,6 +25,9 @@ struct Recurrence final : Primitive {
   Saves saves() const override { return Saves::Both; }
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_aligned(inputs, results, {axis});
+  }
 
   std::int64_t axis;
   bool reverse;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/primitive.h"
+#include "ops/dividing.h"
 
 namespace ascus {
 
@@ -69,6 +70,9 @@ struct RoutineCall final : Primitive {
   bool is_differentiable() const override { return slope != nullptr; }
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_aligned(inputs, results);
+  }
 
   Routine routine;
   std::string_view label;

@@ -5,6 +5,7 @@
 #include "core/interpreter.h"
 #include "ops/batching.h"
 #include "ops/creation.h"
+#include "ops/dividing.h"
 #include "ops/gather.h"
 #include "ops/view_family.h"
 
@@ -35,6 +36,10 @@ class Split final : public View {
   std::optional<Placement> place(const Shape& /*from*/, const Strides& strides,
                                  std::size_t index) const override {
     return Placement{strides, starts_[index] * strides[axis_]};
+  }
+
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return additive(divide_aligned(inputs, results, {axis_}));
   }
 
   Tensors vjp(const Backward& backward) const override {

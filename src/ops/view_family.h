@@ -2,6 +2,7 @@
 
 #include "core/dimensions.h"
 #include "core/primitive.h"
+#include "ops/dividing.h"
 #include "ops/view.h"
 
 // The view primitives that passes look for. The functions in view.h validate their settings.
@@ -17,6 +18,8 @@ struct Reshape final : View {
   std::optional<Placement> place(const Shape& from, const Strides& strides, std::size_t index) const override;
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override;
+  Tensors apply_to(const Slices& slices) const override;
 
   Shape shape;
 };
@@ -29,6 +32,7 @@ struct Transpose final : View {
   std::optional<Placement> place(const Shape& from, const Strides& strides, std::size_t index) const override;
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override;
 
   Axes permutation;
 };
@@ -44,6 +48,8 @@ struct Broadcast final : View {
   std::optional<Placement> place(const Shape& from, const Strides& strides, std::size_t index) const override;
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override;
+  Tensors apply_to(const Slices& slices) const override;
 
   Shape shape;
 };
@@ -59,6 +65,8 @@ struct Slice final : View {
   std::optional<Placement> place(const Shape& from, const Strides& strides, std::size_t index) const override;
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override;
+  Tensors apply_to(const Slices& slices) const override;
 
   Box box;
 };
@@ -75,6 +83,9 @@ struct Identity final : View {
   bool is_differentiable() const override { return passes_gradient; }
   Tensors vjp(const Backward& backward) const override { return {backward.cotangent()}; }
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return additive(divide_aligned(inputs, results));
+  }
 
   bool passes_gradient;
 };

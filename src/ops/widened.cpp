@@ -1,7 +1,9 @@
 #include "ops/widened.h"
 
 #include "core/interpreter.h"
+#include "ops/dividing.h"
 #include "ops/elementwise.h"
+#include "ops/window_family.h"
 
 namespace ascus {
 
@@ -22,6 +24,12 @@ Tensors Widened::decompose(Inputs inputs) const {
 
 Tensor multiply_by(const PrimitivePtr& product, const Tensor& a, const Tensor& b) {
   return is_half(a.dtype()) ? apply<Widened>({a, b}, product) : ascus::bind(*product, Tensors{a, b})[0];
+}
+
+Tensors Widened::apply_to(const Slices& slices) const {
+  const auto* const conv = dynamic_cast<const Conv*>(product.get());
+  return {apply<Widened>({slices.inputs[0], slices.inputs[1]},
+                         conv != nullptr ? conv->for_slices(slices) : product)};
 }
 
 }  // namespace ascus

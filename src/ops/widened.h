@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/primitive.h"
+#include "ops/dividing.h"
 
 namespace ascus {
 
@@ -14,6 +15,10 @@ struct Widened final : Composite {
   Types infer(Inputs inputs) const override { return product->infer(inputs); }
   Tensors decompose(Inputs inputs) const override;
   Tensors vjp(const Backward& backward) const override { return product->vjp(backward); }
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return product->divide(inputs, results);
+  }
+  Tensors apply_to(const Slices& slices) const override;
 
   PrimitivePtr product;  ///< A Dot or a Conv.
 };

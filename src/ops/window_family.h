@@ -2,6 +2,7 @@
 
 #include "core/dimensions.h"
 #include "core/primitive.h"
+#include "ops/dividing.h"
 #include "ops/window.h"
 
 // The primitives that slide windows. They take Float32 or Float64; the functions in window.h validate and
@@ -25,6 +26,10 @@ struct Conv final : Primitive {
   }
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override;
+  Tensors apply_to(const Slices& slices) const override;
+  /// The convolution that computes one rank's share.
+  PrimitivePtr for_slices(const Slices& slices) const;
 
   /// The position of a tensor among (operand, operand, result).
   std::size_t position(Role of) const {
@@ -48,6 +53,9 @@ struct MaxPool final : Primitive {
   Saves saves() const override { return Saves::Results; }
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_leading(inputs, results, 2);
+  }
 
   Shape window;
   Sliding sliding;
@@ -65,6 +73,9 @@ struct Unpool final : Primitive {
   Types infer(Inputs inputs) const override;
   Tensors vjp(const Backward& backward) const override;
   Tensors batch(const Batch& batch) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_leading(inputs, results, 2);
+  }
 
   MaxPool pool;
   Shape spatial;

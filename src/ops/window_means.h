@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/primitive.h"
+#include "ops/dividing.h"
 #include "ops/window.h"
 
 namespace ascus {
@@ -13,6 +14,9 @@ struct WindowMeans final : Composite {
   std::string_view name() const override { return "avg_pool"; }
   Attributes attributes() const override;
   Tensors decompose(Inputs inputs) const override;
+  std::optional<Division> divide(Inputs inputs, const Types& results) const override {
+    return divide_leading(inputs, results, 2);
+  }
 
   Shape window;
   Sliding sliding;

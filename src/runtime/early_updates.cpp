@@ -77,7 +77,8 @@ Graph update_early(const Graph& graph, std::span<const std::int32_t> updated) {
       std::int32_t place =
           std::max(may_fail ? last_fallible : 0, is_update[index] ? std::max(earliest[index], barrier) : 0);
       for (const Value input : node.inputs) place = std::max(place, places[input.node]);
-      places[index] = is_update[index] || is_slight(node) ? std::min(place, index) : index;
+      const bool is_urgent = node.primitive && node.primitive->is_urgent();
+      places[index] = is_update[index] || is_urgent || is_slight(node) ? std::min(place, index) : index;
       if (may_fail) last_fallible = places[index];
     }
   }

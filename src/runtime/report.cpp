@@ -4,6 +4,7 @@
 #include "graph/printer.h"
 #include "kernel/fused.h"
 #include "runtime/compiler.h"
+#include "runtime/early_updates.h"
 
 namespace ascus {
 namespace {
@@ -42,10 +43,13 @@ ExecutionReport report_execution(const CapturedFunction& function) {
   if (!function.latest()) return report;
   const CompiledFunction& latest = *function.latest();
   for (const Node& node : latest.graph().nodes) report.traced_ops += node.primitive ? 1 : 0;
-  for (const Node& node : optimize(latest.graph()).nodes) {
+  const Executable* const executable = latest.latest_executable().get();
+  const Graph in_order = update_early(
+      optimize(latest.graph()), executable != nullptr ? executable->updated : std::vector<std::int32_t>());
+  for (const Node& node : in_order.nodes) {
     if (node.primitive && node.primitive->as_view() == nullptr) report.kernels.push_back(report_kernel(node));
   }
-  if (latest.latest_executable()) report.arena_bytes = latest.latest_executable()->arena_bytes;
+  if (executable != nullptr) report.arena_bytes = executable->arena_bytes;
   return report;
 }
 

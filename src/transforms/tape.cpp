@@ -72,6 +72,17 @@ class Pullback final : public Composite {
   Mask present_;
 };
 
+/// Puts this thread's phase back.
+struct PhaseKeeper {
+  PhaseKeeper() = default;
+  PhaseKeeper(const PhaseKeeper&) = delete;
+  PhaseKeeper& operator=(const PhaseKeeper&) = delete;
+  ~PhaseKeeper() { phase = before; }
+
+  Phase& phase = current_phase();
+  Phase before = phase;
+};
+
 Tensors saved(Inputs tensors, bool is_read) {
   Tensors kept;
   for (const Tensor& tensor : tensors)
@@ -158,7 +169,23 @@ void Tape::narrow_to(Inputs sources) {
   }
 }
 
-Tensors Tape::gradients(Inputs outputs, Inputs cotangents, Inputs sources, Afterwards afterwards) {
+std::vector<std::vector<std::size_t>> Tape::first_read(Inputs sources) const {
+  std::unordered_map<std::uint64_t, std::size_t> unread;
+  for (std::size_t i = 0; i < sources.size(); ++i) unread[sources[i].id()] = i;
+  std::vector<std::vector<std::size_t>> read(records_.size());
+  for (std::size_t position = 0; position < records_.size(); ++position) {
+    for (const std::uint64_t id : records_[position].input_ids) {
+      if (const auto entry = unread.extract(id)) read[position].push_back(entry.mapped());
+    }
+  }
+  return read;
+}
+
+Tensors Tape::gradients(Inputs outputs, Inputs cotangents, Inputs sources, Afterwards afterwards,
+                        const Listener& listener) {
+  const PhaseKeeper keeper;
+  const std::vector<std::vector<std::size_t>> completed =
+      listener ? first_read(sources) : std::vector<std::vector<std::size_t>>();
   std::unordered_map<std::uint64_t, GradientSum> pending;
   if (afterwards == Afterwards::Release && sources.size() < watched_count_) narrow_to(sources);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
@@ -172,6 +199,10 @@ Tensors Tape::gradients(Inputs outputs, Inputs cotangents, Inputs sources, After
 
   for (std::size_t position = records_.size(); position-- > 0;) {
     const Record& record = records_[position];
+    if (record.phase.stage != Phase::kNone || record.phase.micro_batch != Phase::kNone) {
+      keeper.phase = record.phase;
+      keeper.phase.is_backward = true;
+    }
     Tensors arrived;
     for (const std::uint64_t id : record.output_ids) {
       auto entry = pending.extract(id);
@@ -192,7 +223,13 @@ Tensors Tape::gradients(Inputs outputs, Inputs cotangents, Inputs sources, After
         pending[record.input_ids[i]].add(gradients[i]);
       }
     }
+    for (std::size_t i = 0; listener && i < completed[position].size(); ++i) {
+      const std::size_t source = completed[position][i];
+      if (const auto found = pending.find(sources[source].id()); found != pending.end())
+        listener(source, found->second.total());
+    }
     if (afterwards == Afterwards::Release) records_.pop_back();
+    keeper.phase = keeper.before;
   }
 
   Tensors result;

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <unordered_set>
 #include <vector>
 
 #include "core/interpreter.h"
+#include "core/phase.h"
 #include "ops/attention.h"
 
 namespace ascus {
@@ -18,10 +20,13 @@ class Tape final : public Interpreter {
   Tensor watch(const Tensor& x);
 
   enum class Afterwards : std::uint8_t { Keep, Release };
+  /// Is given a source's position and its gradient as soon as that is complete, while the pass goes on.
+  using Listener = std::function<void(std::size_t, const Tensor&)>;
 
   /// The gradient of each source, zeros where none reaches it. An absent cotangent is zero.
   /// `Release` frees saved values as the pass goes, and leaves the tape empty.
-  Tensors gradients(Inputs outputs, Inputs cotangents, Inputs sources, Afterwards afterwards);
+  Tensors gradients(Inputs outputs, Inputs cotangents, Inputs sources, Afterwards afterwards,
+                    const Listener& listener = nullptr);
 
   Tensors process(const Primitive& primitive, Inputs inputs) override;
   bool follows(const Tensor& tensor) const override { return followed_.contains(tensor.id()); }
@@ -37,6 +42,7 @@ class Tape final : public Interpreter {
     Ids input_ids;
     Ids output_ids;
     Mask wanted;
+    Phase phase = current_phase();
   };
 
   Tensors apply_and_record(const Primitive& primitive, Inputs inputs);
@@ -44,6 +50,9 @@ class Tape final : public Interpreter {
 
   /// Forgets what only the other watched tensors would need.
   void narrow_to(Inputs sources);
+
+  /// For each record, the positions of the sources that no earlier one reads.
+  std::vector<std::vector<std::size_t>> first_read(Inputs sources) const;
 
   std::size_t watched_count_ = 0;
   std::vector<Record> records_;

@@ -14,12 +14,6 @@ def test_a_job_of_one_process_is_its_rank_zero(monkeypatch):
         communication.get_rank("odd")
 
 
-def test_a_job_of_several_processes_is_refused(monkeypatch):
-    monkeypatch.setenv("OMPI_COMM_WORLD_SIZE", "4")
-    with pytest.raises(NotImplementedError, match="OMPI_COMM_WORLD_SIZE=4"):
-        communication.init()
-
-
 def test_shared_gradients_are_divided_by_the_degree(mode):
     weights = [Parameter(Tensor(0.0), "a"), Parameter(Tensor(0.0), "b", layerwise_parallel=True)]
     grads = Tensor(8.0), Tensor(8.0)
@@ -27,17 +21,9 @@ def test_shared_gradients_are_divided_by_the_degree(mode):
     assert list(map(float, nn.DistributedGradReducer(weights, False, 4)(grads))) == [8, 8]
 
 
-@pytest.mark.parametrize("wrapper", [nn.AdaSumByGradWrapCell, nn.AdaSumByDeltaWeightWrapCell])
-def test_an_orthogonal_step_of_another_rank_is_added(mode, monkeypatch, wrapper):
-    monkeypatch.setattr(communication._world, "gathered", lambda x: [x, x.flip((0,))])
-    weight = Parameter(Tensor([1.0, 1.0]), "weight")
-    wrapper(nn.SGD([weight], 0.5))((Tensor([4.0, 0.0]),))
-    assert weight.tolist() == [-1, -1]
-
-
 def test_one_rank_s_synchronised_statistics_are_its_own(mode):
     x = Tensor(normal(4, 3, 2, 2))
     found = nn.SyncBatchNorm(3, process_groups=[[0]]).set_train()(x)
     np.testing.assert_array_equal(found.asnumpy(), nn.BatchNorm2d(3).set_train()(x).asnumpy())
-    with pytest.raises(ValueError, match="process_groups"):
+    with pytest.raises(ValueError, match="none has the number 1"):
         nn.SyncBatchNorm(3, process_groups=[[0, 1]])

@@ -6,11 +6,11 @@ import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from ascus import _callbacks, _core, _tree, context
+from ascus import _callbacks, _core, _parameter, _tree, context
 from ascus._autodiff._tensor_hooks import hooked
 from ascus._compile._numbers import MUTABLE, TracedNumber
-from ascus._compile._state import thread
-from ascus._parameter import Parameter
+from ascus._compile._state import sharding_session, thread
+from ascus._parameter import Collector, Parameter
 from ascus._tensor import Tensor
 
 
@@ -114,10 +114,65 @@ class Recording:
         keep: bool = False,
     ) -> tuple[tuple[Any, ...], tuple[Tensor, ...]]:
         """The gradient of each of these arguments, shaped like it, and that of each of these weights."""
+        if _parameter.has_collectors and any(weight._collector for weight in weights):
+            return self._collected(outputs, cotangents, positions, weights, keep)
+        by_input, by_weight = self.terms(outputs, cotangents, positions, weights, keep)
+        if sharding_session() is not None:
+            by_weight = tuple(
+                _core.mark_gradient(g, self._weights.get(id(w), w))
+                for g, w in zip(by_weight, weights, strict=True)
+            )
+        return by_input, by_weight
+
+    def _collected(
+        self,
+        outputs: Sequence[Tensor],
+        cotangents: Sequence[Tensor],
+        positions: Sequence[int],
+        weights: Sequence[Tensor],
+        keep: bool,
+    ) -> tuple[tuple[Any, ...], tuple[Tensor, ...]]:
+        places = [weight._collector for weight in weights]
+        given: dict[Collector, dict[int, Tensor]] = {place[0]: {} for place in places if place}
+        for collector in given:
+            collector.begin()
+
+        def offer(weight: Tensor, gradient: Tensor) -> None:
+            if weight._collector is not None:
+                weight._collector[0].offer(weight._collector[1], gradient)
+
+        by_input, by_weight = self.terms(outputs, cotangents, positions, weights, keep, offer)
+        for place, gradient in zip(places, by_weight, strict=True):
+            if place:
+                given[place[0]][place[1]] = gradient
+        final = {collector: collector.finish(gradients) for collector, gradients in given.items()}
+        return by_input, tuple(
+            final[place[0]][place[1]] if place else g for place, g in zip(places, by_weight, strict=True)
+        )
+
+    def terms(
+        self,
+        outputs: Sequence[Tensor],
+        cotangents: Sequence[Tensor],
+        positions: Sequence[int],
+        weights: Sequence[Tensor],
+        keep: bool,
+        on_complete: Callable[[Tensor, Tensor], None] | None = None,
+    ) -> tuple[tuple[Any, ...], tuple[Tensor, ...]]:
+        """`gradients` as the tape has them.
+
+        `on_complete` is given each weight with its own as soon as it can be.
+        """
         by_input = tuple([self._inputs[position] for position in positions])
         sources = _tree.tensors(by_input)
-        followed = [self._weights[id(w)] for w in weights if id(w) in self._weights]
-        found = self._tape.gradients(outputs, cotangents, sources + followed, keep)
+        followed = [w for w in weights if id(w) in self._weights]
+
+        def listen(source: int, gradient: Tensor) -> None:
+            if on_complete is not None and source >= len(sources):
+                on_complete(followed[source - len(sources)], gradient)
+
+        stand_ins = [self._weights[id(w)] for w in followed]
+        found = self._tape.gradients(outputs, cotangents, sources + stand_ins, keep, on_complete and listen)
         rest = iter(found[len(sources) :])
         by_weight = [next(rest) if id(w) in self._weights else _core.zeros_like(w) for w in weights]
         return _tree.with_derivatives(by_input, found), tuple(by_weight)

@@ -14,6 +14,8 @@ from ascus._compile._signals import Fallback, Refusal, Restart, Signal, user_fra
 
 if TYPE_CHECKING:
     from ascus._parameter import Parameter
+    from ascus._sharding.session import Session
+    from ascus._sharding.settings import Settings
     from ascus.nn import Cell
 
 #: Requests for a value that rewriting the function's control flow may do away with.
@@ -54,13 +56,15 @@ class Lessons:
         self.attributes: dict[Any, Entry] = {}
         #: Cells, by id, whose forward pass a gradient reuses.
         self.reused: set[int] = set()
+        #: Those of the AutoParallel that the function is, or calls.
+        self.sharding: Settings | None = None
 
 
 class Attempt:
     """The state of a running trace."""
 
-    def __init__(self, lessons: Lessons) -> None:
-        self.lessons = lessons
+    def __init__(self, lessons: Lessons, session: Session | None = None) -> None:
+        self.lessons, self.session = lessons, session
         self.attributes = list(lessons.attributes.values())
         #: Why the trace cannot be used. It is kept here too, in case something swallows the signal.
         self.ending: Signal | None = None
@@ -77,6 +81,7 @@ class Attempt:
         self.unjoined: dict[str, tuple[Site, Mismatch]] = {}
         self.has_guards = False
         self.prints = False
+        self.communicates = False
         self.is_raising = False
         self._open_sites: list[Site] = []
         self.aliases: Aliases[Site] = Aliases()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ascus import _core
 from ascus._compile import _state
@@ -12,6 +12,9 @@ from ascus._compile._function import Compiled
 from ascus._compile._jit import jit
 from ascus._compile._signals import Fallback
 from ascus._compile._trace import Trace
+
+if TYPE_CHECKING:
+    from ascus._sharding.report import Sharding
 
 
 class Graph(NamedTuple):
@@ -24,6 +27,8 @@ class Graph(NamedTuple):
     arena_bytes: int
     #: Why it was compiled, each time that it was.
     compiles: list[str]
+    #: If it was divided among ranks, this one's part in the plan.
+    sharding: Sharding | None = None
 
     def __str__(self) -> str:
         summary = f"{self.traced_ops} ops in {len(self.kernels)} kernels"
@@ -35,7 +40,7 @@ class Graph(NamedTuple):
                 f"  {kernel.name}{f'({fused})' if fused else ''} -> {kernel.results}  # {kernel.source}"
             )
         lines += [f"  compile {number}: {reason}" for number, reason in enumerate(self.compiles, 1)]
-        return "\n".join(lines)
+        return "\n".join(lines if self.sharding is None else [*lines, str(self.sharding)])
 
 
 class Explanation(NamedTuple):
@@ -49,7 +54,7 @@ class Explanation(NamedTuple):
 
 
 def explain(fn: Callable[..., Any], *args: Any, **kwargs: Any) -> Explanation:
-    """Calls `fn` once, compiled, and reports its kernels, fusion, memory, fallbacks and recompiles."""
+    """Calls `fn` once, compiled, and reports kernels, fusion, memory, fallbacks, recompiles and sharding."""
     ran: dict[int, tuple[Compiled, Trace]] = {}
     fallbacks: dict[str, None] = {}
 
@@ -65,8 +70,16 @@ def explain(fn: Callable[..., Any], *args: Any, **kwargs: Any) -> Explanation:
     _state.call_with(
         {"listener": listen, "compiles_cells": True}, fn if is_compiled else jit(fn), *args, **kwargs
     )
-    reports = [(compiled, trace.graph.report_execution()) for compiled, trace in ran.values()]
     graphs = [
-        Graph(c.name, r.traced_ops, r.kernels, r.arena_bytes, list(c.cache.history)) for c, r in reports
+        Graph(
+            compiled.name,
+            r.traced_ops,
+            r.kernels,
+            r.arena_bytes,
+            list(compiled.cache.history),
+            trace.sharding,
+        )
+        for compiled, trace in ran.values()
+        for r in [trace.graph.report_execution()]
     ]
     return Explanation(graphs, list(fallbacks))

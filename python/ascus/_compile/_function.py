@@ -91,6 +91,8 @@ class Compiled:
         variants = self.cache.variants.get(self._signature(args, kwargs, variables))
         try:
             ready = variants and self._launch(variants, variables)
+        except Refusal as refusal:
+            raise refusal.error from None
         except Exception:
             # It is tried again in turn, since another thread's trace may have been in the way.
             ready = None
@@ -114,6 +116,8 @@ class Compiled:
                 return
             try:
                 variants, trace, _ = self._trace(function, args, kwargs)
+            except Refusal as refusal:
+                raise refusal.error from None
             except (Fallback, DeadEnd):
                 return
             if trace.has_escaped:
@@ -130,9 +134,11 @@ class Compiled:
                 self._signature(args, {}, variables)
                 axes = [*dynamic_axes, *[()] * (len(variables) - len(args))]
                 try:
-                    trace = Trace(
-                        function, Call(args, {}, self._attributes()), variables, axes, self._lessons
-                    )
+                    if self._is_sharded and any(axes):
+                        raise NotImplementedError(
+                            f"{self.name} is divided among ranks, so no size can be open"
+                        )
+                    trace = self._trace_once(function, Call(args, {}, self._attributes()), variables, axes)
                 except Restart:
                     continue
                 except Refusal as refusal:
@@ -143,6 +149,7 @@ class Compiled:
                     break
                 if trace.has_escaped:
                     trace.abandon()
+                trace.fill()
                 return trace, variables[len(args) :]
         raise RuntimeError(f"{self.name} raises an error on every course that it can take")
 
@@ -190,9 +197,7 @@ class Compiled:
                 [axis for axis, size in enumerate(shape) if size < 0 and is_dynamic] for shape in signature[1]
             ]
             try:
-                trace = Trace(
-                    function, Call(args, kwargs, self._attributes()), variables, axes, self._lessons
-                )
+                trace = self._trace_once(function, Call(args, kwargs, self._attributes()), variables, axes)
             except Restart:
                 continue
             except Exception:
@@ -203,6 +208,38 @@ class Compiled:
             else:
                 return self.cache.add(signature, trace), trace, variables
         raise RuntimeError(f"{self.name}: tracing does not settle")
+
+    @property
+    def _is_sharded(self) -> bool:
+        return self._lessons.sharding is not None or context._is_sharding
+
+    def _trace_once(
+        self, function: Function, call: Call, variables: Sequence[Tensor], axes: Sequence[Sequence[int]]
+    ) -> Trace:
+        if not (self._is_sharded or _state.unplanned):
+            return Trace(function, call, variables, axes, self._lessons)
+        from ascus._sharding.planning import probing_trace, sharded_trace
+
+        if not self._is_sharded:
+            return probing_trace(lambda: Trace(function, call, variables, axes, self._lessons))
+
+        # No rank could run the function eagerly on its slices, so every error stands.
+        try:
+            return sharded_trace(
+                self._lessons.sharding,
+                variables,
+                lambda wholes, session: Trace(
+                    function, call, wholes, [()] * len(wholes), self._lessons, session
+                ),
+            )
+        except Fallback as fallback:
+            raise Refusal(self._not_one_graph(fallback)) from None
+        except DeadEnd:
+            raise Refusal(
+                RuntimeError(f"{self.name} raises an error on every course that it can take")
+            ) from None
+        except Exception as error:
+            raise Refusal(error) from None
 
     def _call_slowly(self, function: Function, args: Args, kwargs: Kwargs) -> Any:
         if os.environ.get("MS_JIT") == "0":
@@ -238,7 +275,7 @@ class Compiled:
                     variants, trace, variables = self._trace(function, args, kwargs)
                     ready = trace, self._launch_first(variants, trace, variables)
         except Refusal as refusal:
-            raise refusal.error.with_traceback(refusal.__traceback__) from None
+            raise refusal.error.with_traceback(refusal.error.__traceback__ or refusal.__traceback__) from None
         except Fallback as signal:
             fallback = Fallback(signal.reason, self._line if signal.reason is ESCAPE else signal.line)
             self.cache.entry(self._signature(args, kwargs, [])).fallback = fallback
@@ -282,7 +319,11 @@ class Compiled:
 
     def _report(self, fallback: Fallback) -> None:
         file, line = fallback.line
-        if self._options.fullgraph or context.get_context("jit_syntax_level") == context.STRICT:
+        if (
+            self._options.fullgraph
+            or self._is_sharded
+            or context.get_context("jit_syntax_level") == context.STRICT
+        ):
             raise self._not_one_graph(fallback)
         if _state.thread.listener is not None:
             _state.thread.listener(self, fallback)

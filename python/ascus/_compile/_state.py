@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import threading
+import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ascus._compile._attempt import Attempt
+    from ascus._sharding.session import Session
 
 
 class _Thread(threading.local):
@@ -29,11 +31,18 @@ thread = _Thread()
 changes = 0
 #: Counts the changes that no Cell's fingerprint shows.
 epoch = 0
+#: The AutoParallel Cells that no trace has reached yet.
+unplanned: weakref.WeakSet[Any] = weakref.WeakSet()
 
 
 def is_tracing() -> bool:
     """Whether ops are being recorded for compilation."""
     return thread.attempt is not None
+
+
+def sharding_session() -> Session | None:
+    """That of the running trace, if it is to be divided among ranks."""
+    return None if thread.attempt is None else thread.attempt.session
 
 
 def is_cell_class(kind: object) -> bool:

@@ -7,16 +7,20 @@ import itertools
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack
 from types import GeneratorType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ascus import _callbacks, _core, _tree
 from ascus._compile import _places, _printing, _signature, _state
 from ascus._compile._attempt import Attempt, Lessons
 from ascus._compile._numbers import TracedNumber, as_scalar
 from ascus._compile._places import Attributes, Contents
-from ascus._compile._signals import LEFT_TO_EAGER_MODE, Fallback, Restart
+from ascus._compile._signals import LEFT_TO_EAGER_MODE, Fallback, Refusal, Restart
 from ascus._size import Size
 from ascus._tensor import Tensor
+
+if TYPE_CHECKING:
+    from ascus._sharding.report import Sharding
+    from ascus._sharding.session import Session
 
 ESCAPE = "it keeps a tensor in a list, an object or a variable outside it"
 #: What a graph returns in place of each kind of iterator or view.
@@ -78,8 +82,13 @@ class Trace:
         variables: Sequence[Tensor],
         dynamic_axes: Sequence[Sequence[int]],
         lessons: Lessons,
+        session: Session | None = None,
     ) -> None:
-        attempt = Attempt(lessons)
+        attempt = Attempt(lessons, session)
+        #: If the graph is one rank's share of the function, the plan; and the Parameters that it has yet to
+        #: fill.
+        self.sharding: Sharding | None = None
+        self.unfilled: list[Tensor] = []
         self._attributes = attempt.attributes
         self._callbacks: list[Any] = []
         #: Traced tensors that the function left in Python's state, which only the first call can fill in.
@@ -97,6 +106,8 @@ class Trace:
         self.graph = graph
         self._entry = entry if self._escaped else {}
         self.has_guards, self._prints = attempt.has_guards, attempt.prints
+        #: A call that fails may have met other ranks already, and so must not be repeated.
+        self.communicates = attempt.communicates
         self._cells = [cell for key, cell in attempt.cells.items() if key not in attempt.new_cells]
         self._weights = list(attempt.weights.values())
         self._fingerprints = self._current_fingerprints()
@@ -112,6 +123,11 @@ class Trace:
     ) -> _core.CapturedFunction:
         def record(inputs: Sequence[Tensor], stranded: Callable[[], list[Tensor]]) -> list[Tensor]:
             outputs = self._run(attempt, function, call, inputs)
+            if attempt.session is not None:
+                for recordings in attempt.session.passes:
+                    recordings.clear()
+                # The plan's collectives are ordered by it.
+                _core.effects_token()
             return outputs + self._find_escaped(stranded, outputs)
 
         with ExitStack() as stack:
@@ -236,10 +252,37 @@ class Trace:
     def is_bare(self) -> bool:
         """Whether a call is no more than running the graph, whose one output is the result."""
         effects = self._attributes or self._writes or self._contents or self._callbacks or self._escaped
-        return type(self._result) is _Output and not (self._result.is_number or effects or self.has_guards)
+        return type(self._result) is _Output and not (
+            self._result.is_number or effects or self.has_guards or self.communicates
+        )
 
     def launch(self, variables: Sequence[Tensor]) -> Sequence[Tensor] | None:
         """The graph's outputs; None if it is not for this call. If it raises, nothing has been changed."""
+        if self.communicates:
+            return self._launch_among_ranks(variables)
+        return self._launch(variables)
+
+    def fill(self) -> None:
+        """Runs the initializers of the slices that nothing has been loaded into."""
+        while self.unfilled:
+            self.unfilled.pop().init_data()
+
+    def _launch_among_ranks(self, variables: Sequence[Tensor]) -> Sequence[Tensor] | None:
+        if self.sharding is not None and _callbacks.is_recording():
+            raise Refusal(
+                RuntimeError(
+                    "a function that is divided among ranks cannot be differentiated "
+                    "from outside. Take the gradient "
+                    "inside a function that is compiled, or that is given to AutoParallel."
+                )
+            )
+        self.fill()
+        try:
+            return self._launch(variables)
+        except Exception as error:
+            raise Refusal(error) from None
+
+    def _launch(self, variables: Sequence[Tensor]) -> Sequence[Tensor] | None:
         if self._writes and len({_core.Memory(x).serial for x in variables}) < len(variables):
             # A write to one argument would miss another that shares its memory.
             raise RuntimeError(LEFT_TO_EAGER_MODE)

@@ -1,18 +1,16 @@
 """Tracing a network into the program that is exported or quantized."""
 
 import contextlib
-import gc
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
-from ascus import _core, _tree, ops
+from ascus import _core, _parameter, _tree, ops
 from ascus._compile._function import Compiled, Options
 from ascus._compile._jit import _line_of
 from ascus._compile._numbers import MUTABLE, TracedNumber, as_scalar
-from ascus._parameter import Parameter
 from ascus._size import Size
 from ascus._tensor import Tensor
 from ascus.nn._cell import Cell
@@ -132,8 +130,8 @@ def _traced(
     if True not in _tree.leaves(nesting):
         raise ValueError(f"{name} returns no tensor, so there is nothing to export")
     # A function has no list of the Parameters that it uses.
-    found = net.get_parameters() if isinstance(net, Cell) else gc.get_objects()
-    parameters = [(x.name, x) for x in found if issubclass(type(x), Parameter)]
+    found = net.get_parameters() if isinstance(net, Cell) else _parameter.living()
+    parameters = [(x.name, x) for x in found]
     return _core.Program(trace.graph, parameters, nesting[0], fixed)
 
 

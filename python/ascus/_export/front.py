@@ -20,10 +20,10 @@ def export(net: Network, *inputs: Any, file_name: FileName, file_format: str, **
     """Writes a Cell or a function as "MINDIR" or "ONNX", with the format's suffix added to `file_name`.
 
     A size of None in an input may be any. MindIR keeps the network's mode, and ONNX is for evaluation.
-    `enc_key` and `enc_mode` encrypt. `quant_mode="QUANT"` gives integer layers for a network that was
-    trained with fake quantisation. One that has learnt no range for its input takes that to be
-    `(byte - mean) / std_dev`, if either is given. `custom_func` gets the MindIR model before it is
-    written, and may add to its `user_info`.
+    `enc_key` and `enc_mode` encrypt. `quant_mode="QUANT"` gives integer layers for a network that was trained
+    with fake quantisation. One that has learnt no range for its input takes that to be `(byte - mean) /
+    std_dev`, if either is given. `custom_func` gets the MindIR model before it is written, and may add to its
+    `user_info`. Of a network that is divided among ranks, each exports its own share.
     """
     if file_format in ("AIR", "GEIR"):
         raise NotImplementedError(

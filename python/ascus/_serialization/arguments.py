@@ -11,8 +11,8 @@ from ascus.nn import Cell
 FileName: TypeAlias = str | os.PathLike[str]
 
 FORMATS = ("ckpt", "safetensors")
-#: These concern ranks and map parameters. One process has no copies to leave out, and nothing to add to.
-_IDLE_OPTIONS = ("remove_redundancy", "incremental", "map_param_inc", "exception_save", "global_step_num")
+#: The first is honoured. The others concern map parameters, of which there are none.
+_MORE_OPTIONS = ("remove_redundancy", "incremental", "map_param_inc", "exception_save", "global_step_num")
 
 
 class Encryption(NamedTuple):
@@ -42,6 +42,9 @@ class SaveOptions(NamedTuple):
     checksum: bool = False
     encryption: Encryption = Encryption()
     in_background: bool = False
+    #: Whether slices are gathered, and whether what an earlier rank has a copy of is left out.
+    is_integrated: bool = True
+    skips_copies: bool = False
 
 
 def save_options(
@@ -59,11 +62,18 @@ def save_options(
     if async_save not in (False, True, "thread", "process"):
         error = ValueError if isinstance(async_save, str) else TypeError
         raise error(f"{caller}: async_save must be a bool, 'thread' or 'process', but got {async_save!r}")
-    if unknown := [name for name, value in more.items() if value and name not in _IDLE_OPTIONS]:
+    if unknown := [name for name, value in more.items() if value and name not in _MORE_OPTIONS]:
         raise TypeError(f"{caller}: there is no option {unknown[0]!r}")
     if _arguments.one_of(caller, "format", format, *FORMATS) == "safetensors" and key is not None:
         raise ValueError(f"{caller}: a safetensors file cannot be encrypted; use format='ckpt'")
-    return SaveOptions(format, bool(checksum), encryption(caller, "enc", key, mode), bool(async_save))
+    return SaveOptions(
+        format,
+        bool(checksum),
+        encryption(caller, "enc", key, mode),
+        bool(async_save),
+        integrated_save,
+        bool(more.get("remove_redundancy")),
+    )
 
 
 def full_path(caller: str, name: FileName) -> str:

@@ -46,17 +46,14 @@ def load_checkpoint(
     _arguments.flag("load_checkpoint", "remove_redundancy", remove_redundancy)
     decryption = encryption("load_checkpoint", "dec", dec_key, dec_mode)
     path = full_path("load_checkpoint", ckpt_file_name)
-    if specify_prefix is not None or filter_prefix is not None:
-        choice_func = _by_prefix(specify_prefix, filter_prefix)
+    is_wanted = name_filter(specify_prefix, filter_prefix, choice_func)
     background.wait()
     if not os.path.exists(path):
         suffixed = f"{path}.{format}"
         hint = f"; did you mean {suffixed!r}?" if os.path.isfile(suffixed) else ""
         raise ValueError(f"the checkpoint {path!r} does not exist{hint}")
 
-    arrays, has_checksum = _io.read_checkpoint(
-        path, lambda name: choice_func is None or bool(choice_func(name)), bool(crc_check), *decryption
-    )
+    arrays, has_checksum = _io.read_checkpoint(path, is_wanted, bool(crc_check), *decryption)
     values: dict[str, Any] = arrays
     if not values:
         raise ValueError(f"load_checkpoint: the filter leaves none of the names in {path!r}")
@@ -66,16 +63,22 @@ def load_checkpoint(
         if not isinstance(value, str):
             values[name] = Parameter._holding(_core.reclaim(value), name)
     if net is not None:
-        _load_into(net, values, strict_load)
+        _load_into(net, values, strict_load, remove_redundancy)
     return values
 
 
-def _load_into(net: Cell, values: dict[str, Any], strict_load: bool) -> None:
-    load_param_into_net(net, values, strict_load)
+def _load_into(net: Cell, values: dict[str, Any], strict_load: bool, remove_redundancy: bool = False) -> None:
+    load_param_into_net(net, values, strict_load, remove_redundancy)
     restore_random_state(values.get(RANDOM_STATE))
 
 
-def _by_prefix(specify_prefix: Prefixes, filter_prefix: Prefixes) -> Callable[[str], bool]:
+def name_filter(
+    specify_prefix: Prefixes, filter_prefix: Prefixes, choice_func: Callable[[str], bool] | None
+) -> Callable[[str], bool]:
+    """Whether a name is wanted. Either prefix overrides the function."""
+    if specify_prefix is None and filter_prefix is None:
+        return lambda name: choice_func is None or bool(choice_func(name))
+
     def as_tuple(argument: str, given: Prefixes) -> tuple[str, ...]:
         items = (given,) if isinstance(given, str) else given
         if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):

@@ -7,6 +7,7 @@ from typing import Any
 from ascus import _arguments, log
 from ascus._parameter import Parameter
 from ascus._serialization.arguments import parameters_by_name
+from ascus._serialization.copies import is_redundant, share_among_copies
 from ascus._tensor import Tensor
 from ascus.nn import Cell
 
@@ -26,6 +27,7 @@ def load_param_into_net(
 
     Unless `strict_load` is set, the dict's names may carry a prefix, and floats or signed integers may
     differ in width. Returns the names in `net` that got no value, and the dict's names that `net` lacks.
+    With `remove_redundancy` all ranks call it, and each gets from its peers what its own file left out.
     """
     _arguments.flag("load_param_into_net", "remove_redundancy", remove_redundancy)
     if not isinstance(net, Cell) or not isinstance(parameter_dict, Mapping):
@@ -50,10 +52,22 @@ def load_param_into_net(
     for target, value in fitted:
         target.set_data(value)
 
-    missing = [name for name in targets if name not in sources]
+    if remove_redundancy:
+        share_among_copies(targets.values())
+
+    missing = [
+        name
+        for name, target in targets.items()
+        if name not in sources and _is_expected(target, remove_redundancy)
+    ]
     if missing:
         log.warning("load_param_into_net: the checkpoint has no value for %s", ", ".join(missing))
     return missing, [name for name in parameter_dict if name not in targets]
+
+
+def _is_expected(target: Parameter, has_no_copies: bool) -> bool:
+    """Whether this rank's checkpoint should have it."""
+    return getattr(target._part, "is_present", True) and not (has_no_copies and is_redundant(target, False))
 
 
 def _prefixed_sources(targets: Collection[str], available: Collection[str]) -> dict[str, str]:
@@ -94,6 +108,6 @@ def _fit(value: Parameter | str, target: Parameter, strict: bool) -> Tensor:
         raise mismatch("dtype", value.dtype, target.dtype)
     if (value.shape, target.shape) == ((1,), ()):  # Older optimizers kept their scalars so.
         return value.reshape(())
-    if value.shape != target.shape:
-        raise mismatch("shape", value.shape, target.shape)
+    if value.shape != target.shape if target._part is None else not target._part.accepts(value.shape):
+        raise mismatch("shape", value.shape, target.shape if target._part is None else target._part.whole)
     return value

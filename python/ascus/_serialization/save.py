@@ -18,10 +18,12 @@ from ascus._serialization.arguments import (
     unique,
 )
 from ascus._serialization.background import background
+from ascus._serialization.copies import is_redundant
 from ascus._tensor import Tensor
 from ascus.nn import Cell
 
 Entry: TypeAlias = Tensor | NDArray[Any] | str
+_USUAL = SaveOptions()
 
 
 def save_checkpoint(
@@ -41,7 +43,7 @@ def save_checkpoint(
 
     The file appears whole or not at all. `choice_func` picks names, `append_dict` adds numbers, strings
     and tensors, `crc_check` adds a checksum, `enc_key` encrypts, and `async_save` writes
-    a copy in the background.
+    a copy in the background. With `integrated_save` sharded Parameters are gathered, so all ranks must save.
     """
     options = save_options(
         "save_checkpoint", integrated_save, async_save, enc_key, enc_mode, crc_check, format, kwargs
@@ -52,11 +54,14 @@ def save_checkpoint(
     # As in MindSpore, "model_ckpt" counts as having the suffix.
     if not os.fspath(ckpt_file_name).endswith(format):
         path = full_path("save_checkpoint", f"{os.fspath(ckpt_file_name)}.{format}")
-    write_entries(path, gather_entries(save_obj, append_dict, choice_func), options)
+    write_entries(path, gather_entries(save_obj, append_dict, choice_func, options), options)
 
 
 def gather_entries(
-    source: object, extra: Mapping[str, Any] | None, wanted: Callable[[str], bool] | None = None
+    source: object,
+    extra: Mapping[str, Any] | None,
+    wanted: Callable[[str], bool] | None = None,
+    options: SaveOptions = _USUAL,
 ) -> dict[str, Entry]:
     """What a checkpoint of `source` holds, in order."""
     if isinstance(source, Cell):
@@ -67,7 +72,15 @@ def gather_entries(
         raise TypeError(f"save_checkpoint: expected a Cell, list or dict, but got {type(source).__name__}")
     if not isinstance(extra, Mapping | None):
         raise TypeError(f"save_checkpoint: append_dict must be a dict, but got {type(extra).__name__}")
-    chosen = {name: value for name, value in source.items() if wanted is None or wanted(name)}
+    chosen = {}
+    for name, value in source.items():
+        if wanted is None or wanted(name):
+            part = value._part if isinstance(value, Parameter) else None
+            entry = value if part is None else part.saved(value, options.is_integrated)
+            if (part is None or entry is not None) and not (
+                options.skips_copies and is_redundant(value, options.is_integrated)
+            ):
+                chosen[name] = entry
     return {name: _as_entry(name, value) for name, value in {**chosen, **(extra or {})}.items()}
 
 

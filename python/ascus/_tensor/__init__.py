@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
@@ -25,6 +25,19 @@ __all__ = ["Tensor", "from_dlpack", "from_numpy", "is_tensor", "tensor", "to_dlp
 
 _DYNAMIC_SIZE = -1
 _DYNAMIC_RANK = (-2,)
+
+
+class Generation(NamedTuple):
+    """An initializer's run that has yet to be made. Calling it makes it."""
+
+    init: Any
+    shape: tuple[int, ...]
+    dtype: dtypes.Type
+    seed: int
+
+    def __call__(self) -> Tensor:
+        values: Tensor = self.init._generate(self.shape, self.dtype, self.seed)
+        return values
 
 
 class Tensor(
@@ -50,6 +63,10 @@ class Tensor(
     __module__ = "ascus"
     const_arg = False
     _hooks: tuple[Any, ...] = ()
+    #: For a Parameter of which this process has only some, a `Part`.
+    _part: Any = None
+    #: A `Collector` of its gradients, and its position there.
+    _collector: tuple[Any, int] | None = None
 
     def __init__(
         self,
@@ -103,7 +120,7 @@ class Tensor(
         elif is_dynamic:
             raise ValueError(f"Tensor: an initializer needs every size, but the shape is {shape}")
         else:
-            self._become_placeholder(sizes, dtype, partial(init._generate, sizes, dtype, init._draw_seed()))
+            self._become_placeholder(sizes, dtype, Generation(init, sizes, dtype, init._draw_seed()))
 
     @property
     def has_init(self) -> bool:
@@ -116,9 +133,14 @@ class Tensor(
         shape: Sequence[int] | None = None,
         opt_shard_group: str | None = None,
     ) -> Self:
-        """Generates the elements now rather than at the first read. The arguments describe a shard."""
+        """Generates the elements now rather than at the first read.
+
+        Slices are made by compiling, not here.
+        """
         if slice_index is not None or opt_shard_group or (shape is not None and tuple(shape) != self.shape):
-            raise NotImplementedError("Tensor.init_data: sharded tensors are not supported")
+            raise NotImplementedError(
+                "Tensor.init_data: a tensor is sharded by compiling the network that it is in"
+            )
         self._is_concrete()
         return self
 

@@ -6,6 +6,7 @@ from ascus import _arguments, nn
 from ascus._parameter import Parameter
 from ascus._tensor import Tensor
 from ascus.communication import _world
+from ascus.communication._collectives import gathered
 from ascus.nn._ranks import adaptive_sum
 
 
@@ -39,7 +40,7 @@ class AdaSum(nn.Cell):
             raise ValueError(f"{self.cls_name}: delta_weights must match parameter_tuple in number and shape")
         count = self.device_number
         for delta, parameter, old in zip(delta_weights, parameters, old_parameters, strict=True):
-            steps = _world.gathered(delta)
+            steps = gathered(delta)
             means = [sum(steps[i + 1 : i + count], steps[i]) / count for i in range(0, len(steps), count)]
             parameter._write(old + adaptive_sum(means))
         return tuple(parameters)

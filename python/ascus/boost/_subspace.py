@@ -13,6 +13,7 @@ from ascus._parameter import Parameter, ParameterTuple
 from ascus._serialization import load_checkpoint
 from ascus._tensor import Tensor
 from ascus.communication import _world
+from ascus.communication._collectives import gathered
 
 #: How often the search may shorten a step.
 _MOST_TRIES = 20
@@ -75,7 +76,7 @@ class DimReduce(nn.Cell):
         self.sigma = _arguments.number(owner, "sigma", sigma, "(0, 1)")
         _arguments.one_of(owner, "rank", rank, _world.get_rank())
         _arguments.one_of(owner, "rank_size", rank_size, _world.get_group_size())
-        self._basis = ops.cat(_world.gathered(Tensor(pca_mat_local, dtypes.float32)))
+        self._basis = ops.cat(gathered(Tensor(pca_mat_local, dtypes.float32)))
         wanted = (n_components, sum(parameter.size for parameter in weight))
         if self._basis.shape != wanted:
             raise ValueError(f"{owner}: the PCA matrix must have shape {wanted}, but has {self._basis.shape}")

@@ -2,6 +2,7 @@
 
 # ruff: noqa: F403
 from ascus import compat as _compat
+from ascus.mint import distributed as distributed
 from ascus.mint import linalg as linalg
 from ascus.mint import nn as nn
 from ascus.mint import optim as optim

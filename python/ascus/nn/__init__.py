@@ -180,6 +180,7 @@ from ascus.nn._padding import (
     ReplicationPad3d,
     ZeroPad2d,
 )
+from ascus.nn._pipelines import GradAccumulationCell, MicroBatchInterleaved, PipelineCell, PipelineGradReducer
 from ascus.nn._pooling import (
     AvgPool1d,
     AvgPool2d,
@@ -210,6 +211,7 @@ from ascus.nn._ranks import (
     AdaSumByDeltaWeightWrapCell,
     AdaSumByGradWrapCell,
     DistributedGradReducer,
+    OptTFTWrapper,
     SyncBatchNorm,
 )
 from ascus.nn._rate_lists import (
@@ -224,7 +226,7 @@ from ascus.nn._rate_lists import (
 from ascus.nn._recurrent import GRU, LSTM, RNN
 from ascus.nn._recurrent_cells import GRUCell, LSTMCell, RNNCell
 from ascus.nn._schedules import LearningRateSchedule
-from ascus.nn._slicing_wrappers import GradAccumulationCell, MicroBatchInterleaved, TimeDistributed
+from ascus.nn._slicing_wrappers import TimeDistributed
 from ascus.nn._thor import thor
 from ascus.nn._thor_layers import Conv2dThor, DenseThor, EmbeddingLookupThor, EmbeddingThor
 from ascus.nn._transformer import (
@@ -404,10 +406,13 @@ __all__ = [
     "NaturalExpDecayLR",
     "Norm",
     "OneHot",
+    "OptTFTWrapper",
     "Optimizer",
     "PReLU",
     "Pad",
     "ParameterUpdate",
+    "PipelineCell",
+    "PipelineGradReducer",
     "PixelShuffle",
     "PixelUnshuffle",
     "PoissonNLLLoss",

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from functools import cached_property
+from typing import Any, ClassVar
 
 from ascus import _arguments, _core, ops
 from ascus import dtype as dtypes
@@ -20,10 +21,9 @@ class Dense(Cell):
     """`activation(x @ weight.T + bias)` over the last axis. `activation` is a name or a callable."""
 
     # Subclasses written for MindSpore expect these of their base.
-    bias_add = ops.BiasAdd()
-    matmul = ops.MatMul(transpose_b=True)
     reshape = ops.Reshape()
     shape_op = ops.Shape()
+    _OPERANDS: ClassVar = {"matmul": ("input", "weight"), "bias_add": ("output", "bias")}
 
     def __init__(
         self,
@@ -52,6 +52,21 @@ class Dense(Cell):
         y = _core.dense(x, self._cast(self.weight), self._cast(self.bias))
         return y if self.activation is None else self.activation(y)
 
+    @cached_property
+    def matmul(self) -> ops.MatMul:
+        """The product as an operator, to call or to shard."""
+        return ops.MatMul(transpose_b=True)
+
+    @cached_property
+    def bias_add(self) -> ops.BiasAdd:
+        """The addition of the bias as an operator, to call or to shard."""
+        return ops.BiasAdd()
+
+    def _fitted(self, wish: Any, x: Tensor) -> tuple[Any] | None:
+        # The operators see all the rows as one matrix.
+        is_for_matrix = isinstance(wish, tuple) and len(wish) == 2 and x.ndim > 2
+        return super()._fitted((wish[0], *[1] * (x.ndim - 2), wish[1]) if is_for_matrix else wish, x)
+
     def extend_repr(self) -> str:
         text = f"input_channels={self.in_channels}, output_channels={self.out_channels}"
         if self.has_bias:
@@ -64,6 +79,8 @@ class Embedding(Cell):
 
     With `use_one_hot` the lookup is a matrix product, and an id out of range gives zeros, not an error.
     """
+
+    _OPERANDS: ClassVar = {"gather": ("embedding_table", "input")}
 
     def __init__(
         self,
@@ -91,6 +108,16 @@ class Embedding(Cell):
             table = self._cast(self.embedding_table)
             return _core.matmul(_core.cast(_core.one_hot(ids, len(table)), table.dtype), table)
         return self._cast(_core.gather(self.embedding_table, ids, 0, 0))
+
+    @cached_property
+    def gather(self) -> ops.Gather:
+        """The lookup as an operator, to call or to shard."""
+        return ops.Gather()
+
+    def _fitted(self, wish: Any, x: Tensor) -> tuple[Any] | None:
+        # The operator sees all the ids as one vector.
+        is_for_vector = isinstance(wish, tuple) and len(wish) == 1
+        return super()._fitted((*wish, *[1] * (x.ndim - 1)) if is_for_vector else wish, x)
 
     def extend_repr(self) -> str:
         return self._show(

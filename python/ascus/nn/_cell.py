@@ -18,7 +18,7 @@ from ascus._tensor import Tensor
 from ascus.nn._calling import body_of, call_cell
 from ascus.nn._hooks import Hook, HookHandle
 from ascus.nn._members import Members
-from ascus.nn._state import Stateful
+from ascus.nn._placing import Placed
 from ascus.ops._structure import mixed_precision_cast
 
 T = TypeVar("T")
@@ -37,7 +37,7 @@ _BOOKKEEPING = (
 _FLOAT_FLAGS = {"fp16": dtypes.float16, "fp32": dtypes.float32, "bf16": dtypes.bfloat16}
 
 
-class Cell(Stateful):
+class Cell(Placed):
     """A function with Parameters. Subclasses build their parts in `__init__` and define `construct`.
 
     Attributes that are Cells, Parameters or ParameterTuples are the Cell's members. With `auto_prefix`,
@@ -312,11 +312,6 @@ class Cell(Stateful):
             item for item in self.parameters_dict(recurse).items() if not item[1].layerwise_parallel
         )
 
-    @property
-    def parameter_layout_dict(self) -> dict[str, Any]:
-        """The layouts of sharded Parameters by name. Every Parameter is whole, so there are none."""
-        return {}
-
     def init_parameters_data(self, auto_parallel_mode: bool = False) -> dict[Parameter, Parameter]:
         """Runs every pending initializer. Each Parameter maps to its filled form, which is itself."""
         return {parameter: parameter.init_data() for parameter in self.get_parameters()}
@@ -408,10 +403,6 @@ class Cell(Stateful):
     def set_broadcast_flag(self, mode: bool = True) -> Self:
         """Sets the flag `broadcast_flag` on this Cell and all below it."""
         return self.add_flags_recursive(broadcast_flag=mode)
-
-    def set_data_parallel(self) -> None:
-        """Sets the flag `data_parallel`: automatic parallelism is to split its ops by batch alone."""
-        self.add_flags_recursive(data_parallel=True)
 
     def set_boost(self, boost_type: str) -> Self:
         """With "less_bn", leaves each residual block one BatchNorm2d. See `boost.LessBN`."""

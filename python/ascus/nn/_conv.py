@@ -143,6 +143,7 @@ class Conv2d(_Conv):
     `padding`: one width, or (top, bottom, left, right). There is no bias unless `has_bias` is set.
     """
 
+    _OPERANDS: ClassVar = {"conv2d": ("input", "weight")}
     _RANK = 2
 
     @cached_property
@@ -154,6 +155,7 @@ class Conv2d(_Conv):
 class Conv3d(_Conv):
     """`Conv2d` for inputs [batch, channels, depth, height, width]."""
 
+    _OPERANDS: ClassVar = {"conv3d": ("input", "weight")}
     _RANK = 3
 
     def __init__(

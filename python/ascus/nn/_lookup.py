@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 from ascus import _arguments, _core, ops
 from ascus import dtype as dtypes
+from ascus._sharding.session import Wishes
 from ascus._tensor import Tensor
 from ascus.initializer import Init
 from ascus.nn._cell import Cell
@@ -13,12 +15,17 @@ from ascus.nn._math import _shortened
 from ascus.nn._weights import make_parameter
 from ascus.ops._guards import of_rank
 
+#: How many rows of a table that is kept elsewhere one update may use, unless the layer says.
+_USUAL_CACHE = 65536
+
 
 class EmbeddingLookup(Cell):
     """The rows of `embedding_table` at `indices`, each shortened to `max_norm` if it is longer.
 
-    An index out of range gives zeros with the target "CPU", and is an error with "DEVICE". `slice_mode` and
-    `manual_shapes` say how ranks would share the table. With `sparse`, lazy optimizers skip the unused rows.
+    An index out of range gives zeros with the target "CPU", and is an error with "DEVICE". `slice_mode` says
+    how ranks share the table, in equal parts. With `sparse`, lazy optimizers skip the unused rows. With a
+    `vocab_cache_size`, the table stays on the host or a server, and one update may use that many different
+    rows.
     """
 
     BATCH_SLICE, FIELD_SLICE = "batch_slice", "field_slice"
@@ -35,6 +42,7 @@ class EmbeddingLookup(Cell):
         max_norm: float | None = None,
         sparse: bool = True,
         dtype: dtypes.Type = dtypes.float32,
+        vocab_cache_size: int = 0,
     ) -> None:
         super().__init__()
         owner = self.cls_name
@@ -51,15 +59,35 @@ class EmbeddingLookup(Cell):
         self.embedding_table = make_parameter(
             "embedding_table", param_init, (vocab_size, embedding_size), dtype
         )
-        self.embedding_table._is_sparse = sparse
+        self.vocab_cache_size = _arguments.integer(owner, "vocab_cache_size", vocab_cache_size, at_least=0)
+        table = self.embedding_table
+        table._is_sparse, table._prefers_host = sparse, sparse and target == "CPU"
+        table._cached_rows = vocab_cache_size or _USUAL_CACHE
+        if vocab_cache_size:
+            from ascus._servers.remote import keep_off_the_device
+
+            keep_off_the_device(table)
+            table.cache_enable, table.cache_shape = True, table.shape
+
+    def _operator_wishes(self, rank_count: int, args: tuple[Any, ...]) -> Wishes | None:
+        if self.slice_mode == self.BATCH_SLICE:
+            return None
+        counts = (1, rank_count) if self.slice_mode == self.TABLE_COLUMN_SLICE else (rank_count, 1)
+        return Wishes(weights=((self.embedding_table, counts),))
 
     def _rows(self, indices: Tensor) -> Tensor:
         table = self.embedding_table
-        rows = (
-            ops.EmbeddingLookup()(table, indices, 0)
-            if self.target == "CPU"
-            else _core.gather(table, indices, 0, 0)
-        )
+        if hasattr(table._part, "look_up") and self.target == "CPU":
+            is_inside = (indices >= 0) & (indices < self.vocab_size)
+            rows = _core.where(
+                is_inside[..., None], table._part.look_up(table, _core.where(is_inside, indices, 0)), 0
+            )
+        elif hasattr(table._part, "look_up"):
+            rows = table._part.look_up(table, _core.where(indices < 0, indices + self.vocab_size, indices))
+        elif self.target == "CPU":
+            rows = ops.EmbeddingLookup()(table, indices, 0)
+        else:
+            rows = _core.gather(table, indices, 0, 0)
         return self._cast(rows if self.max_norm is None else _shortened(rows, self.max_norm, -1))
 
     def construct(self, indices: Tensor) -> Tensor:

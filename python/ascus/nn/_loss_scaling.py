@@ -8,7 +8,6 @@ from typing import Any
 
 from ascus import _arguments, _core, _tree, ops
 from ascus import dtype as dtypes
-from ascus._autodiff import value_and_grad
 from ascus._compile._flow import run_if
 from ascus._parameter import Parameter, ParameterTuple
 from ascus._tensor import Tensor
@@ -116,12 +115,11 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
     hyper_map = ops.HyperMap()
     less_equal = ops.LessEqual()
     reduce_sum = ops.ReduceSum()
-    is_distributed = False
     gpu_target = False
 
     def __init__(self, network: Cell, optimizer: Optimizer, scale_sense: Tensor | Cell) -> None:
         super().__init__(network, optimizer)
-        self.base = Tensor(1, dtypes.float32)
+        self.base, self.is_distributed = Tensor(1, dtypes.float32), self.reducer_flag
         _arguments.of_type(self.cls_name, "scale_sense", scale_sense, Tensor, Cell)
         self.loss_scaling_manager = scale_sense if isinstance(scale_sense, Cell) else None
         if not isinstance(scale_sense, Tensor):
@@ -135,8 +133,8 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
 
     def construct(self, *inputs: Any) -> Any:
         scale = _core.copy(self.scale_sense)
-        (_, loss), grads = value_and_grad(self._scaled_objective, None, self.weights, has_aux=True)(*inputs)
-        grads = self.grad_reducer(unscaled(grads, scale))
+        loss, grads = self._reduced_gradients(self._scaled_objective, inputs)
+        grads = unscaled(grads, scale)
         overflow = self.get_overflow_status(None, grads)
         update = partial(self._apply_gradients, loss, grads, inputs)
         run_if(~as_flag(self.process_loss_scale(overflow)), update)
@@ -155,8 +153,9 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
         return Tensor([0] * 8, dtypes.int32), compute_input
 
     def get_overflow_status(self, status: Any, compute_output: Any) -> Tensor:
-        """A Bool scalar: whether `compute_output` holds a NaN or an infinity."""
-        return ~all_finite(compute_output)
+        """A Bool scalar: whether `compute_output` holds a NaN or an infinity, on any rank."""
+        overflow = ~all_finite(compute_output)
+        return ops.AllReduce("max")(overflow) if self.is_distributed else overflow
 
     def process_loss_scale(self, overflow: Any) -> Any:
         """Adjusts the scale, if a Cell was given for that, and returns whether to skip the update."""

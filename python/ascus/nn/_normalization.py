@@ -13,6 +13,7 @@ from ascus.initializer import Init
 from ascus.nn._cell import Cell
 from ascus.nn._weights import make_parameter
 from ascus.ops._adapt import checked_tensor
+from ascus.ops._joint_normalization import batch_norm_across
 
 
 def _require_rank(layer: Cell, x: Tensor, *ranks: int) -> None:
@@ -23,7 +24,10 @@ def _require_rank(layer: Cell, x: Tensor, *ranks: int) -> None:
 
 class _BatchNorm(Cell):
     _RANKS: ClassVar[tuple[int, ...]]
+    _OPERANDS: ClassVar = dict.fromkeys(("bn_train", "bn_infer"), ("input",))
     _is_bypassed = False
+    #: The ranks whose batches count as one.
+    _peers: tuple[int, ...] = ()
 
     def __init__(
         self,
@@ -62,6 +66,10 @@ class _BatchNorm(Cell):
             return x
         training = self.training if self.use_batch_statistics is None else self.use_batch_statistics
         statistics = self.moving_mean, self.moving_variance
+        if training and len(self._peers) > 1:
+            return batch_norm_across(
+                self._peers, x, statistics, self.gamma, self.beta, self.momentum, self.eps
+            )
         return ops.batch_norm(x, *statistics, self.gamma, self.beta, training, self.momentum, self.eps)
 
     @cached_property
@@ -134,6 +142,8 @@ class LayerNorm(Cell):
 
     `gamma` and `beta` have `normalized_shape`, which is that of the axes from `begin_params_axis` on.
     """
+
+    _OPERANDS: ClassVar = {"layer_norm": ("input", "gamma", "beta")}
 
     def __init__(
         self,

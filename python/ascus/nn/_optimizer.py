@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar, cast
 
-from ascus import _arguments, _core, ops
+from ascus import _arguments, _core, _devices, _parameter, ops
 from ascus import dtype as dtypes
 from ascus._parameter import Parameter, ParameterTuple
 from ascus._tensor import Tensor
@@ -62,7 +62,20 @@ def _readable_again(value: Any) -> Any:
     return value
 
 
-class Optimizer(Cell):
+class Stepper(Cell):
+    """A Cell that updates `parameters`, given their gradients."""
+
+    parameters: ParameterTuple
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if not (_parameter.has_parts and args and any(weight._part for weight in self.parameters)):
+            return super().__call__(*args, **kwargs)
+        from ascus._sharding.stepping import step
+
+        return step(self, super().__call__, *args, **kwargs)
+
+
+class Optimizer(Stepper):
     """The base of optimizers: Cells that take one gradient for each of `parameters`, and update them.
 
     `parameters` is a list of Parameters, or of groups: dicts of `params` and, optionally, `lr`,
@@ -149,13 +162,18 @@ class Optimizer(Cell):
 
     @property
     def target(self) -> str:
-        """Where row-sparse updates are asked to run. They run where the Parameters are."""
+        """Where row-sparse updates run. Setting "CPU" moves the tables that ask for the host off a GPU."""
         return self._target
 
     @target.setter
     def target(self, value: str) -> None:
         _arguments.of_type(self.cls_name, "target", value, str)
         self._target = _arguments.one_of(self.cls_name, "target", value, "CPU", "Ascend", "GPU")
+        for weight in self.parameters if value == "CPU" and _devices.is_gpu_active else ():
+            if weight._prefers_host and weight._part is None:
+                from ascus._servers.remote import keep_off_the_device
+
+                keep_off_the_device(weight)
 
     @property
     def unique(self) -> bool:
@@ -171,7 +189,10 @@ class Optimizer(Cell):
         return gradients
 
     def broadcast_params(self, optim_result: Any) -> Tensors:
-        """The Parameters. With one process, that has them all, there is nothing to send."""
+        """The Parameters.
+
+        Ranks that share an update exchange its results in the plan, so nothing is left to send.
+        """
         return tuple(self.parameters)
 
     def _attach_rates(self, rates: list[Parameter | Cell]) -> None:

@@ -5,49 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ascus import _arguments, _core, _tree, ops
+from ascus import _arguments, _core, ops
 from ascus._tensor import Tensor
 from ascus.nn._cell import Cell
-
-
-class _MicroBatched(Cell):
-    def __init__(self, network: Cell, name: str, count: int) -> None:
-        super().__init__(auto_prefix=False)
-        self.network = _arguments.of_type(self.cls_name, "network", network, Cell)
-        self._count = _arguments.integer(self.cls_name, name, count, at_least=1)
-        setattr(self, name, count)
-
-    def construct(self, *inputs: Any) -> Any:
-        batches = _tree.tensors(inputs)
-        for batch in batches:
-            if batch.ndim == 0 or batch.shape[0] % self._count:
-                raise ValueError(
-                    f"{self.cls_name}: cannot cut an input of shape {batch.shape} into {self._count} equal "
-                    "parts along axis 0"
-                )
-        total = None
-        for parts in zip(*(batch.chunk(self._count) for batch in batches), strict=True):
-            output = self.network(*_tree.with_tensors(inputs, parts))
-            if total is not None:
-                output = _tree.with_tensors(
-                    output, map(_core.add, _tree.tensors(total), _tree.tensors(output))
-                )
-            total = output
-        return total
-
-
-class GradAccumulationCell(_MicroBatched):
-    """Cuts its inputs into `micro_size` batches along axis 0, and sums what `network` returns for each."""
-
-    def __init__(self, network: Cell, micro_size: int) -> None:
-        super().__init__(network, "micro_size", micro_size)
-
-
-class MicroBatchInterleaved(_MicroBatched):
-    """Cuts its inputs into `interleave_num` batches along axis 0, and sums `network`'s outputs for them."""
-
-    def __init__(self, network: Cell, interleave_num: int = 2) -> None:
-        super().__init__(network, "interleave_num", interleave_num)
 
 
 class TimeDistributed(Cell):

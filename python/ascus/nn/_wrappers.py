@@ -8,11 +8,16 @@ from typing import Any
 from ascus import _arguments, _core, ops
 from ascus import dtype as dtypes
 from ascus._autodiff import GradOperation, value_and_grad
+from ascus._compile._function import Options
+from ascus._compile._state import is_tracing
 from ascus._parameter import Parameter, ParameterTuple
+from ascus._servers import settings as servers
+from ascus._sharding import settings
 from ascus._tensor import Tensor
 from ascus.nn._basic import Identity
 from ascus.nn._cell import Cell
 from ascus.nn._optimizer import Optimizer
+from ascus.nn._ranks import DistributedGradReducer
 
 
 class WithLossCell(Cell):
@@ -64,19 +69,45 @@ class TrainOneStepCell(Cell):
         self.weights = optimizer.parameters
         self.sens = 1.0 if sens is None else _arguments.number(owner, "sens", sens)
         self.return_grad = _arguments.flag(owner, "return_grad", return_grad)
-        self.grad_reducer: Callable[..., Any] = Identity()
+        chosen = settings.current
+        self.parallel_mode, self.mean, self.degree = (
+            chosen.parallel_mode,
+            chosen.gradients_mean,
+            chosen.get("device_num"),
+        )
+        self.reducer_flag = chosen.is_data_parallel or servers.is_enabled()
+        self.grad_reducer: Callable[..., Any] = (
+            DistributedGradReducer(self.weights) if self.reducer_flag else Identity()
+        )
         # Subclasses write the step as `network(*inputs)` and then `grad(network, weights)(*inputs, sens)`.
         self.grad = GradOperation(get_by_list=True, sens_param=True)
-        self.reducer_flag = False
         network.set_grad()
+        if network._is_divided():
+            self._jit_options = Options()
+        broadcast_if_asked(self)
 
     def construct(self, *inputs: Any) -> Any:
-        (_, loss), grads = value_and_grad(self._objective, None, self.weights, has_aux=True)(*inputs)
-        grads = self.grad_reducer(grads)
+        loss, grads = self._reduced_gradients(self._objective, inputs)
         self._apply_gradients(loss, grads, inputs)
         if self.return_grad:
             return loss, {weight.name: grad for weight, grad in zip(self.weights, grads, strict=True)}
         return loss
+
+    def _reduced_gradients(
+        self, objective: Callable[..., Any], inputs: Sequence[Any]
+    ) -> tuple[Any, Sequence[Tensor]]:
+        """The loss, and the gradients of `objective` once they have been through `grad_reducer`."""
+        differentiated, reducer = (
+            value_and_grad(objective, None, self.weights, has_aux=True),
+            self.grad_reducer,
+        )
+        # The compiler moves the sums forward by itself.
+        if type(reducer) is DistributedGradReducer and not is_tracing() and reducer._is_for(self.weights):
+            with reducer._during_backward():
+                (_, loss), grads = differentiated(*inputs)
+            return loss, grads
+        (_, loss), grads = differentiated(*inputs)
+        return loss, reducer(grads)
 
     def _apply_gradients(self, loss: Any, grads: Sequence[Tensor], inputs: Sequence[Any]) -> None:
         """The update. Some of `boost`'s need the loss and the inputs too."""
@@ -88,6 +119,14 @@ class TrainOneStepCell(Cell):
         # Every output is differentiated, with a cotangent of ones.
         total = sum((_total(part) for part in rest), _total(first)) if rest else first
         return (total if self.sens == 1 else total * self.sens), loss
+
+
+def broadcast_if_asked(network: Cell) -> None:
+    """Gives all ranks the first one's Parameters, if the context has `parameter_broadcast`."""
+    if settings.current.parameter_broadcast and settings.current.is_data_parallel:
+        from ascus._serialization.copies import share_among_copies
+
+        share_among_copies(network.get_parameters())
 
 
 def _total(x: Tensor) -> Tensor:

@@ -68,6 +68,7 @@ from ascus.ops._losses import *
 from ascus.ops._mapping import *
 from ascus.ops._margin_losses import *
 from ascus.ops._matrix_functions import *
+from ascus.ops._messages import *
 from ascus.ops._norm_clipping import *
 from ascus.ops._normalization import *
 from ascus.ops._norms import *
@@ -109,6 +110,9 @@ from ascus.ops._unpooling import *
 from ascus.ops._variants import *
 from ascus.ops._views import *
 from ascus.ops._warping import *
+
+# isort: split
+from ascus.ops import communication as communication
 
 if not _typing.TYPE_CHECKING:  # Type checkers follow the imports above, but not a computed list.
     __all__ = [name for name in dir() if not name.startswith("_")]

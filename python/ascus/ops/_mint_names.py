@@ -1,4 +1,4 @@
-"""The names under which MindSpore's `ops` holds the functions of `mint`, such as `ops.cumsum_ext`."""
+"""The names under which MindSpore's `ops` holds other modules' functions, such as `ops.cumsum_ext`."""
 
 from contextlib import suppress
 from importlib import import_module
@@ -18,6 +18,10 @@ def _paths_in_mint(name: str) -> list[str]:
 
 def look_up(name: str) -> Any:
     """What `ops` answers for a name that it does not define. `mint` is imported only when it is needed."""
+    if name in (collectives := import_module("ascus.ops.communication")).__all__:
+        return getattr(collectives, name)
+    if name == "reshard":
+        return import_module("ascus.parallel.function").reshard
     for path in () if name.startswith("_") else _paths_in_mint(name):
         with suppress(AttributeError):
             if callable(function := attrgetter(path)(import_module("ascus.mint"))):

@@ -165,12 +165,12 @@ def group_norm(
     return _core.reshape(_core.layer_norm(grouped, gamma, beta, 2, eps), input.shape)
 
 
-def move_running(running: Tensor, current: Tensor, momentum: float) -> None:
+def move_running(running: Tensor, current: Tensor, momentum: float | Tensor) -> None:
     """Moves a running statistic `momentum` of the way to `current`."""
     running._write(_moved(running, current, momentum))
 
 
-def _moved(running: Tensor, current: Tensor, momentum: float) -> Tensor:
+def _moved(running: Tensor, current: Tensor, momentum: float | Tensor) -> Tensor:
     return _core.stop_gradient(running * (1 - momentum) + current * momentum)
 
 

@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from ascus import _arguments
 from ascus._autodiff._custom import recompute, with_bprop
+from ascus._compile._state import sharding_session
+from ascus._sharding.layouts import checked_wishes
+from ascus._sharding.session import Wishes
 
 __all__ = ["Primitive", "prim_attr_register"]
 
@@ -91,27 +94,37 @@ class Primitive:
         return self.add_prim_attr("primitive_target", device_target)
 
     def set_stage(self, stage: int) -> Self:
-        """Records its stage in a pipeline. One process runs every stage."""
-        return self.add_prim_attr("stage", stage)
+        """Puts it in a stage of a pipeline."""
+        return self.add_prim_attr(
+            "stage", _arguments.integer("set_stage", "stage", stage, at_least=0)
+        )._adorned()
 
     def place(self, role: str, rank_id: int) -> None:
-        """Records the process that is to run it. One process runs everything."""
+        """Records the process that it would rather run on. Every worker that calls it runs it."""
         self.add_prim_attr("ms_role", _arguments.one_of("place", "role", role, "MS_WORKER"))
         self.add_prim_attr("rank_id", _arguments.integer("place", "rank_id", rank_id, at_least=0))
 
     def shard(self, in_strategy: Any = None, out_strategy: Any = None) -> Self:
-        """Records how to split its operands and results among devices. One device holds them whole."""
+        """Says how each operand and result is cut among ranks: a Layout, or the parts along each axis."""
         for name, strategy in {"in_strategy": in_strategy, "out_strategy": out_strategy}.items():
             if strategy is not None:
-                self.add_prim_attr(name, _arguments.of_type("shard", name, strategy, tuple))
-        return self
+                self.add_prim_attr(name, checked_wishes(f"{self.name}.shard", name, strategy))
+        return self._adorned()
 
     def recompute(self, mode: bool = True) -> Self:
         """Makes gradients keep only this operator's inputs, and compute the rest again."""
         self.attrs["recompute"] = _arguments.flag("recompute", "mode", mode)
+        return self._adorned()
+
+    def _adorned(self) -> Self:
         # Python looks `__call__` up on the class, and the other instances should pay nothing for this one.
         plain = vars(type(self)).get("_plain", type(self))
-        self.__class__ = _recomputing(plain) if mode else plain
+        is_special = self.attrs.get("recompute") or self.attrs.keys() & {
+            "stage",
+            "in_strategy",
+            "out_strategy",
+        }
+        self.__class__ = _adorning(plain) if is_special else plain
         return self
 
     def __repr__(self) -> str:
@@ -124,22 +137,27 @@ def _is_built_in(kind: type) -> bool:
 
 
 @cache
-def _recomputing(plain: Any) -> Any:
-    class Recomputing(plain):  # type: ignore[misc]
+def _adorning(plain: Any) -> Any:
+    class Adorned(plain):  # type: ignore[misc]
         _plain = plain
 
         def __call__(self, *args: Any, **keywords: Any) -> Any:
-            return recompute(super().__call__, *args, **keywords)
+            call = partial(recompute, super().__call__) if self.attrs.get("recompute") else super().__call__
+            if (session := sharding_session()) is None:
+                return call(*args, **keywords)
+            wishes = Wishes(self.attrs.get("in_strategy"), self.attrs.get("out_strategy"))
+            with session.in_stage(self.name, self.attrs.get("stage")):
+                return session.call(self.name, call, wishes, args, keywords)
 
         def __reduce__(self) -> tuple[Any, ...]:
-            return _new_recomputing, (plain,), self.__getstate__()
+            return _new_adorning, (plain,), self.__getstate__()
 
-    Recomputing.__name__ = plain.__name__
-    return Recomputing
+    Adorned.__name__ = plain.__name__
+    return Adorned
 
 
-def _new_recomputing(plain: Any) -> Any:
-    return object.__new__(_recomputing(plain))
+def _new_adorning(plain: Any) -> Any:
+    return object.__new__(_adorning(plain))
 
 
 class _BpropGetters(dict[type | str, Function]):

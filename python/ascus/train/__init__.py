@@ -14,6 +14,7 @@ from ascus._serialization import (
 from ascus.train._callback import Callback, LambdaCallback, RunContext
 from ascus.train._checkpoint import CheckpointConfig, ModelCheckpoint
 from ascus.train._events import SummaryRecord
+from ascus.train._fault_tolerance import TrainFaultTolerance
 from ascus.train._feeding import DatasetHelper, connect_network_with_dataset, data_sink
 from ascus.train._metrics import (
     F1,
@@ -93,6 +94,7 @@ __all__ = [
     "Top1CategoricalAccuracy",
     "Top5CategoricalAccuracy",
     "TopKCategoricalAccuracy",
+    "TrainFaultTolerance",
     "async_ckpt_thread_status",
     "auc",
     "ckpt_to_safetensors",

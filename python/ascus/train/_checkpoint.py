@@ -61,7 +61,14 @@ class CheckpointConfig:
         **kwargs: Any,
     ) -> None:
         self._options = save_options(
-            "CheckpointConfig", integrated_save, async_save, enc_key, enc_mode, crc_check, format, kwargs
+            "CheckpointConfig",
+            integrated_save,
+            async_save,
+            enc_key,
+            enc_mode,
+            crc_check,
+            format,
+            kwargs | {"remove_redundancy": remove_redundancy},
         )
         self.remove_redundancy = _arguments.flag("CheckpointConfig", "remove_redundancy", remove_redundancy)
         if not isinstance(saved_network, Cell | None):
@@ -200,7 +207,11 @@ class ModelCheckpoint(Callback):
         """The run's state. Each new run counts its steps from the start."""
         state = run_context.original_args()
         if state is not self._state:
-            self._state, self._saved_step, self._saved_time = state, 0, time.monotonic()
+            self._state, self._saved_step, self._saved_time = (
+                state,
+                state.get("_resumed_step", 0),
+                time.monotonic(),
+            )
         return state
 
     def _save(self, state: Any, suffix: str = "") -> None:
@@ -218,13 +229,29 @@ class ModelCheckpoint(Callback):
 
         extra = dict(config.append_dict or {})
         extra.update({key: extra[key] + state[counter] for key, counter in _COUNTERS.items() if key in extra})
-        if config._saves_random_state:
+        # A job that is restarted goes on from a file only if that holds all of its state.
+        ledger = (
+            state.get("_ledger")
+            if config.saved_network is None and not (suffix or config.remove_redundancy)
+            else None
+        )
+        if config._saves_random_state or (ledger and config.format == "ckpt"):
             extra[RANDOM_STATE] = random_state()
         network = state.train_network if config.saved_network is None else config.saved_network
-        entries = gather_entries(network, extra)
+        # After an error, the other ranks would not join in gathering.
+        entries = gather_entries(
+            network, extra, None, config._options._replace(is_integrated=False) if suffix else config._options
+        )
+        record = ledger and ledger.recorder(state, state.cur_step_num, path, config.integrated_save)
         # The state at an error may be the very thing that went wrong, so it displaces no earlier file.
         is_kept_for_good = callable(self._prefix) or bool(suffix)
-        then = (lambda: None) if is_kept_for_good else (lambda: self._keep(path))
+
+        def then() -> None:
+            if record:
+                record()
+            if not is_kept_for_good:
+                self._keep(path)
+
         write_entries(path, entries, config._options, then)
         self._saved_step, self._saved_time = state.cur_step_num, time.monotonic()
         self._latest = state["latest_ckpt_file"] = path

@@ -5,11 +5,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any, TypeAlias
 
 from ascus import _arguments, context, nn
+from ascus._sharding import settings
 from ascus.amp._managers import LossScaleManager
 from ascus.amp._training import recipe
+from ascus.nn._wrappers import broadcast_if_asked
 from ascus.train._callback import Callback, Run, mean_loss
+from ascus.train._checkpoint import CheckpointConfig, ModelCheckpoint
 from ascus.train._feeding import Row, checked_sink_size, endless_rows, epochs_from, prefetched, size_of
 from ascus.train._metrics import Loss, Metric, get_metrics
+from ascus.train._restarts import Ledger
 
 Callbacks: TypeAlias = Callback | Sequence[Callback] | None
 
@@ -104,8 +108,23 @@ class Model:
         for step, dataset, is_training in steps:
             if step is not None and dataset is not None:
                 size_of("Model.build", dataset)
-                if context.get_context("mode") == context.GRAPH_MODE:
+                if context.get_context("mode") == context.GRAPH_MODE or step._is_divided():
                     step.set_train(is_training).compile(*next(endless_rows(dataset)))
+
+    def infer_train_layout(
+        self, train_dataset: Any, dataset_sink_mode: bool = True, sink_size: int = -1
+    ) -> dict[str, Any]:
+        """Compiles the training step for the dataset's rows, and returns how that has cut each Parameter."""
+        checked_sink_size("Model.infer_train_layout", sink_size)
+        size_of("Model.infer_train_layout", train_dataset)
+        return _layouts(self._train_network.set_train(True), next(endless_rows(train_dataset)))
+
+    def infer_predict_layout(self, *predict_data: Any, skip_backend_compile: bool = False) -> dict[str, Any]:
+        """Compiles the network for such inputs, and returns how that has cut each Parameter.
+
+        Kernels come later.
+        """
+        return _layouts(self._predict_network.set_train(False), predict_data)
 
     def train(
         self,
@@ -197,8 +216,9 @@ class Model:
             net_outputs=None,
             latest_ckpt_file=None,
             last_save_ckpt_step=None,
-            parallel_mode="stand_alone",
-            device_number=1,
+            parallel_mode=settings.current.parallel_mode,
+            device_number=settings.current.get("device_num"),
+            _ledger=Ledger.if_restartable(),
         )
 
     def _train(
@@ -211,8 +231,21 @@ class Model:
         )
         if first > last:
             raise ValueError(f"Model: initial_epoch ({initial_epoch}) must be less than epoch ({last})")
-        if checked_sink_size("Model", sink_size) > 0 and state.dataset_sink_mode:
-            state.batch_num = sink_size
+        is_sliced = checked_sink_size("Model", sink_size) > 0 and state.dataset_sink_mode
+        state.batch_num = sink_size if is_sliced else state.batch_num
+        broadcast_if_asked(self._train_network)
+        if state["_ledger"] is not None:
+            configs = [c._config for c in run.callbacks if isinstance(c, ModelCheckpoint)] or [
+                CheckpointConfig()
+            ]
+            state.cur_step_num = state["_resumed_step"] = state["_ledger"].resume(
+                state, (configs[0].enc_key, configs[0].enc_mode)
+            )
+        # An epoch that was finished still gets its end announced, which may be when it is validated.
+        epochs_done = max(state.cur_step_num - 1, 0) // state.batch_num
+        rows_done = state.cur_step_num - epochs_done * state.batch_num
+        initial_epoch, first = initial_epoch + epochs_done, first + epochs_done
+        if is_sliced:
             epochs = _slices(state.train_dataset, sink_size, initial_epoch)
         else:
             epochs = itertools.repeat(epochs_from(state.train_dataset, initial_epoch, last - first + 1))
@@ -223,7 +256,8 @@ class Model:
             for number, rows in zip(range(first, last + 1), epochs, strict=False):
                 state.update(cur_epoch_num=number, metrics=None, eval_results=None)
                 run.announce("on_train_epoch_begin")
-                for row in prefetched(rows) if state.dataset_sink_mode else rows:
+                left = itertools.islice(rows, rows_done, None) if number == first and rows_done else rows
+                for row in prefetched(left) if state.dataset_sink_mode else left:
                     self._train_step(run, row)
                     if stopped():
                         break
@@ -300,6 +334,15 @@ class Model:
         for metric in self._metric_fns.values():
             metric.update(*((loss,) if isinstance(metric, Loss) else (predictions, labels)))
         return mean_loss(loss)
+
+
+def _layouts(network: nn.Cell, inputs: Row) -> dict[str, Any]:
+    if not network._is_divided():
+        raise RuntimeError(
+            "Model: a network has layouts only under AutoParallel, or in an auto-parallel mode"
+        )
+    network.compile(*inputs)
+    return network.parameter_layout_dict
 
 
 def _slices(dataset: Any, size: int, done: int) -> Iterator[Iterable[Row]]:

@@ -11,6 +11,9 @@ from ascus import _arguments
 from ascus._export import export
 from ascus._serialization import load_checkpoint, save_checkpoint
 from ascus._serialization.random_state import RANDOM_STATE, random_state
+from ascus._tensor import Tensor
+from ascus.communication import _world
+from ascus.communication._collectives import Meeting
 from ascus.train._callback import Callback, RunContext
 
 
@@ -60,6 +63,7 @@ class OnRequestExit(Callback):
 
     So does `{"GracefulExit": 1}` in the JSON file `config_file`. The checkpoint is
     `<directory>/<file_name>_train.ckpt`, or `_eval.ckpt`. Beside it goes the network's `.mindir`.
+    In a job, every rank needs the callback: a request to one stops all, and each saves under `rank_<r>`.
     """
 
     def __init__(
@@ -74,18 +78,19 @@ class OnRequestExit(Callback):
         owner = "OnRequestExit"
         self.save_ckpt = _arguments.flag(owner, "save_ckpt", save_ckpt)
         self.save_mindir = _arguments.flag(owner, "save_mindir", save_mindir)
+        own = f"rank_{_world.get_rank()}" if _world.is_connected() else ""
         self._stem = os.path.join(
-            os.path.realpath(directory), _arguments.of_type(owner, "file_name", file_name, str)
+            os.path.realpath(directory), own, _arguments.of_type(owner, "file_name", file_name, str)
         )
         self.config_file = config_file
         self.sig = _arguments.one_of(
             owner, "sig", sig, *signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
         )
-        self._is_signalled = False
+        self._is_signalled = self._is_stopping = False
         self._handler_before: Any = None
 
     def __enter__(self) -> Self:
-        self._is_signalled = False
+        self._is_signalled = self._is_stopping = False
         self._handler_before = signal.signal(self.sig, self._hear)
         return self
 
@@ -106,15 +111,22 @@ class OnRequestExit(Callback):
 
     def step_end(self, run_context: RunContext) -> None:
         """Asks for a stop if one was requested."""
-        if self._is_requested():
+        is_requested = self._is_requested()
+        if _world.is_connected() and run_context.original_args().mode == "train":
+            is_requested = bool(Meeting("OnRequestExit").all_reduce(Tensor(is_requested), "max"))
+        if is_requested:
+            self._is_stopping = True
             run_context.request_stop()
 
     def end(self, run_context: RunContext) -> None:
         """Saves the network if a stop was requested."""
         state = run_context.original_args()
-        if self._is_signalled and self.save_ckpt:
-            os.makedirs(os.path.dirname(self._stem), exist_ok=True)
+        # The ranks of a job save together or not at all.
+        if not (self._is_stopping if _world.is_connected() else self._is_signalled):
+            return
+        os.makedirs(os.path.dirname(self._stem), exist_ok=True)
+        if self.save_ckpt:
             save_checkpoint(state[f"{state.mode}_network"], f"{self._stem}_{state.mode}.ckpt")
-        if self._is_signalled and self.save_mindir and (row := state.get(f"{state.mode}_dataset_element")):
+        if self.save_mindir and (row := state.get(f"{state.mode}_dataset_element")):
             network = state[f"{state.mode}_network"]
             export(network, *row, file_name=f"{self._stem}_{state.mode}", file_format="MINDIR")

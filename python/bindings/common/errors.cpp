@@ -29,6 +29,13 @@ PyObject* exception_type(ErrorKind kind) {
 
 }  // namespace
 
+void check_signals() {
+  const PyGILState_STATE before = PyGILState_Ensure();
+  const bool has_raised = PyErr_CheckSignals() < 0;
+  PyGILState_Release(before);
+  if (has_raised) throw PythonError();
+}
+
 void translate_error(const std::exception_ptr& error, void* /*payload*/) {
   try {
     std::rethrow_exception(error);

@@ -24,6 +24,9 @@ inline Reference checked(PyObject* object) {
   return Reference(object);
 }
 
+/// Runs Python's signal handlers, with or without the GIL, and throws PythonError if one raises.
+void check_signals();
+
 /// Sets Python's error indicator from an `Error` or `PythonError`, and rethrows anything else.
 /// Each module passes it to `nanobind::register_exception_translator`.
 void translate_error(const std::exception_ptr& error, void* payload = nullptr);

@@ -13,13 +13,6 @@ std::string to_path(PyObject* path) {
   return PyBytes_AsString(Reference(bytes).get());
 }
 
-void check_signals() {
-  const PyGILState_STATE before = PyGILState_Ensure();
-  const int status = PyErr_CheckSignals();
-  PyGILState_Release(before);
-  if (status < 0) throw PythonError();
-}
-
 void translate_file_error(const std::exception_ptr& error, void* /*payload*/) {
   try {
     std::rethrow_exception(error);

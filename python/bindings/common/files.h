@@ -10,9 +10,6 @@ namespace ascus::python {
 /// The bytes of a str, bytes or PathLike.
 std::string to_path(PyObject* path);
 
-/// Lets Ctrl-C cancel a transfer, whether or not that holds the GIL.
-void check_signals();
-
 /// For an io::FileError, raises the OSError subclass that goes with its number, such as FileNotFoundError.
 void translate_file_error(const std::exception_ptr& error, void* payload = nullptr);
 

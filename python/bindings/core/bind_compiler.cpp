@@ -140,10 +140,7 @@ void bind_compiler(nb::module_& module) {
   bind_reports(module);
   bind_captured_function(module);
   bind_control_flow(module);
-  set_interrupt_check([] {
-    const nb::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() < 0) throw nb::python_error();
-  });
+  set_interrupt_check(check_signals);
 }
 
 }  // namespace ascus::python

@@ -8,6 +8,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings.h"
+#include "common/errors.h"
 #include "common/files.h"
 #include "io/mindir/builder.h"
 #include "io/mindir/reader.h"

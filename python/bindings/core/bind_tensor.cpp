@@ -80,6 +80,16 @@ void bind_construction(nb::handle type) {
       },
       "shape"_a, "dtype"_a, "fill"_a.none());
   def_method(type, "_is_lazy", [](nb::handle self) { return pending_fill(tensor_object(self)) != nullptr; });
+  // Unlike `_become_placeholder`, it keeps the variable, which compiled functions may hold.
+  def_method(
+      type, "_swap_fill",
+      [](nb::handle self, nb::handle fill) {
+        PyObject* const pending = pending_fill(tensor_object(self));
+        nb::object before = pending != nullptr ? nb::borrow(pending) : nb::none();
+        reset(self.ptr(), unfilled_variable_of(self.ptr()), fill.is_none() ? nullptr : fill.ptr());
+        return before;
+      },
+      "fill"_a.none(), nb::sig("def _swap_fill(self, fill: typing.Any) -> typing.Any"));
 }
 
 void replace(nb::handle self, Tensor value) {

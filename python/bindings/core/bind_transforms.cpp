@@ -39,13 +39,18 @@ class Recording {
     return result;
   }
 
-  Tensors gradients(const Tensors& outputs, const Tensors& cotangents, const Tensors& sources, bool keep) {
+  Tensors gradients(const Tensors& outputs, const Tensors& cotangents, const Tensors& sources, bool keep,
+                    nb::handle listener) {
     if (outputs.size() != cotangents.size()) {
       throw ValueError("there are {} outputs, but {} gradients were given", outputs.size(),
                        cotangents.size());
     }
+    const Tape::Listener tell = [&](std::size_t source, const Tensor& gradient) {
+      listener(source, gradient);
+    };
     return tape_.gradients(outputs, cotangents, sources,
-                           keep ? Tape::Afterwards::Keep : Tape::Afterwards::Release);
+                           keep ? Tape::Afterwards::Keep : Tape::Afterwards::Release,
+                           listener.is_none() ? nullptr : tell);
   }
 
  private:
@@ -132,7 +137,8 @@ void bind_transforms(nb::module_& module) {
       .def("watch", &Recording::watch, "x"_a)
       .def("watch_in_place", &Recording::watch_in_place, "variable"_a)
       .def("record", &Recording::record, "function"_a)
-      .def("gradients", &Recording::gradients, "outputs"_a, "cotangents"_a, "sources"_a, "keep"_a);
+      .def("gradients", &Recording::gradients, "outputs"_a, "cotangents"_a, "sources"_a, "keep"_a,
+           "listener"_a.none() = nb::none());
 
   nb::class_<Mapper>(module, "Mapper")
       .def(nb::init<Dim>(), "size"_a)

@@ -6,6 +6,7 @@
 #include "bind_mathematics.h"
 #include "bind_memory.h"
 #include "bind_models.h"
+#include "bind_parallel.h"
 #include "bind_plugins.h"
 #include "bind_sampling.h"
 #include "bind_windows.h"
@@ -58,6 +59,8 @@ void bind_module(nb::module_& module) {
   bind_plugins(module);
   bind_losses(module);
   bind_models(module);
+  bind_collectives(module);
+  bind_plans(module);
 }
 
 }  // namespace

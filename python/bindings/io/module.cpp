@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "bind_strategies.h"
 #include "common/errors.h"
 #include "common/files.h"
 #include "common/numpy.h"
@@ -132,6 +133,7 @@ void bind_events(nb::module_& module) {
 void bind_io(nb::module_& module) {
   using namespace nb::literals;
   nb::register_exception_translator(translate_error);
+  bind_strategies(module);
   nb::register_exception_translator(translate_file_error);
   module.doc() = "File formats. Tensors cross as NumPy arrays.";
   module.def("write_checkpoint", write_checkpoint, "path"_a, "entries"_a, "checksum"_a = false,

@@ -80,34 +80,49 @@ void draw_tile(std::uint64_t seed, std::uint64_t draw, std::uint64_t first, bool
   }
 }
 
+/// Elements [first, last) of the stream of `key`.
+template <class T>
+void draw_run(const Random& random, const std::uint64_t* key, std::int64_t first, std::int64_t last, T* out) {
+  constexpr std::int64_t kPerTile = kTileBlocks * sizeof(PhiloxBlock) / sizeof(T);
+  const bool is_normal = random.distribution == Distribution::Normal;
+  const bool is_restricted = is_normal && (std::isfinite(random.low) || std::isfinite(random.high));
+  std::array<T, kPerTile> values;
+  for (std::int64_t start = first; start < last;) {
+    draw_tile(key[0], key[1], start / kPerTile * kTileBlocks, is_normal, values.data());
+    T* const wanted = values.data() + start % kPerTile;
+    const std::int64_t size = std::min(kPerTile - start % kPerTile, last - start);
+    for (std::int64_t i = 0; is_restricted && i < size; ++i) {
+      if (wanted[i] >= random.low && wanted[i] <= random.high) continue;
+      // Redrawing from the restricted distribution leaves the mixture exactly that distribution.
+      const double chance = uniform_double(philox(key[0], key[1], ~(start + i)), 0);
+      wanted[i] = static_cast<T>(restricted_quantile(chance, random.low, random.high));
+    }
+    out = std::copy_n(wanted, size, out);
+    start += size;
+  }
+}
+
 template <class T>
 KernelPtr sampler(const Random& random) {
-  const bool is_normal = random.distribution == Distribution::Normal;
-  const double low = random.low;
-  const double high = random.high;
-  const bool is_restricted = is_normal && (std::isfinite(low) || std::isfinite(high));
+  const Placement placed = random.part.value_or(Placement{contiguous_strides(random.type.shape)});
+  // The last axes, as far as they are one run of the stream.
+  Ints outer(random.type.shape.begin(), random.type.shape.end());
+  std::int64_t run = 1;
+  for (; !outer.empty() && (outer.back() == 1 || placed.strides[outer.size() - 1] == run); outer.pop_back())
+    run *= outer.back();
   return make_kernel([=, count = std::int64_t{element_count(random.type.shape)}](std::byte* const* operands,
                                                                                  std::byte* /*scratch*/) {
-    const std::uint64_t seed = elements<std::uint64_t>(operands[0])[0];
-    const std::uint64_t draw = elements<std::uint64_t>(operands[0])[1];
-    constexpr std::int64_t kPerTile = kTileBlocks * sizeof(PhiloxBlock) / sizeof(T);
-    parallel_for(ceil_div(count, kPerTile), grain_for(4 * kPerTile),
-                 [&](std::int64_t first, std::int64_t last) {
-                   std::array<T, kPerTile> values;
-                   for (std::int64_t tile = first; tile < last; ++tile) {
-                     draw_tile(seed, draw, tile * kTileBlocks, is_normal, values.data());
-                     const std::int64_t start = tile * kPerTile;
-                     const std::int64_t size = std::min(kPerTile, count - start);
-                     for (std::int64_t i = 0; is_restricted && i < size; ++i) {
-                       if (values[i] >= low && values[i] <= high) continue;
-                       // Redrawing from the restricted distribution leaves the mixture exactly that
-                       // distribution.
-                       const double chance = uniform_double(philox(seed, draw, ~(start + i)), 0);
-                       values[i] = static_cast<T>(restricted_quantile(chance, low, high));
-                     }
-                     std::copy_n(values.begin(), size, elements<T>(operands[1]) + start);
-                   }
-                 });
+    parallel_for(count, grain_for(3), [&](std::int64_t first, std::int64_t last) {
+      while (first < last) {
+        std::int64_t start = placed.offset + first % run;
+        for (std::int64_t axis = std::ssize(outer) - 1, rest = first / run; axis >= 0; rest /= outer[axis--])
+          start += rest % outer[axis] * placed.strides[axis];
+        const std::int64_t size = std::min(run - first % run, last - first);
+        draw_run(random, elements<std::uint64_t>(operands[0]), start, start + size,
+                 elements<T>(operands[1]) + first);
+        first += size;
+      }
+    });
   });
 }
 

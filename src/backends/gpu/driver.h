@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "core/backend.h"
+#include "core/device.h"
 #include "core/function_ref.h"
 #include "ops/window_family.h"
 
@@ -120,6 +121,12 @@ class Driver {
   virtual std::string compile(const std::string& source) = 0;
   /// Null if the device refuses the binary.
   virtual std::unique_ptr<Function> load(const std::string& binary) = 0;
+
+  /// As for a Device.
+  virtual bool links() { return false; }
+  virtual std::unique_ptr<DeviceLink> link(std::int32_t /*rank*/, std::int32_t /*size*/, Sharer /*share*/) {
+    return nullptr;
+  }
 
   // Kernels from the vendor's libraries. Null leaves the work to generated ones.
 

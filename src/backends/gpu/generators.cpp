@@ -2,6 +2,7 @@
 
 #include "backends/gpu/kernels.h"
 #include "backends/gpu/source.h"
+#include "core/error.h"
 #include "core/strides.h"
 #include "kernel/layouts.h"
 
@@ -26,6 +27,24 @@ constexpr const char* kNormalDoubles = R"(
     values[0] = radius * cos(angle);
     values[1] = radius * sin(angle);)";
 
+/// Each thread works out a whole block, and keeps one number of it.
+KernelPtr slice_of_stream(Source& source, const Shape& shape, const Placement& part) {
+  std::string position = text("(i64){}", part.offset);
+  const Strides own = contiguous_strides(shape);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    position += text(" + (i64)i / {} % {} * {}", own[axis], std::int64_t{shape[axis]}, part.strides[axis]);
+  source.define("position", position);
+  return source.for_each(element_count(shape), R"(
+  FOR_EACH(i, count) {
+    const i64 position = $position;
+    const Words block = philox(key[0], key[1], position / $per_block);
+    $type values[$per_block];
+    $draw
+    $transform
+    out[i] = values[position % $per_block];
+  })");
+}
+
 }  // namespace
 
 KernelPtr lower(const Random& primitive, Lowering& lowering) {
@@ -44,6 +63,7 @@ KernelPtr lower(const Random& primitive, Lowering& lowering) {
   source.define("draw", is_single ? kUniformFloats : kUniformDoubles);
   const char* const transform = is_single ? kNormalFloats : kNormalDoubles;
   source.define("transform", is_normal ? transform : "");
+  if (primitive.part) return slice_of_stream(source, primitive.type.shape, *primitive.part);
   return source.for_each(ceil_div(count, per_block), R"(
   FOR_EACH(i, (count + $per_block - 1) / $per_block) {
     const Words block = philox(key[0], key[1], i);

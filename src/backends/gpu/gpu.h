@@ -33,6 +33,10 @@ class Gpu final : public Device {
   std::uint64_t stream_id() override { return current_stream().id(); }
   bool records() const override { return is_recording_allowed && !is_blocking; }
   std::function<void()> record(FunctionRef<void()> launches) override;
+  bool links() override { return driver_->links(); }
+  std::unique_ptr<DeviceLink> link(std::int32_t rank, std::int32_t size, Sharer share) override {
+    return driver_->link(rank, size, share);
+  }
 
   /// Gives `work` the queue of this thread's stream.
   void submit(FunctionRef<void(Queue&)> work);

@@ -22,6 +22,7 @@
 #include "ops/scan.h"
 #include "ops/special_family.h"
 #include "ops/view_family.h"
+#include "parallel/ordered.h"
 
 namespace ascus::io::mindir {
 namespace {
@@ -204,6 +205,13 @@ Tensors MindirExporter::spell(const Primitive& primitive, Inputs inputs) {
     return {own(name, settings, inputs, {results[0]}, values)[0],
             own("max_pool_positions", settings, inputs, {results[1]})[0]};
   }
+  if (name == "exchange") {
+    Items incoming;
+    for (const Type& type : results.slice(1, results.size()))
+      incoming.emplace_back(Items{type_id(type.dtype), type.shape});
+    settings["incoming"] = incoming;
+  }
+  if (dynamic_cast<const Ordered*>(&primitive) != nullptr) return own(name, settings, inputs, results);
   if (name == "conv_input_gradient") {
     settings["spatial"] = spatial_axes(results[0].shape);
     settings.erase("shape");

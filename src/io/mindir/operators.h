@@ -50,6 +50,7 @@ DType dtype_from(const Item& item);
 Rules arithmetic_rules();
 Rules array_rules();
 Rules layer_rules();
+Rules collective_rules();
 /// By the names of our primitives.
 const Rules& own_rules();
 

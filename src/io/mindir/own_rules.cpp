@@ -100,6 +100,14 @@ Item singular(In in) {
 Type drawn(In in) { return {dtype_from(in.attribute("dtype")), in.attribute("shape").sizes()}; }
 Shape shape_of(In in) { return in.attribute("shape").sizes(); }
 
+bool is_slice(In in) { return !in.attribute("offset", {}).is_none(); }
+
+Tensor slice_of_draw(In in, Distribution distribution) {
+  Random slice(distribution, drawn(in), in.attribute("low").real(), in.attribute("high").real());
+  return random_slice(in.tensor(0), std::move(slice),
+                      {in.attribute("strides").sizes(), in.attribute("offset").integer()});
+}
+
 Rules layers() {
   // clang-format off
   return {
@@ -137,8 +145,8 @@ Rules arrays() {
       {"path_sums", of_two<log_path_sums>},
       {"edit_distance", [](In in) -> Item { return edit_distance(in.tensor(0), in.tensor(1), in.tensor(2), in.tensor(3)); }},
 
-      {"uniform", [](In in) -> Item { return random_uniform(in.tensor(0), drawn(in)); }},
-      {"normal", [](In in) -> Item { return random_truncated_normal(in.tensor(0), drawn(in), in.attribute("low").real(), in.attribute("high").real()); }},
+      {"uniform", [](In in) -> Item { return is_slice(in) ? slice_of_draw(in, Distribution::Uniform) : random_uniform(in.tensor(0), drawn(in)); }},
+      {"normal", [](In in) -> Item { return is_slice(in) ? slice_of_draw(in, Distribution::Normal) : random_truncated_normal(in.tensor(0), drawn(in), in.attribute("low").real(), in.attribute("high").real()); }},
       {"gamma", [](In in) -> Item { return random_gamma(in.tensor(0), shape_of(in), in.tensor(1)); }},
       {"poisson", [](In in) -> Item { return random_poisson(in.tensor(0), shape_of(in), in.tensor(1)); }},
       {"normal_between", [](In in) -> Item { return random_normal_between(in.tensor(0), shape_of(in), in.tensor(1), in.tensor(2)); }},
@@ -184,6 +192,7 @@ const Rules& own_rules() {
     Rules rules = layers();
     rules.merge(arrays());
     rules.merge(mathematics());
+    rules.merge(collective_rules());
     return rules;
   }();
   return all;

@@ -13,6 +13,7 @@
 #include "ops/elementwise.h"
 #include "ops/elementwise_family.h"
 #include "ops/view_family.h"
+#include "parallel/ordered.h"
 
 namespace ascus::io {
 namespace {
@@ -80,10 +81,11 @@ Tensor Exporter::passes(const std::vector<Dim>& guards) {
 
 Tensors Exporter::process(const Primitive& primitive, Inputs inputs) {
   const Types types = primitive.infer(inputs);
-  if (primitive.name() != "host_call" && is_folded(primitive, inputs, types))
-    return ascus::bind(primitive, inputs);
+  const bool has_effects = primitive.name() == "host_call" || primitive.is_urgent() ||
+                           dynamic_cast<const Ordered*>(&primitive) != nullptr;
+  if (!has_effects && is_folded(primitive, inputs, types)) return ascus::bind(primitive, inputs);
   const Scope scope(*this);
-  Tensors results;
+  Tensors results = buckets_.restate(primitive, inputs);
   if (std::ranges::all_of(types, is_empty)) {
     for (const Type& type : types) results.push_back(Tensor::empty(type));
   }

@@ -9,6 +9,7 @@
 #include "core/scalar.h"
 #include "graph/tracer.h"
 #include "io/models/program.h"
+#include "parallel/bucket.h"
 
 namespace ascus::io {
 
@@ -95,6 +96,7 @@ class Exporter : public Tracer {
   Tensors symbol_sizes_;
   Tensors symbol_scalars_;
   std::unordered_map<std::int64_t, Tensor> sizes_;
+  BucketsInTurn buckets_;
 };
 
 /// The first thing that the graph needs and its format lacks, with the line that needs it.

@@ -13,8 +13,8 @@ from ascus._compile._state import outdate_every_graph
 from ascus._parameter import Parameter, ParameterTuple
 from ascus._tensor import Tensor
 from ascus.nn import _gradients
-from ascus.nn._cell import Cell
 from ascus.nn._groups import Params
+from ascus.nn._optimizer import Stepper
 from ascus.nn._optimizer_rules import pair
 from ascus.ops._adapt import widened
 
@@ -37,7 +37,7 @@ class _Group(dict[str, Any]):
             self[key] = value
 
 
-class Optimizer(Cell):
+class Optimizer(Stepper):
     """The base. `params` lists Parameters, or dicts of `params` and settings that override `defaults`.
 
     Group `i` of `param_groups` starts at `parameters[group_start_id[i]]`. Its `lr` is the Parameter `lrs[i]`.

@@ -35,7 +35,14 @@ from ascus.mint.nn._losses import (
     NLLLoss,
     SmoothL1Loss,
 )
-from ascus.mint.nn._normalization import BatchNorm1d, BatchNorm2d, BatchNorm3d, GroupNorm, LayerNorm
+from ascus.mint.nn._normalization import (
+    BatchNorm1d,
+    BatchNorm2d,
+    BatchNorm3d,
+    GroupNorm,
+    LayerNorm,
+    SyncBatchNorm,
+)
 from ascus.mint.nn._padding import (
     ConstantPad1d,
     ConstantPad2d,
@@ -128,6 +135,7 @@ __all__ = [
     "SoftMarginLoss",
     "Softmax",
     "Softshrink",
+    "SyncBatchNorm",
     "Tanh",
     "Threshold",
     "Unfold",

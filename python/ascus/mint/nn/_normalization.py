@@ -7,11 +7,13 @@ from typing import ClassVar
 from ascus import _arguments, _core, ops
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
+from ascus.communication._world import ranks_of
 from ascus.mint.nn import functional as F
 from ascus.nn._cell import Cell
 from ascus.nn._normalization import _checked_groups, _require_rank
 from ascus.nn._weights import make_parameter
 from ascus.ops._adapt import Ints, as_ints
+from ascus.ops._joint_normalization import batch_norm_across
 
 
 class _BatchNorm(Cell):
@@ -66,6 +68,36 @@ class _BatchNorm(Cell):
 
     def extend_repr(self) -> str:
         return self._show("num_features", "eps", "momentum", "affine", "track_running_stats")
+
+
+class SyncBatchNorm(_BatchNorm):
+    """Batch normalisation over the batches of all the ranks of `process_group`."""
+
+    _RANKS = (2, 3, 4, 5)
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float | None = 0.1,
+        affine: bool = True,
+        track_running_stats: bool = True,
+        process_group: str | None = None,
+        dtype: dtypes.Type | None = None,
+    ) -> None:
+        super().__init__(num_features, eps, momentum, affine, track_running_stats, dtype)
+        self.process_group = process_group
+
+    def construct(self, input: Tensor) -> Tensor:
+        if not self.training or len(ranks := ranks_of(self.cls_name, self.process_group)) == 1:
+            return super().construct(input)
+        _require_rank(self, input, *self._RANKS)
+        mean, variance, count = self.running_mean, self.running_var, self.num_batches_tracked
+        if mean is None or variance is None or count is None:
+            return batch_norm_across(ranks, input, None, self.weight, self.bias, 0.0, self.eps)
+        ops.assign(count, count + 1)
+        momentum = 1 / count if self.momentum is None else self.momentum
+        return batch_norm_across(ranks, input, (mean, variance), self.weight, self.bias, momentum, self.eps)
 
 
 class BatchNorm1d(_BatchNorm):

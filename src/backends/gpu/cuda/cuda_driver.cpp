@@ -7,6 +7,7 @@
 #include "backends/gpu/cuda/api.h"
 #include "backends/gpu/cuda/compiler.h"
 #include "backends/gpu/cuda/library_kernels.h"
+#include "backends/gpu/cuda/nccl.h"
 
 namespace ascus::gpu::cuda {
 namespace {
@@ -196,6 +197,11 @@ class CudaDriver final : public Driver {
                    const Settings& settings) override {
     // cuDNN's gradient sums with atomics.
     return is_gradient && settings.is_deterministic ? nullptr : attend_by_cudnn(query, value, is_gradient);
+  }
+
+  bool links() override { return has_nccl(); }
+  std::unique_ptr<DeviceLink> link(std::int32_t rank, std::int32_t size, Sharer share) override {
+    return link_by_nccl(rank, size, share);
   }
 
  private:

@@ -1,0 +1,1 @@
+"""The Python side of sharding: settings, wishes and planning. The planner is in the engine."""

@@ -1,0 +1,1 @@
+ascus_add_module(_job ascus_network)

@@ -1,0 +1,1 @@
+ascus_add_library(network PRIVATE system::Gloo)

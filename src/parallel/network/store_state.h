@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "parallel/network/socket.h"
+#include "parallel/network/store_protocol.h"
+
+namespace ascus::network {
+
+/// What a store knows: its keys, and who attends. See store_protocol.h.
+class StoreState {
+ public:
+  /// A connection's standing.
+  struct Caller {
+    bool is_admitted = false;
+    std::optional<std::pair<std::string, std::int64_t>> seat;  ///< Its scope and rank.
+  };
+
+  explicit StoreState(std::string token) : token_(std::move(token)) {}
+
+  /// Throws ValueError for a request that no process of the job would make.
+  Message answer(Caller& caller, const Message& request);
+  void hang_up(const Caller& caller);
+  /// Fails the scopes of ranks that have been silent for too long.
+  void check_silence();
+
+ private:
+  struct Member {
+    std::string name;
+    Seconds silence;
+    Clock::time_point heard = Clock::now();
+    bool has_left = false;
+    std::optional<std::int64_t> awaited;
+    std::string task;
+  };
+
+  Message answer_member(const Caller& caller, const Message& request);
+  void check_waiting(const std::string& scope, std::int64_t rank);
+  void fail(const std::string& scope, std::string reason);
+
+  std::string token_;
+  std::unordered_map<std::string, std::string> values_;
+  std::map<std::pair<std::string, std::int64_t>, Member> members_;
+};
+
+}  // namespace ascus::network
