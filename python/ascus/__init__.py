@@ -38,9 +38,11 @@ _SUBMODULES = (
     "onnx",
     "ops",
     "parallel",
+    "profiler",
     "rewrite",
     "runtime",
     "scipy",
+    "tools",
     "train",
     "utils",
     "version",
@@ -84,6 +86,10 @@ _EXPORTS = {
         "seed",
         "set_rng_state",
     ),
+    "_obfuscation": ("load_obf_params_into_net", "obfuscate_ckpt"),
+    "_observing.dump": ("set_dump",),
+    "_observing.health": ("run_check",),
+    "_observing.print_file": ("parse_print",),
     "_parameter": ("Parameter", "ParameterTuple"),
     "_seed": ("get_seed", "set_seed"),
     "_serialization": (
@@ -116,10 +122,12 @@ _EXPORTS = {
         "ParallelMode",
         "get_context",
         "get_current_device",
+        "get_offload_context",
         "ms_memory_recycle",
         "set_context",
         "set_deterministic",
         "set_device",
+        "set_offload_context",
         "set_recursion_limit",
     ),
     "train._feeding": ("DatasetHelper", "connect_network_with_dataset", "data_sink"),
@@ -150,9 +158,11 @@ if TYPE_CHECKING:
         onnx,
         ops,
         parallel,
+        profiler,
         rewrite,
         runtime,
         scipy,
+        tools,
         train,
         utils,
         version,
@@ -194,6 +204,10 @@ if TYPE_CHECKING:
         seed,
         set_rng_state,
     )
+    from ascus._obfuscation import load_obf_params_into_net, obfuscate_ckpt
+    from ascus._observing.dump import set_dump
+    from ascus._observing.health import run_check
+    from ascus._observing.print_file import parse_print
     from ascus._parameter import Parameter, ParameterTuple
     from ascus._seed import get_seed, set_seed
     from ascus._serialization import (
@@ -226,10 +240,12 @@ if TYPE_CHECKING:
         ParallelMode,
         get_context,
         get_current_device,
+        get_offload_context,
         ms_memory_recycle,
         set_context,
         set_deterministic,
         set_device,
+        set_offload_context,
         set_recursion_limit,
     )
     from ascus.dtype import *
@@ -261,3 +277,7 @@ else:
 
 
 compat.add_historical_names(__name__)
+
+_TOOL_VARIABLES = "ASCUS_DEBUG MINDSPORE_DUMP_CONFIG MS_PROFILER_OPTIONS MS_RDR_ENABLE MS_SIMULATION_LEVEL"
+if any(map(_os.environ.get, _TOOL_VARIABLES.split())):
+    _import_module("ascus._observing.start_up").start()

@@ -96,6 +96,7 @@ def host_call(
     operands: Sequence[Tensor],
     like_results: Sequence[Tensor] = (),
     is_ordered: bool = False,
+    sight: _core.Sight = _core.Sight.whole,
 ) -> Tensors:
     """`function(*operands)` on tensors that have their elements, even from inside a graph.
 
@@ -105,4 +106,4 @@ def host_call(
     def registered(values: Tensors) -> Sequence[Tensor]:
         return function(*values)
 
-    return _core.host_call(name, _register(registered), operands, like_results, is_ordered)
+    return _core.host_call(name, _register(registered), operands, like_results, is_ordered, sight)

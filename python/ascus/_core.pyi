@@ -907,7 +907,14 @@ def recompute(body: Callable[..., Any]) -> tuple[ascus._tensor.Tensor, ...]: ...
 
 def with_gradient(operands: Sequence[ascus._tensor.Tensor], results: Sequence[ascus._tensor.Tensor], rule: int, kept: object | None) -> tuple[ascus._tensor.Tensor, ...]: ...
 
-def host_call(name: str, function: int, operands: Sequence[ascus._tensor.Tensor], like_results: Sequence[ascus._tensor.Tensor], is_ordered: bool) -> tuple[ascus._tensor.Tensor, ...]: ...
+class Sight(enum.Enum):
+    whole = 0
+
+    produced = 1
+
+    consumed = 2
+
+def host_call(name: str, function: int, operands: Sequence[ascus._tensor.Tensor], like_results: Sequence[ascus._tensor.Tensor], is_ordered: bool, sight: Sight) -> tuple[ascus._tensor.Tensor, ...]: ...
 
 def effects_token() -> ascus._tensor.Tensor:
     """Always true, but a trace cannot know that."""
@@ -1325,3 +1332,142 @@ class Plan:
 def make_plan(whole: CapturedFunction, settings: PlanSettings, on_local_gradient: Callable[..., Any] | None) -> Plan: ...
 
 def state_of(function: CapturedFunction) -> list[ascus._tensor.Tensor]: ...
+
+class Observer(enum.Enum):
+    profiler = 1
+
+    inspector = 2
+
+    dry_run = 4
+
+def turn(observer: Observer, on: bool) -> None: ...
+
+def is_on(observer: Observer) -> bool: ...
+
+class Direction(enum.Enum):
+    forward = 0
+
+    backward = 1
+
+    again = 2
+
+class SourceLine:
+    @property
+    def file(self) -> str: ...
+
+    @property
+    def cells(self) -> str: ...
+
+    @property
+    def line(self) -> int: ...
+
+    @property
+    def direction(self) -> Direction: ...
+
+    @property
+    def is_marked(self) -> bool: ...
+
+class NodeReport:
+    @property
+    def op(self) -> str: ...
+
+    @property
+    def types(self) -> list[str]: ...
+
+    @property
+    def inputs(self) -> list[int]: ...
+
+    @property
+    def source(self) -> SourceLine: ...
+
+def report_nodes(function: CapturedFunction) -> list[NodeReport]: ...
+
+def want_sources(wants: bool) -> None: ...
+
+class CellPath:
+    def __init__(self, path: str, is_marked: bool) -> None: ...
+
+    def enter(self) -> None: ...
+
+class Application:
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def description(self) -> str: ...
+
+    @property
+    def operands(self) -> tuple[ascus._tensor.Tensor, ...]: ...
+
+    @property
+    def results(self) -> tuple[ascus._tensor.Tensor, ...]: ...
+
+    @property
+    def source(self) -> SourceLine: ...
+
+    def repeat(self) -> tuple[ascus._tensor.Tensor, ...]: ...
+
+class Work:
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def flops(self) -> float: ...
+
+    @property
+    def operands(self) -> list[str]: ...
+
+    @property
+    def results(self) -> list[str]: ...
+
+    @property
+    def sizes_in_bytes(self) -> list[int]: ...
+
+class Span:
+    @property
+    def work(self) -> Work: ...
+
+    @property
+    def work_id(self) -> int: ...
+
+    @property
+    def source(self) -> SourceLine: ...
+
+    @property
+    def start(self) -> int: ...
+
+    @property
+    def end(self) -> int: ...
+
+    @property
+    def thread(self) -> int: ...
+
+    @property
+    def live_bytes(self) -> int: ...
+
+    @property
+    def addresses(self) -> list[int]: ...
+
+def take_profile() -> tuple[list[Span], int]:
+    """The spans since the last call, and how many more were dropped."""
+
+class LoggedMeeting:
+    @property
+    def task(self) -> str: ...
+
+    @property
+    def group(self) -> list[int]: ...
+
+    @property
+    def tag(self) -> int: ...
+
+    @property
+    def is_of_gradients(self) -> bool: ...
+
+    @property
+    def destinations(self) -> list[int]: ...
+
+    @property
+    def sources(self) -> list[int]: ...
+
+def log_meetings(on: bool) -> list[LoggedMeeting]: ...

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import gc
-from typing import Any, ClassVar
+import os
+from typing import Any, ClassVar, NamedTuple
 
 from ascus import _arguments, _core, _devices, compat
 
@@ -18,10 +19,12 @@ __all__ = [
     "ParallelMode",
     "get_context",
     "get_current_device",
+    "get_offload_context",
     "ms_memory_recycle",
     "set_context",
     "set_deterministic",
     "set_device",
+    "set_offload_context",
     "set_recursion_limit",
 ]
 
@@ -117,6 +120,34 @@ class _Threads(_Count):
         return _core.thread_count()
 
 
+class _CheckNan(_Setting):
+    def set(self, value: bool) -> None:
+        from ascus._observing import inspectors, nans
+
+        super().set(value)
+        inspectors.switch(nans.check, value)
+
+
+class _PrintFile(_Setting):
+    def check(self, key: str, value: Any) -> None:
+        super().check(key, value)
+        if value and os.path.isdir(value):
+            raise IsADirectoryError(f"set_context: {key} must name a file, but {value!r} is a folder")
+
+    def set(self, value: str) -> None:
+        from ascus._observing import print_file
+
+        super().set(value and print_file.unused_path(value))
+
+
+class _RecorderFile(_Setting):
+    def set(self, value: str) -> None:
+        from ascus._observing import recorder
+
+        recorder.configure(value)
+        super().set(value)
+
+
 class _Unused(_Setting):
     """An option whose effect the user would look for in vain, so that setting it earns a warning."""
 
@@ -137,6 +168,9 @@ _SETTINGS = {
     "pynative_synchronize": _Blocking(False),
     "runtime_num_threads": _Threads(0, at_least=0),
     "grad_for_scalar": _Setting(False),
+    "check_nan": _CheckNan(False),
+    "env_config_path": _RecorderFile(""),
+    "print_file_path": _PrintFile(""),
     # The compiler reads these.
     "compile_cache_path": _Setting(""),
     "enable_compile_cache": _Setting(None, bool),
@@ -165,11 +199,10 @@ _SETTINGS = {
     "auto_tune_mode": _Unused(""),
     "enable_auto_mixed_precision": _Unused(False),
     "enable_sparse": _Unused(False),
-    "env_config_path": _Unused(""),
     "gpu_config": _Unused({}),
     "mempool_block_size": _Unused("1GB"),
+    "offload_config": _Unused({}),
     "op_timeout": _Unused(900),
-    "print_file_path": _Unused(""),
     "variable_memory_max_size": _Unused("0"),
 }
 
@@ -203,9 +236,25 @@ def set_device(device_target: str, device_id: int | None = None) -> None:
     set_context(device_target=device_target, device_id=0 if device_id is None else device_id)
 
 
-def get_current_device() -> tuple[str, int]:
+class _Device(NamedTuple):
+    device_target: str
+    device_id: int
+
+
+def get_current_device() -> _Device:
     """The device's kind and number."""
-    return get_context("device_target"), get_context("device_id")
+    return _Device(get_context("device_target"), get_context("device_id"))
+
+
+def set_offload_context(offload_config: dict[str, Any]) -> None:
+    """Keeps the settings, and warns that they have no effect: only `move_to` moves a tensor."""
+    _SETTINGS["offload_config"].check("offload_config", offload_config)
+    _SETTINGS["offload_config"].set(get_offload_context() | offload_config)
+
+
+def get_offload_context() -> dict[str, Any]:
+    """What `set_offload_context` was given."""
+    return dict(get_context("offload_config"))
 
 
 def set_deterministic(deterministic: bool) -> None:

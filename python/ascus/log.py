@@ -121,3 +121,10 @@ def get_level() -> str:
 def get_log_config() -> dict[str, Any]:
     """The logger's settings, by the names of their environment variables."""
     return dict(_settings())
+
+
+def __getattr__(name: str) -> Any:
+    # Programs reach the standard module through this one.
+    if name == "logging":
+        return __import__(name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

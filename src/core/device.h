@@ -38,6 +38,7 @@ class Device : public Allocator {
   virtual void download(std::byte* to, const std::byte* from, std::int64_t bytes) = 0;
   virtual void copy(std::byte* to, const std::byte* from, std::int64_t bytes) = 0;
   virtual void synchronize() = 0;
+  virtual std::int64_t live_bytes() = 0;
 
   /// Tells the calling thread's stream from every other.
   virtual std::uint64_t stream_id() = 0;

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/phase.h"
 #include "core/primitive.h"
+#include "core/source.h"
 
 namespace ascus {
 
@@ -20,13 +20,6 @@ struct Value {
   bool operator==(const Value&) const = default;
 };
 using Values = SmallVector<Value, 4>;
-
-/// The user's line that made a node, and when. `file` is null where unknown, and otherwise never freed.
-struct SourceLine {
-  const char* file = nullptr;
-  int line = 0;
-  Phase phase;
-};
 
 /// An application of a primitive, a constant, or (with neither) an input of the graph.
 struct Node {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <span>
 
+#include "core/observing.h"
+
 namespace ascus {
 namespace {
 
@@ -46,15 +48,16 @@ void PageHeap::give(std::byte* data, std::int64_t bytes) {
 
 bool PageHeap::grow(std::int64_t bytes) {
   const std::int64_t size = round_up(bytes, kHugePage);
-  void* const mapped =
-      mmap(nullptr, size + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  // A dry run touches few of its pages, and may want more than the machine has.
+  const int flags = MAP_PRIVATE | MAP_ANONYMOUS | (is_on(Observer::DryRun) ? MAP_NORESERVE : 0);
+  void* const mapped = mmap(nullptr, size + kHugePage, PROT_READ | PROT_WRITE, flags, -1, 0);
   if (mapped == MAP_FAILED) return false;
   auto* const start = static_cast<std::byte*>(mapped);
   const std::int64_t tail = past_page_start(start);
   std::byte* const data = start + kHugePage - tail;
   munmap(start, kHugePage - tail);
   if (tail > 0) munmap(data + size, tail);
-  madvise(data, size, MADV_HUGEPAGE);
+  madvise(data, size, is_on(Observer::DryRun) ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
   give(data, size);
   return true;
 }

@@ -46,6 +46,7 @@ class Replay final : public GradientRule {
     for (const Tensor& input : backward.inputs) operands.push_back(ascus::bind(*barrier, {&input, 1})[0]);
     const auto again = [&](Inputs inputs) {
       const Repeating repeating;
+      const Crediting credit({.direction = Direction::Again});
       return replay(graph_, inputs);
     };
     const auto cotangents = [&](Inputs /*results*/) {
@@ -62,7 +63,7 @@ class Replay final : public GradientRule {
 class Recorder final : public Interpreter {
  public:
   Tensors process(const Primitive& primitive, Inputs inputs) override {
-    Node node{.primitive = primitive.shared_from_this()};
+    Node node{.primitive = primitive.shared_from_this(), .source = current_source()};
     Tensors operands;
     for (const Tensor& input : inputs) {
       Value value = value_of(input);

@@ -20,8 +20,6 @@ struct Closure {
 /// and what is written to variables from outside is seen only while the region runs.
 class Region final : public Tracer, public Variable::Observer {
  public:
-  using Tracer::Tracer;
-
   /// Records what `body` does. It may be called again, to go on from there.
   void run(FunctionRef<void()> body);
   /// The variables from outside that were written, in order.

@@ -14,7 +14,7 @@ class Rewriter final : public Tracer {
  public:
   explicit Rewriter(const Rewrite& how) : how_(how) {}
 
-  void credit(SourceLine source) { source_ = source; }
+  void enter(Phase phase) { phase_ = phase; }
 
   Tensors process(const Primitive& primitive, Inputs inputs) override {
     Tensors outputs = replacement(primitive, inputs);
@@ -51,7 +51,11 @@ class Rewriter final : public Tracer {
     return {};
   }
 
-  SourceLine source_line() const override { return source_; }
+  SourceLine source_line() const override {
+    SourceLine source = current_source();
+    source.phase = phase_;
+    return source;
+  }
 
   std::int32_t record(Node node) override {
     Signature key;
@@ -65,7 +69,7 @@ class Rewriter final : public Tracer {
   const Rewrite& how_;
   std::unordered_map<Signature, std::int32_t, Signature::Hash> recorded_;
   AttentionPattern attention_;
-  SourceLine source_;
+  Phase phase_;
   int depth_ = 0;
 };
 
@@ -77,7 +81,7 @@ Graph rewrite(const Graph& graph, const Rewrite& how) {
   const Interpreter::Scope scope(rewriter);
   Tensors inputs;
   for (const Value input : graph.inputs) inputs.push_back(rewriter.add_input(graph.type(input)));
-  return rewriter.finish(replay(graph, inputs, [&](const Node& node) { rewriter.credit(node.source); }));
+  return rewriter.finish(replay(graph, inputs, [&](const Node& node) { rewriter.enter(node.source.phase); }));
 }
 
 }  // namespace ascus

@@ -76,12 +76,6 @@ Tensor Tracer::tensor_of(Value value) const {
   return constant ? constant : Tensor::abstract(graph_.type(value), {serial(), value.key()});
 }
 
-SourceLine Tracer::source_line() const {
-  SourceLine source = locator_ != nullptr ? locator_() : SourceLine();
-  source.phase = current_phase();
-  return source;
-}
-
 Tensors Tracer::process(const Primitive& primitive, Inputs inputs) {
   Node node{.types = primitive.infer(inputs)};
   if (is_folded(primitive, inputs, node.types)) return ascus::bind(primitive, inputs);
@@ -132,6 +126,7 @@ Tensors replay(const Graph& graph, Inputs inputs, const std::function<void(const
     if (node.constant) tensors[{index, 0}] = node.constant;
     if (!node.primitive) continue;
     if (before) before(node);
+    const Crediting credit(node.source);
     std::int32_t result = 0;
     for (Tensor& output : ascus::bind(*node.primitive, look_up(node.inputs)))
       tensors[{index, result++}] = std::move(output);

@@ -11,10 +11,6 @@ namespace ascus {
 /// unless that would make a large constant out of small ones.
 class Tracer : public Interpreter {
  public:
-  /// Finds the line to credit with the node being recorded.
-  using Locator = SourceLine (*)();
-  explicit Tracer(Locator locator = nullptr) : locator_(locator) {}
-
   Tensor add_input(Type type);
 
   /// The graph so far, with these outputs, and without the nodes that they do not need.
@@ -31,12 +27,11 @@ class Tracer : public Interpreter {
 
  protected:
   std::vector<Value>& inputs() { return graph_.inputs; }
-  virtual SourceLine source_line() const;
+  virtual SourceLine source_line() const { return current_source(); }
   /// Adds the node, or finds one that will do in its place. Returns its index.
   virtual std::int32_t record(Node node) { return graph_.append(std::move(node)).node; }
 
  private:
-  Locator locator_;
   Graph graph_;
   std::unordered_map<Signature, Value, Signature::Hash> constants_;
 };
@@ -49,7 +44,8 @@ bool is_folded(const Primitive& primitive, Inputs inputs, const Types& results);
 /// Traces `function`, apart from whatever interpreters are active, on inputs of the examples' types.
 Graph trace(const std::function<Tensors(Inputs)>& function, Inputs examples);
 
-/// Applies the graph's primitives in order, through `bind`. `before` sees each node first.
+/// Applies the graph's primitives in order, through `bind`, each credited to its line. `before` sees each
+/// node first.
 Tensors replay(const Graph& graph, Inputs inputs, const std::function<void(const Node&)>& before = nullptr);
 
 /// The graph with numbers for its symbolic sizes.

@@ -39,7 +39,14 @@ std::int64_t bucket_count(std::int64_t values) {
   return values <= 880 ? (values / 10) + 1 : 90;
 }
 
-void add_buckets(pbf_writer& histogram, std::span<const double> finite, double low, double high) {
+struct Buckets {
+  double left;
+  double width;
+  std::vector<std::int64_t> counts;
+};
+
+Buckets buckets_of(std::span<const double> finite) {
+  auto [low, high] = std::ranges::minmax(finite);
   if (low == high) {
     low -= 0.5;
     high += 0.5;
@@ -52,27 +59,45 @@ void add_buckets(pbf_writer& histogram, std::span<const double> finite, double l
     const double position = width > 0 ? (value - low) / width : 0;
     ++counts[static_cast<std::size_t>(std::min(position, buckets - 1))];
   }
+  return {low, width, std::move(counts)};
+}
+
+void add_histogram(pbf_writer& histogram, std::span<const double> all, std::span<const double> finite) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  histogram.add_int64(2, std::ranges::count_if(all, [](double x) { return std::isnan(x); }));
+  histogram.add_int64(3, std::ranges::count(all, kInfinity));
+  histogram.add_int64(4, std::ranges::count(all, -kInfinity));
+  histogram.add_int64(8, std::ssize(all));
+  if (finite.empty()) return;
+  histogram.add_double(5, std::ranges::max(finite));
+  histogram.add_double(6, std::ranges::min(finite));
+  histogram.add_double(7, std::reduce(finite.begin(), finite.end()));
+  const auto [left, width, counts] = buckets_of(finite);
   for (std::size_t i = 0; i < counts.size(); ++i) {
     pbf_writer bucket(histogram, 1);
-    bucket.add_double(1, low + (width * static_cast<double>(i)));
+    bucket.add_double(1, left + (width * static_cast<double>(i)));
     bucket.add_double(2, width);
     bucket.add_int64(3, counts[i]);
   }
 }
 
+void add_tensorboard_histogram(pbf_writer& histogram, std::span<const double> finite) {
+  histogram.add_double(3, static_cast<double>(finite.size()));
+  if (finite.empty()) return;
+  histogram.add_double(1, std::ranges::min(finite));
+  histogram.add_double(2, std::ranges::max(finite));
+  histogram.add_double(4, std::reduce(finite.begin(), finite.end()));
+  histogram.add_double(5, std::inner_product(finite.begin(), finite.end(), finite.begin(), 0.0));
+  const auto [left, width, counts] = buckets_of(finite);
+  std::vector<double> limits(counts.size());
+  for (std::size_t i = 0; i < limits.size(); ++i) limits[i] = left + (width * static_cast<double>(i + 1));
+  histogram.add_packed_double(6, limits.begin(), limits.end());
+  histogram.add_packed_double(7, counts.begin(), counts.end());
+}
+
 template <class T>
 std::string_view bytes_of(const T& number) {
   return {reinterpret_cast<const char*>(&number), sizeof number};
-}
-
-std::string framed(std::string_view event) {
-  const std::uint64_t length = event.size();
-  std::string record;
-  for (const std::string_view part : {bytes_of(length), event}) {
-    const std::uint32_t checksum = masked_crc32c(part);
-    record.append(part).append(bytes_of(checksum));
-  }
-  return record;
 }
 
 }  // namespace
@@ -103,42 +128,25 @@ std::string tensor_summary(std::string_view tag, std::int32_t dtype, const Tenso
   });
 }
 
-std::string histogram_summary(std::string_view tag, const Tensor& doubles) {
+std::string histogram_summary(std::string_view tag, const Tensor& doubles, bool is_for_tensorboard) {
   const Tensor packed = doubles.packed();
   const auto all = elements_of<double>(packed, DType::Float64);
   std::vector<double> finite;
   std::ranges::copy_if(all, std::back_inserter(finite), [](double x) { return std::isfinite(x); });
   return summary_of(tag, [&](pbf_writer& writer) {
-    constexpr double kInfinity = std::numeric_limits<double>::infinity();
-    pbf_writer histogram(writer, 9);
-    histogram.add_int64(2, std::ranges::count_if(all, [](double x) { return std::isnan(x); }));
-    histogram.add_int64(3, std::ranges::count(all, kInfinity));
-    histogram.add_int64(4, std::ranges::count(all, -kInfinity));
-    histogram.add_int64(8, std::ssize(all));
-    if (finite.empty()) return;
-    const auto [low, high] = std::ranges::minmax(finite);
-    histogram.add_double(5, high);
-    histogram.add_double(6, low);
-    histogram.add_double(7, std::reduce(finite.begin(), finite.end()));
-    add_buckets(histogram, finite, low, high);
+    pbf_writer histogram(writer, is_for_tensorboard ? 5 : 9);
+    is_for_tensorboard ? add_tensorboard_histogram(histogram, finite) : add_histogram(histogram, all, finite);
   });
 }
 
-std::string version_record(double wall_time) {
-  std::string event;
-  pbf_writer writer(event);
-  writer.add_double(1, wall_time);
-  writer.add_string(3, "MindSpore.Event:1");
-  return framed(event);
-}
-
-std::string summary_record(double wall_time, std::int64_t step, std::string_view summary) {
-  std::string event;
-  pbf_writer writer(event);
-  writer.add_double(1, wall_time);
-  writer.add_int64(2, step);
-  writer.add_message(5, summary.data(), summary.size());
-  return framed(event);
+std::string framed(std::string_view event) {
+  const std::uint64_t length = event.size();
+  std::string record;
+  for (const std::string_view part : {bytes_of(length), event}) {
+    const std::uint32_t checksum = masked_crc32c(part);
+    record.append(part).append(bytes_of(checksum));
+  }
+  return record;
 }
 
 }  // namespace ascus::io

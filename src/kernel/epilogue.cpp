@@ -96,6 +96,7 @@ class Attacher {
     }
     finished->types = node.types;
     node.primitive = std::move(finished);
+    node.source = product.source;
     node.inputs = std::move(inputs);
   }
 

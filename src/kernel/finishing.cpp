@@ -81,6 +81,7 @@ class Joiner {
     if (!backend().accepts(*finished, placeholders(graph_, inputs))) return;
     // The convolution of a shortcut must not claim the same sum.
     for (const Value input : inputs) sole_reader_[input.node] = kShared;
+    graph_.nodes[last].source = graph_.nodes[first].source;
     graph_.nodes[last].primitive = std::move(finished);
     graph_.nodes[last].inputs = std::move(inputs);
   }

@@ -17,8 +17,8 @@ thread_local int repetitions = 0;
 /// (token, operands...) to (token, results...). The token's shape is that of the mapped axes.
 class HostCall final : public Composite {
  public:
-  HostCall(std::string label, HostFunction function, Types results)
-      : label_(std::move(label)), function_(std::move(function)), results_(std::move(results)) {}
+  HostCall(std::string label, HostFunction function, Types results, Sight seen)
+      : sight(seen), label_(std::move(label)), function_(std::move(function)), results_(std::move(results)) {}
 
   std::string_view name() const override { return "host_call"; }
   Attributes attributes() const override { return {{"name", label_}, {"serial", serial_}}; }
@@ -29,7 +29,7 @@ class HostCall final : public Composite {
   PrimitivePtr resized(const Sizes& sizes) const override {
     Types results;
     for (const Type& type : results_) results.push_back(sizes(type));
-    return std::make_shared<HostCall>(label_, function_, std::move(results));
+    return std::make_shared<HostCall>(label_, function_, std::move(results), sight);
   }
 
   Types infer(Inputs inputs) const override {
@@ -42,6 +42,8 @@ class HostCall final : public Composite {
   Tensors decompose(Inputs inputs) const override {
     return inputs[0].rank() == 0 ? call_once(inputs) : call_for_each(inputs);
   }
+
+  const Sight sight;
 
  private:
   Tensors call_once(Inputs inputs) const {
@@ -87,14 +89,20 @@ class HostCall final : public Composite {
 
 }  // namespace
 
-Tensors host_call(std::string name, HostFunction function, Inputs operands, Types results, Effects effects) {
+Tensors host_call(std::string name, HostFunction function, Inputs operands, Types results, Effects effects,
+                  Sight sight) {
   const bool is_ordered = effects == Effects::Ordered;
   Tensors inputs{is_ordered ? effects_token()->read() : Tensor::scalar(true, DType::Bool)};
   inputs.append(operands);
   const Tensors outputs = ascus::bind(
-      *std::make_shared<HostCall>(std::move(name), std::move(function), std::move(results)), inputs);
+      *std::make_shared<HostCall>(std::move(name), std::move(function), std::move(results), sight), inputs);
   if (is_ordered) effects_token()->write(outputs[0]);
   return outputs.slice(1, outputs.size());
+}
+
+Sight sight_of(const Primitive& primitive) {
+  const auto* const call = dynamic_cast<const HostCall*>(&primitive);
+  return call != nullptr ? call->sight : Sight::Whole;
 }
 
 const VariablePtr& effects_token() {

@@ -15,9 +15,19 @@ enum class Effects : std::uint8_t {
   Ordered,  ///< It runs once at every call, in program order, whether or not its results are used.
 };
 
+/// What a call without results gets of its operands, in a function that is divided among ranks.
+enum class Sight : std::uint8_t {
+  Whole,
+  Produced,  ///< This rank's slice, as the op before it leaves it.
+  Consumed,  ///< This rank's slice, as the next op takes it.
+};
+
 /// Runs `function` on concrete operands, also from inside a graph; under vmap, once for each item.
 /// It must return tensors of the `results` types. No gradient passes: see `with_gradient`.
-Tensors host_call(std::string name, HostFunction function, Inputs operands, Types results, Effects effects);
+Tensors host_call(std::string name, HostFunction function, Inputs operands, Types results, Effects effects,
+                  Sight sight = Sight::Whole);
+/// `Whole` for any other primitive.
+Sight sight_of(const Primitive& primitive);
 
 /// This thread's token of ordering: a Bool that each ordered call reads and replaces. Being state, it makes a
 /// chain through any graph, its branches and its loops.

@@ -8,6 +8,7 @@
 #include "core/interrupt.h"
 #include "core/strides.h"
 #include "parallel/lane.h"
+#include "parallel/meetings.h"
 
 namespace ascus {
 namespace {
@@ -118,9 +119,13 @@ void Carrier::go() {
     }
   }
   if (outgoing.empty() && incoming.empty()) return;
+  note_meeting(occasion_, outgoing, incoming);
   const Patience patience = occasion_.kind == Occasion::Kind::Request ? Patience::Endless : Patience::Limited;
   let_others_run([&] {
-    if (device_ == nullptr) return job->exchange(channel_of(occasion_), outgoing, incoming, patience);
+    if (device_ == nullptr) {
+      job->exchange(channel_of(occasion_), outgoing, incoming, patience);
+      return;
+    }
     // The devices would hang where the ranks disagree, or one is gone, so the hosts meet first.
     job->exchange(channel_of(occasion_), labels_alone(outgoing), labels_alone(incoming), patience);
     device_link()->exchange(outgoing, incoming);

@@ -194,7 +194,8 @@ Tensors Collective::pull_back(Inputs operands, Inputs cotangents) const {
   const Tensor total = kind_ == Kind::AllReduce ? all_reduce(g, back) : all_gather(g, back);
   if (fold_ == Fold::Sum) return {total};
   const Tensor all = all_gather(operands[0], back);
-  const auto reduce = fold_ == Fold::Product ? prod : fold_ == Fold::Max ? amax : amin;
+  constexpr std::array kReductions{sum, prod, amax, amin};
+  const auto reduce = kReductions[static_cast<std::size_t>(fold_)];
   const Tensor of_all =
       ascus::pull_back([&](Inputs in) { return Tensors{reduce(in[0], {0}, false)}; }, {&all, 1}, {true},
                        [&](Inputs /*results*/) { return Tensors{total}; })[0];

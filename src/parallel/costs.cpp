@@ -131,7 +131,7 @@ void Costs::want(Value value, Choice layout, std::int32_t readers) {
   auto* const found = std::ranges::find(entry.wanted, layout, &std::pair<Choice, std::int32_t>::first);
   if (found == entry.wanted.end()) {
     entry.wanted.push_back({layout, readers});
-  } else if ((found->second += readers) == 0) {
+  } else if (found->second += readers; found->second == 0) {
     entry.wanted.erase_at(found - entry.wanted.begin());
   } else {
     return;

@@ -121,8 +121,8 @@ class Emitter final : public Tracer {
   void find_needs() {
     const auto stages_of = [&](std::int16_t stage) {
       std::set<std::int16_t> stages;
-      for (std::int16_t each = 0; each < problem_.settings.stage_count; ++each) {
-        if (stage == Phase::kNone || each == stage) stages.insert(each);
+      for (std::int32_t each = 0; each < problem_.settings.stage_count; ++each) {
+        if (stage == Phase::kNone || each == stage) stages.insert(static_cast<std::int16_t>(each));
       }
       return stages;
     };
@@ -148,8 +148,30 @@ class Emitter final : public Tracer {
         stages.insert(entries_[{node, i}].readers.begin(), entries_[{node, i}].readers.end());
       if (!stages.empty() && decisions_.stages[node] != Phase::kNone) stages = {decisions_.stages[node]};
       for (std::size_t i = 0; i < operand_count(source); ++i)
-        need(source.inputs[i], stages, problem_.operand_layout(node, decisions_.shares[node], i));
+        need(source.inputs[i], stages, operand_layout(node, i));
     }
+  }
+
+  Layout operand_layout(std::int32_t node, std::size_t operand) const {
+    if (operand < problem_.sites[node].operands.size())
+      return problem_.operand_layout(node, decisions_.shares[node], operand);
+    const Node& call = problem_.graph.nodes[node];
+    const Value value = call.inputs[operand];
+    Value made = value;
+    for (const Wished* mark = problem_.graph.producer(made).as<Wished>();
+         mark != nullptr && mark->wish().is_open(); mark = problem_.graph.producer(made).as<Wished>())
+      made = problem_.graph.producer(made).inputs[0];
+    Layout layout = layout_of(made);
+    const std::vector<std::int32_t>& readers = problem_.readers[value.node];
+    for (auto reader = std::ranges::upper_bound(readers, node);
+         sight_of(*call.primitive) == Sight::Consumed && reader != readers.end(); ++reader) {
+      const Values& read = problem_.sites[*reader].operands;
+      if (!read.contains(value)) continue;
+      layout = operand_layout(*reader, std::ranges::find(read, value) - read.begin());
+      break;
+    }
+    layout.partial.clear();
+    return layout;
   }
 
   /// A mark reads only its first.
@@ -159,7 +181,10 @@ class Emitter final : public Tracer {
 
   void compute(std::int32_t node) {
     const Node& source = problem_.graph.nodes[node];
-    if (source.constant) return publish({node, 0}, source.constant);
+    if (source.constant) {
+      publish({node, 0}, source.constant);
+      return;
+    }
     if (source.source.file != nullptr) mover_.source = source.source;
     if (const std::optional<std::int32_t> weight = problem_.weight_of(node);
         weight && join_batch(node, problem_.sites[*weight].state))
@@ -169,7 +194,7 @@ class Emitter final : public Tracer {
     const Division& division = problem_.sites[node].division;
     Tensors operands;
     for (std::size_t i = 0; i < operand_count(source); ++i)
-      operands.push_back(fetch(source.inputs[i], problem_.operand_layout(node, share, i)));
+      operands.push_back(fetch(source.inputs[i], operand_layout(node, i)));
     Types types;
     for (std::int32_t i = 0; i < std::ssize(source.types); ++i) types.push_back(slice_type({node, i}));
     const auto start_of = [&](const Layout& layout, const Shape& shape) {
@@ -197,7 +222,7 @@ class Emitter final : public Tracer {
     }
   }
 
-  Occasion handover(Value value) const {
+  static Occasion handover(Value value) {
     return {"a handover between stages", {}, Occasion::Kind::Message, kStageTags | value.key()};
   }
   std::int32_t peer_in(std::int16_t stage) const { return stage * problem_.settings.stage_size + rank_; }

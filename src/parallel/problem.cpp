@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "ops/dividing.h"
+#include "ops/host_call.h"
 #include "parallel/preparation.h"
 #include "parallel/strategies.h"
 
@@ -76,10 +77,12 @@ Problem::Problem(const Graph& captured, const std::vector<std::size_t>& written,
 
 void Problem::add_site(const Node& node) {
   Site site{.operands = node.inputs};
+  // A call that looks at slices takes them as they are, so only its token counts.
+  if (node.primitive && sight_of(*node.primitive) != Sight::Whole) site.operands.resize(1);
   if (!sites.empty())
     site.first_factor = sites.back().first_factor + static_cast<std::int32_t>(sites.back().sizes.size());
   Tensors operands;
-  for (const Value input : node.inputs) operands.push_back(Tensor::placeholder(graph.type(input)));
+  for (const Value input : site.operands) operands.push_back(Tensor::placeholder(graph.type(input)));
   const bool is_empty =
       std::ranges::any_of(operands, [](const Tensor& x) { return x.size() == 0; }) ||
       std::ranges::any_of(node.types, [](const Type& type) { return element_count(type.shape) == 0; });

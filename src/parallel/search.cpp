@@ -80,6 +80,7 @@ class Searcher {
 
   struct Colour {
     Members members;
+    std::int32_t root = 0;
     double work = 0;
     bool is_of_samples = false;
     bool is_wished = false;
@@ -97,7 +98,7 @@ class Searcher {
         binds[node] = mark != nullptr && mark->wish().is_binding;
         continue;
       }
-      for (std::size_t i = 0; i < source.inputs.size(); ++i) {
+      for (std::size_t i = 0; i < std::min(source.inputs.size(), problem_.sites[node].operands.size()); ++i) {
         if (binds[source.inputs[i].node]) take_as_it_is(node, i);
       }
       binds[node] = limits_[node].is_bound && (source.as<View>() != nullptr || source.as<Cast>() != nullptr);
@@ -138,12 +139,13 @@ class Searcher {
       }
     }
     for (auto& [root, colour] : found) {
+      colour.root = root;
       add_regions(colour.members);
       if (problem_.settings.search == Search::Everything || colour.is_of_samples || colour.is_wished)
         colours_.push_back(std::move(colour));
     }
-    std::ranges::stable_sort(colours_, std::greater(), [](const Colour& colour) {
-      return std::pair(colour.is_of_samples, colour.work);
+    std::ranges::sort(colours_, std::greater(), [](const Colour& colour) {
+      return std::tuple(colour.is_of_samples, colour.work, -colour.root);
     });
   }
 

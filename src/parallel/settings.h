@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/phase.h"
+#include "core/source.h"
 #include "parallel/layout.h"
 
 namespace ascus {

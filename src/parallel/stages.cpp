@@ -73,7 +73,7 @@ std::vector<Turn> plan_turns(const Stages& stages, std::int16_t micro_batch_coun
   bool is_stuck = false;
   for (std::int32_t time = 0; std::ssize(turns) < std::int64_t{way} * micro_batch_count; ++time) {
     const std::size_t before = turns.size();
-    for (std::int16_t stage = 0; stage < settings.stage_count; ++stage) {
+    for (std::int16_t stage = 0; stage < static_cast<std::int16_t>(settings.stage_count); ++stage) {
       // Enough to keep it busy until the first gradient comes back.
       const auto most_open = stages.end() - std::ranges::find(stages, stage);
       std::optional<std::pair<std::tuple<bool, std::int32_t, std::int32_t>, Phase>> best;
@@ -130,7 +130,7 @@ Order order_nodes(const Problem& problem) {
     }
   }
   std::iota(order.nodes.begin(), order.nodes.end(), 0);
-  std::ranges::stable_sort(order.nodes, {}, [&](std::int32_t node) { return places[node]; });
+  std::ranges::sort(order.nodes, {}, [&](std::int32_t node) { return std::pair(places[node], node); });
   return order;
 }
 

@@ -6,7 +6,7 @@
 
 namespace ascus {
 
-Capture::Capture(Locator locator, Listener listener) : Tracer(locator), listener_(std::move(listener)) {}
+Capture::Capture(Listener listener) : listener_(std::move(listener)) {}
 
 Capture::~Capture() {
   for (Hidden& hidden : hidden_) hidden.variable->rebind(std::move(hidden.original));

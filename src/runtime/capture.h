@@ -22,7 +22,7 @@ class Capture final : public Tracer, public Variable::Observer {
 
   /// Hides the interpreters that are active, and records until finished or destroyed.
   /// Arguments must be added before any variable is read.
-  explicit Capture(Locator locator = nullptr, Listener listener = {});
+  explicit Capture(Listener listener = {});
   ~Capture() override;
 
   /// An input like `example`, but of any size along `dynamic_axes`.

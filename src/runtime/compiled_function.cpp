@@ -3,7 +3,9 @@
 #include <limits>
 
 #include "core/interpreter.h"
+#include "core/observing.h"
 #include "core/strides.h"
+#include "runtime/inspection.h"
 #include "runtime/replay.h"
 
 namespace ascus {
@@ -33,6 +35,7 @@ std::optional<Tensors> CompiledFunction::call(Inputs arguments, Launcher launche
 
   const Interpreter::Suspend suspend;
   for (const Tensor& input : inputs) require_concrete(input, "jit");
+  if (is_observed() && is_inspected()) return call_under_transform(inputs);
   prepare_updates(inputs);
   const std::shared_ptr<const Executable> executable = latest_ = executable_for(inputs);
   Tensors results;

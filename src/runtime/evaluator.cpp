@@ -2,11 +2,16 @@
 
 #include "core/error.h"
 #include "core/lru_cache.h"
+#include "core/observing.h"
 #include "core/strides.h"
+#include "graph/call.h"
 #include "graph/tracer.h"
 #include "runtime/compiler.h"
 #include "runtime/deferred.h"
+#include "runtime/dry_run.h"
+#include "runtime/inspection.h"
 #include "runtime/prepared.h"
+#include "runtime/profiler.h"
 
 namespace ascus {
 namespace {
@@ -18,16 +23,19 @@ struct Plan {
   Device* device = active_device();
   bool copies_inputs = false;
   std::optional<Executable> decomposition;
+  WorkPtr work;  ///< Null for a compiled function, whose kernels a profile shows one by one.
 };
 
 std::shared_ptr<const Plan> make_plan(const Primitive& primitive, Inputs inputs) {
   auto plan = std::make_shared<Plan>();
   Lowering& lowering = plan->lowering;
   for (const Tensor& input : inputs) lowering.inputs.push_back(Operand::of(input));
+  if (dynamic_cast<const Call*>(&primitive) == nullptr) plan->work = Work::of(primitive, inputs);
   const auto* const composite = primitive.as_composite();
   if (composite != nullptr && !backend().accepts(*composite, inputs)) {
     const Graph graph = trace([&](Inputs operands) { return composite->decompose(operands); }, inputs);
     plan->decomposition = lower(optimize(graph), lowering.inputs);
+    plan->decomposition->is_one_op = plan->work != nullptr;
     return plan;
   }
   for (Type& type : primitive.infer(inputs)) {
@@ -45,7 +53,9 @@ std::shared_ptr<const Plan> make_plan(const Primitive& primitive, Inputs inputs)
 thread_local const Tensor* offered = nullptr;
 
 bool takes_offer(const Plan& plan, Inputs inputs) {
-  if (offered == nullptr || inputs.empty() || inputs[0].id() != offered->id()) return false;
+  if (offered == nullptr || is_on(Observer::Inspector) || is_on(Observer::DryRun) || inputs.empty() ||
+      inputs[0].id() != offered->id())
+    return false;
   const Operands& outputs = plan.lowering.outputs;
   return plan.kernel && !plan.copies_inputs && outputs.size() == 1 && outputs[0].type == offered->type() &&
          same_strides(offered->shape(), offered->strides(), outputs[0].strides) &&
@@ -73,8 +83,13 @@ Tensors run(const Plan& plan, Inputs inputs) {
     const Preparation* const preparation = plan.kernel->preparation();
     const bool is_original =
         preparation != nullptr && addresses[preparation->input] == inputs[preparation->input].bytes();
-    run_kernel(*plan.kernel, addresses.data(), scratch.data(),
-               is_original ? inputs[preparation->input].storage().get() : nullptr);
+    Storage* const steady = is_original ? inputs[preparation->input].storage().get() : nullptr;
+    if (is_observed() && is_skipped(*plan.work)) [[unlikely]] {
+      skip_kernel(*plan.kernel, addresses.data(), steady);
+      for (const Tensor& output : outputs) clear_lazily(output.bytes(), output.type());
+    } else {
+      run_kernel(*plan.kernel, addresses.data(), scratch.data(), steady);
+    }
   }
   return outputs;
 }
@@ -88,6 +103,41 @@ Tensors take_view(const View& view, const Tensor& x) {
         Tensor::over(x.storage(), std::move(type), std::move(placed->strides), x.offset() + placed->offset));
   }
   return outputs;
+}
+
+Tensors timed(const WorkPtr& work, Inputs inputs, FunctionRef<Tensors()> operation) {
+  Timing timing(work);
+  Tensors results = operation();
+  for (const Inputs tensors : {inputs, Inputs(results)}) {
+    // A number's address may be that of a result that was freed.
+    for (const Tensor& x : tensors) timing.touch(x.rank() > 0 ? x.address_on(active_device()) : nullptr);
+  }
+  return results;
+}
+
+Tensors compute(const Primitive& primitive, Inputs inputs) {
+  if (const Composite* const composite = primitive.as_composite();
+      composite != nullptr && composite->staging() != Composite::Staging::Traced) {
+    const auto decompose = [&] { return run_decomposition(*composite, inputs); };
+    return is_on(Observer::Profiler) ? timed(Work::of(primitive, inputs), inputs, decompose) : decompose();
+  }
+  Signature key;
+  key.add(backend_epoch());
+  key.add(primitive);
+  for (const Tensor& input : inputs) {
+    // Spelt out, in as few words as will do, because every eager op comes through here.
+    key.add(input.rank() * kDTypeCount + static_cast<int>(input.dtype()));
+    for (std::int64_t axis = 0; axis < input.rank(); ++axis) {
+      key.add(input.shape()[axis].bits());
+      key.add(input.strides()[axis]);
+    }
+  }
+  static thread_local LruCache<std::shared_ptr<const Plan>> plans(2048);
+  const auto plan = plans.get(key, [&] { return make_plan(primitive, inputs); });
+  const auto launch = [&] {
+    return plan->decomposition ? plan->decomposition->run(inputs) : run(*plan, inputs);
+  };
+  return is_on(Observer::Profiler) ? timed(plan->work, inputs, launch) : launch();
 }
 
 }  // namespace
@@ -105,25 +155,10 @@ Tensors evaluate(const Primitive& primitive, Inputs inputs) {
     if (!input.is_concrete()) require_concrete(input, primitive.name());
   }
   if (const View* const view = primitive.as_view()) return take_view(*view, inputs[0]);
-
-  if (const Composite* const composite = primitive.as_composite();
-      composite != nullptr && composite->staging() != Composite::Staging::Traced) {
-    return run_decomposition(*composite, inputs);
+  if (is_observed() && is_inspected()) [[unlikely]] {
+    return inspect(primitive, inputs, [&] { return compute(primitive, inputs); });
   }
-  Signature key;
-  key.add(backend_epoch());
-  key.add(primitive);
-  for (const Tensor& input : inputs) {
-    // Spelt out, in as few words as will do, because every eager op comes through here.
-    key.add(input.rank() * kDTypeCount + static_cast<int>(input.dtype()));
-    for (std::int64_t axis = 0; axis < input.rank(); ++axis) {
-      key.add(input.shape()[axis].bits());
-      key.add(input.strides()[axis]);
-    }
-  }
-  static thread_local LruCache<std::shared_ptr<const Plan>> plans(2048);
-  const auto plan = plans.get(key, [&] { return make_plan(primitive, inputs); });
-  return plan->decomposition ? plan->decomposition->run(inputs) : run(*plan, inputs);
+  return compute(primitive, inputs);
 }
 
 }  // namespace ascus

@@ -4,8 +4,11 @@
 
 #include "core/debug.h"
 #include "core/error.h"
+#include "core/observing.h"
 #include "core/strides.h"
+#include "runtime/dry_run.h"
 #include "runtime/prepared.h"
+#include "runtime/profiler.h"
 #include "runtime/replay.h"
 
 namespace ascus {
@@ -22,7 +25,7 @@ Tensors Executable::run(Inputs inputs) const {
   }
   regions.push_back(arena.data());
 
-  if (!replay || debug_options().kernels) {
+  if (!replay || debug_options().kernels || is_observed()) {
     launch(0, steps.size(), regions, inputs);
     return outputs;
   }
@@ -60,8 +63,21 @@ void Executable::launch(std::size_t first, std::size_t last, std::span<std::byte
     for (const Address& operand : step.operands)
       addresses.push_back(regions[operand.region] + operand.offset);
     const Clock::time_point start = is_timed ? Clock::now() : Clock::time_point();
-    run_kernel(*step.kernel, addresses.data(), regions.back() + step.scratch_offset,
-               storage_of(step.steady_region));
+    std::byte* const scratch = regions.back() + step.scratch_offset;
+    Storage* const steady = storage_of(step.steady_region);
+    if (!is_observed()) [[likely]] {
+      run_kernel(*step.kernel, addresses.data(), scratch, steady);
+    } else if (is_skipped(*step.work)) {
+      skip_kernel(*step.kernel, addresses.data(), steady);
+      for (std::size_t i = step.work->operands.size(); i < addresses.size(); ++i) {
+        if (step.operands[i].region >= std::ssize(inputs))
+          clear_lazily(addresses[i], step.work->results[i - step.work->operands.size()]);
+      }
+    } else {
+      Timing timing(is_one_op ? nullptr : step.work);
+      for (const std::byte* const address : addresses) timing.touch(address);
+      run_kernel(*step.kernel, addresses.data(), scratch, steady);
+    }
     if (is_timed) {
       if (device != nullptr) device->synchronize();
       timings += text("kernel {:10.1f} us  {}\n",

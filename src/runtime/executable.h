@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/backend.h"
+#include "runtime/work.h"
 
 namespace ascus {
 
@@ -28,6 +29,7 @@ struct Executable {
     /// the run leaves unchanged; else -1.
     std::int32_t steady_region = -1;
     std::string label;  ///< Only when kernels are being timed.
+    WorkPtr work;
   };
 
   /// Allocates the results and nothing else. Inputs that are updated in place must be ready for writing.
@@ -42,6 +44,8 @@ struct Executable {
   std::vector<std::int32_t> updated;  ///< The inputs that are written.
   Device* device = active_device();
   std::shared_ptr<Replay> replay;  ///< Optional, and only on a device.
+  /// Whether it is the decomposition of an eager op, which a profile shows as one.
+  bool is_one_op = false;
 };
 
 }  // namespace ascus

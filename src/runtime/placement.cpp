@@ -20,6 +20,13 @@ std::string label_of(const Launch& launch) {
   return text("{} of {}", launch.primitive ? describe(*launch.primitive) : "copy", label);
 }
 
+WorkPtr work_of(const Launch& launch) {
+  Work work{.primitive = launch.primitive, .source = launch.source};
+  for (const Schedule::Location& input : launch.inputs) work.operands.push_back(input.layout.type);
+  for (const Schedule::Location& output : launch.outputs) work.results.push_back(output.layout.type);
+  return std::make_shared<const Work>(std::move(work));
+}
+
 class Placer {
  public:
   explicit Placer(Schedule schedule) : schedule_(std::move(schedule)), home_(schedule_.buffers.size()) {
@@ -131,7 +138,9 @@ class Placer {
     for (std::size_t index = 0; index < schedule_.launches.size(); ++index) {
       const Launch& launch = schedule_.launches[index];
       if (!launch.kernel) continue;
-      Executable::Step step{.kernel = launch.kernel, .scratch_offset = plan.offsets[home_.size() + index]};
+      Executable::Step step{.kernel = launch.kernel,
+                            .scratch_offset = plan.offsets[home_.size() + index],
+                            .work = work_of(launch)};
       for (const Schedule::Location& input : launch.inputs) step.operands.push_back(address_of(input));
       for (const Schedule::Location& output : launch.outputs) step.operands.push_back(address_of(output));
       if (const Preparation* const preparation = launch.kernel->preparation()) {

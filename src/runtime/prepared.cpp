@@ -31,7 +31,8 @@ std::mutex& derived_mutex() {
 
 }  // namespace
 
-std::shared_ptr<const Block> prepared(const Preparation& preparation, Storage& storage, std::byte* address) {
+std::shared_ptr<const Block> prepared(const Preparation& preparation, Storage& storage, std::byte* address,
+                                      bool fills) {
   const std::optional<std::uint64_t> stamp = storage.stamp();
   std::shared_ptr<Storage::Derived> derived;
   std::size_t position = 0;
@@ -58,7 +59,7 @@ std::shared_ptr<const Block> prepared(const Preparation& preparation, Storage& s
   }
   auto block = std::make_shared<const Block>(preparation.bytes);
   const std::array addresses{address, block->data()};
-  preparation.producer->run(addresses.data(), Block(preparation.producer->scratch_bytes()).data());
+  if (fills) preparation.producer->run(addresses.data(), Block(preparation.producer->scratch_bytes()).data());
   const std::lock_guard lock(derived_mutex());
   derived->entries[position].block = block;
   return block;

@@ -53,4 +53,15 @@ ExecutionReport report_execution(const CapturedFunction& function) {
   return report;
 }
 
+std::vector<NodeReport> report_nodes(const CapturedFunction& function) {
+  std::vector<NodeReport> reports;
+  for (const Node& node : function.whole().nodes) {
+    NodeReport& report = reports.emplace_back(node.constant ? "constant" : "input", node.types);
+    if (node.primitive) report.op = Work{node.primitive}.name();
+    for (const Value input : node.inputs) report.inputs.push_back(input.node);
+    report.source = node.source;
+  }
+  return reports;
+}
+
 }  // namespace ascus

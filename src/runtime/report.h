@@ -33,4 +33,15 @@ struct ExecutionReport {
 /// For the last segment of the latest call.
 ExecutionReport report_execution(const CapturedFunction& function);
 
+struct NodeReport {
+  /// "input" or "constant" for what is no op.
+  std::string op;
+  Types types;
+  std::vector<std::int32_t> inputs;  ///< The nodes that it reads.
+  SourceLine source;
+};
+
+/// The graph as captured.
+std::vector<NodeReport> report_nodes(const CapturedFunction& function);
+
 }  // namespace ascus

@@ -25,6 +25,7 @@ class Scheduler {
   Schedule run() && {
     for (std::int32_t index = 0; index < std::ssize(graph_.nodes); ++index) {
       const Node& node = graph_.nodes[index];
+      if (node.source.file != nullptr) source_ = node.source;
       if (node.constant) {
         const auto number = static_cast<std::int32_t>(result_.constants.size());
         locations_[{index, 0}] = add_buffer(Buffer::Kind::Constant, number, Operand::of(node.constant));
@@ -58,6 +59,7 @@ class Scheduler {
       for (const Location& location : *locations)
         result_.buffers[location.buffer].last_step = std::ssize(result_.launches);
     }
+    launch.source = source_;
     result_.launches.push_back(std::move(launch));
   }
 
@@ -155,6 +157,7 @@ class Scheduler {
   const Graph& graph_;
   std::span<const std::int32_t> updated_;
   Schedule result_;
+  SourceLine source_;
   ValueMap<Location> locations_;
   ValueMap<Strides> preferred_;
   std::unordered_map<Signature, Location, Signature::Hash> copies_;

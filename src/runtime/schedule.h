@@ -33,6 +33,7 @@ struct Schedule {
     std::vector<Location> inputs;
     std::vector<Location> outputs;
     PrimitivePtr primitive;  ///< Null for a copy.
+    SourceLine source;
   };
 
   /// An output that belongs in one of the inputs.

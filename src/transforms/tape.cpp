@@ -116,6 +116,8 @@ Tensors Tape::apply_and_record(const Primitive& primitive, Inputs inputs) {
   for (const Tensor& input : inputs) wanted.push_back(follows(input));
   if (!wanted.contains(true) || !primitive.is_differentiable()) return ascus::bind(primitive, inputs);
 
+  const SourceLine source = current_source();
+  const Crediting credit(source);
   const auto* const composite = primitive.as_composite();
   std::optional<Composite::Passes> passes =
       composite != nullptr ? composite->split(inputs, wanted) : std::nullopt;
@@ -124,7 +126,8 @@ Tensors Tape::apply_and_record(const Primitive& primitive, Inputs inputs) {
   Record record{.primitive = primitive.shared_from_this(),
                 .inputs = saved(inputs, saves == Saves::Operands || saves == Saves::Both),
                 .outputs = saved(outputs, saves == Saves::Results || saves == Saves::Both),
-                .wanted = std::move(wanted)};
+                .wanted = std::move(wanted),
+                .source = source};
   if (passes) {
     record.backward_pass = std::move(passes->backward);
     outputs.resize(passes->output_count);
@@ -199,8 +202,11 @@ Tensors Tape::gradients(Inputs outputs, Inputs cotangents, Inputs sources, After
 
   for (std::size_t position = records_.size(); position-- > 0;) {
     const Record& record = records_[position];
-    if (record.phase.stage != Phase::kNone || record.phase.micro_batch != Phase::kNone) {
-      keeper.phase = record.phase;
+    SourceLine backward = record.source;
+    backward.direction = Direction::Backward;
+    const Crediting credit(backward);
+    if (backward.phase.stage != Phase::kNone || backward.phase.micro_batch != Phase::kNone) {
+      keeper.phase = backward.phase;
       keeper.phase.is_backward = true;
     }
     Tensors arrived;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/interpreter.h"
-#include "core/phase.h"
+#include "core/source.h"
 #include "ops/attention.h"
 
 namespace ascus {
@@ -42,7 +42,7 @@ class Tape final : public Interpreter {
     Ids input_ids;
     Ids output_ids;
     Mask wanted;
-    Phase phase = current_phase();
+    SourceLine source;
   };
 
   Tensors apply_and_record(const Primitive& primitive, Inputs inputs);

@@ -170,7 +170,6 @@ def test_combined_datasets_pickle():
         (lambda: numbers().split([0.5, 0.4]), ValueError, "add up to 1"),
         (lambda: numbers().split([5, 0.5]), ValueError, "ints or some floats"),
         (lambda: numbers(num_shards=2, shard_id=0).split([2, 3]), RuntimeError, "sharded"),
-        (lambda: numbers().device_que(), NotImplementedError, "from the host"),
     ],
 )
 def test_errors(run, error, message):

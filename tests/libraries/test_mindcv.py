@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 PROGRAM = Path(__file__).with_name("mindcv_program.py")
 #: The smallest model of each family that runs on MindSpore's CPU.
@@ -97,3 +98,7 @@ def test_its_trainer_learns_from_files_and_records_the_run(run, tmp_path, source
     assert run("ascus", "fit", source) == 1
     assert list(tmp_path.glob("saved/small*.ckpt"))
     assert next(tmp_path.glob("summary/*.summary.*")).stat().st_size > 200
+    events = EventAccumulator(str(tmp_path / "summary/tensorboard")).Reload()
+    latest = {tag: events.Scalars(tag)[-1].value for tag in events.Tags()["scalars"]}
+    assert latest["train_loss_0"] < 0.5
+    assert latest["val_accuracy_0"] == 1

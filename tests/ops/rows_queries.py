@@ -39,5 +39,5 @@ QUERIES = [
 # By test_operators.py, and the tests of graphs, transforms and custom operators.
 TESTED_ELSEWHERE = [
     ops.ForiLoop, ops.MultitypeFuncGraph, ops.Partial, ops.Primitive, ops.Print, ops.Scan, ops.WhileLoop, ops.partial,
-    ops.prim_attr_register, ops.print_, *[getattr(ops, name) for name in ops._custom.__all__ + ops._gradient_hooks.__all__ + ops._collectives.__all__ + ops._messages.__all__],
+    ops.prim_attr_register, ops.print_, *[getattr(ops, name) for name in ops._custom.__all__ + ops._gradient_hooks.__all__ + ops._collectives.__all__ + ops._messages.__all__ + ops._queues.__all__ + ops._recording.__all__],
 ]  # fmt: skip

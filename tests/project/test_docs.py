@@ -57,6 +57,8 @@ def test_the_datasets_program_prints_what_it_says():
         "docs/data-workers.md",
         "docs/records.md",
         "docs/export.md",
+        "docs/debugging.md",
+        "docs/profiling.md",
         "docs/distributed.md",
         "docs/sharding.md",
     ],

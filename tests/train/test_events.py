@@ -129,7 +129,7 @@ def test_a_full_or_closed_file_takes_no_more_records(tmp_path):
         (lambda s: s.add_value("sound", "x", Tensor(1)), ValueError, "plugin"),
         (lambda s: s.add_value("scalar", "x", 1.0), TypeError, "Tensor"),
         (lambda s: s.add_value("scalar", "", Tensor(1)), TypeError, "name"),
-        (lambda s: s.record(1, nn.ReLU()), NotImplementedError, "graph"),
+        (lambda s: s.add_value("graph", "g", nn.ReLU()), TypeError, "graph"),
     ],
 )
 def test_what_cannot_be_recorded_is_refused(tmp_path, action, error, message):

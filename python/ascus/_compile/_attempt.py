@@ -80,7 +80,6 @@ class Attempt:
         #: Variables that were left unbound, with the reason.
         self.unjoined: dict[str, tuple[Site, Mismatch]] = {}
         self.has_guards = False
-        self.prints = False
         self.communicates = False
         self.is_raising = False
         self._open_sites: list[Site] = []

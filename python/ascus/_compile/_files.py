@@ -5,13 +5,16 @@ from __future__ import annotations
 import itertools
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from ascus import _core, context
 from ascus._compile._attempt import Lessons, Site
 
 _graph_numbers = itertools.count()
+#: By the tool that it serves, what hears of each new trace: its name, its graph, and the seconds that it
+#: took.
+on_compiled: dict[str, Callable[[str, _core.CapturedFunction, float], object]] = {}
 
 
 def _setting(key: str, variable: str) -> str:

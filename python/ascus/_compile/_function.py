@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+import time
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -189,7 +190,7 @@ class Compiled:
         # A counter that the function keeps in an attribute would otherwise need a graph for every call.
         self._numbers_vary = bool(self._lessons.attributes) and len(self.cache.variants) > 1
         _files.load_lessons(self._lessons, self._line)
-        is_dynamic = True
+        is_dynamic, start = True, time.monotonic()
         for _ in range(_MOST_RESTARTS):
             variables: list[Tensor] = []
             signature = self._signature(args, kwargs, variables)
@@ -206,6 +207,8 @@ class Compiled:
                 # Some code takes only a real int for a size.
                 is_dynamic = False
             else:
+                for listener in _files.on_compiled.values():
+                    listener(self.name, trace.graph, time.monotonic() - start)
                 return self.cache.add(signature, trace), trace, variables
         raise RuntimeError(f"{self.name}: tracing does not settle")
 

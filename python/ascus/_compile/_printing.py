@@ -1,15 +1,15 @@
-"""`print` in a compiled function, which happens at every call rather than while it is traced."""
+"""`print` and other effects in a compiled function, which happen at every call, not while it is traced."""
 
 from __future__ import annotations
 
 import builtins
 import functools
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ascus import _callbacks, _tree
+from ascus import _callbacks, _core, _tree, context
 from ascus._compile import _state
 from ascus._compile._numbers import is_number
 from ascus._size import Size
@@ -17,7 +17,7 @@ from ascus._tensor import Tensor
 
 
 class _Thread(threading.local):
-    held: list[Callable[[], None]] | None = None
+    held: list[Callable[[], object]] | None = None
 
 
 _thread = _Thread()
@@ -39,6 +39,28 @@ def _shown(tensor: Tensor) -> _Shown:
     return _Shown(text.replace("value= ", "value=", 1) if tensor.ndim == 1 else text)
 
 
+def in_order(
+    name: str,
+    effect: Callable[..., object],
+    tensors: Sequence[Tensor],
+    sight: _core.Sight = _core.Sight.whole,
+    is_held: bool = True,
+) -> None:
+    """`effect(*tensors)`, whenever the call gets here.
+
+    If `is_held`, a graph's wait until it has succeeded.
+    """
+
+    def emit(*actual: Tensor) -> tuple[()]:
+        if _thread.held is None or not is_held:
+            effect(*actual)
+        else:
+            _thread.held.append(functools.partial(effect, *actual))
+        return ()
+
+    _callbacks.host_call(name, emit, tensors, is_ordered=True, sight=sight)
+
+
 def print_in_order(*values: Any, **options: Any) -> None:
     """Prints each value on a line of its own, as MindSpore's graphs do, whenever the call gets here."""
     values = _tree.map_leaves(lambda leaf: int(leaf) if isinstance(leaf, Size) else leaf, values)
@@ -47,18 +69,16 @@ def print_in_order(*values: Any, **options: Any) -> None:
     skeleton = _tree.skeleton(values)
     options.setdefault("sep", "\n")
 
-    def emit(*actual: Tensor) -> tuple[()]:
-        shown = (x.item() if is_plain else _shown(x) for x, is_plain in zip(actual, numbers, strict=True))
-        line = functools.partial(_python_print, *_tree.with_tensors(skeleton, shown), **options)
-        if _thread.held is None:
-            line()
-        else:
-            _thread.held.append(line)
-        return ()
+    def emit(*actual: Tensor) -> None:
+        if (path := context.get_context("print_file_path")) and options.get("file") is None:
+            from ascus._observing import print_file
 
-    if _state.thread.attempt is not None:
-        _state.thread.attempt.prints = True
-    _callbacks.host_call("print", emit, tensors, is_ordered=True)
+            print_file.append(path, _tree.with_tensors(skeleton, actual))
+            return
+        shown = (x.item() if is_plain else _shown(x) for x, is_plain in zip(actual, numbers, strict=True))
+        _python_print(*_tree.with_tensors(skeleton, shown), **options)
+
+    in_order("print", emit, tensors)
 
 
 def _print(*values: Any, **options: Any) -> None:
@@ -83,8 +103,8 @@ def recorded() -> Iterator[None]:
 
 
 @contextmanager
-def held_back() -> Iterator[list[Callable[[], None]]]:
-    """Collects a call's prints. One that fails is repeated eagerly, and must not have printed yet."""
+def held_back() -> Iterator[list[Callable[[], object]]]:
+    """Collects a call's effects. One that fails is repeated eagerly, and must not have printed yet."""
     outer, _thread.held = _thread.held, []
     try:
         yield _thread.held

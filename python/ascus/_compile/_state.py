@@ -33,6 +33,8 @@ changes = 0
 epoch = 0
 #: The AutoParallel Cells that no trace has reached yet.
 unplanned: weakref.WeakSet[Any] = weakref.WeakSet()
+#: If set, each compiled call goes through it, with its trace and a function that runs that.
+launcher: Callable[[Any, Callable[[], Any]], Any] | None = None
 
 
 def is_tracing() -> bool:

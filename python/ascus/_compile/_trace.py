@@ -105,7 +105,7 @@ class Trace:
             attempt.ending = None
         self.graph = graph
         self._entry = entry if self._escaped else {}
-        self.has_guards, self._prints = attempt.has_guards, attempt.prints
+        self.has_guards = attempt.has_guards
         #: A call that fails may have met other ranks already, and so must not be repeated.
         self.communicates = attempt.communicates
         self._cells = [cell for key, cell in attempt.cells.items() if key not in attempt.new_cells]
@@ -253,14 +253,15 @@ class Trace:
         """Whether a call is no more than running the graph, whose one output is the result."""
         effects = self._attributes or self._writes or self._contents or self._callbacks or self._escaped
         return type(self._result) is _Output and not (
-            self._result.is_number or effects or self.has_guards or self.communicates
+            self._result.is_number or effects or self.has_guards or self.communicates or _state.launcher
         )
 
     def launch(self, variables: Sequence[Tensor]) -> Sequence[Tensor] | None:
         """The graph's outputs; None if it is not for this call. If it raises, nothing has been changed."""
-        if self.communicates:
-            return self._launch_among_ranks(variables)
-        return self._launch(variables)
+        launch = self._launch_among_ranks if self.communicates else self._launch
+        return (
+            launch(variables) if _state.launcher is None else _state.launcher(self, lambda: launch(variables))
+        )
 
     def fill(self) -> None:
         """Runs the initializers of the slices that nothing has been loaded into."""
@@ -271,9 +272,8 @@ class Trace:
         if self.sharding is not None and _callbacks.is_recording():
             raise Refusal(
                 RuntimeError(
-                    "a function that is divided among ranks cannot be differentiated "
-                    "from outside. Take the gradient "
-                    "inside a function that is compiled, or that is given to AutoParallel."
+                    "a function that is divided among ranks cannot be differentiated from outside. Take "
+                    "the gradient inside a function that is compiled, or that is given to AutoParallel."
                 )
             )
         self.fill()

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
+from ascus._observing import scopes
 from ascus._tensor import _printing
 from ascus._tensor._conversions import Conversions
 from ascus._tensor._elementwise import Elementwise
@@ -36,7 +37,7 @@ class Generation(NamedTuple):
     seed: int
 
     def __call__(self) -> Tensor:
-        values: Tensor = self.init._generate(self.shape, self.dtype, self.seed)
+        values: Tensor = scopes.outside_cells(self.init._generate, self.shape, self.dtype, self.seed)
         return values
 
 
@@ -255,6 +256,10 @@ def tensor(
 ) -> Tensor:
     """Another way to write `Tensor(...)`."""
     return Tensor(input_data, dtype, shape, init, const_arg)
+
+
+# `mindspore.common.tensor` is this function today, and older programs take it for the module.
+vars(tensor)["Tensor"] = Tensor
 
 
 def is_tensor(obj: object) -> bool:

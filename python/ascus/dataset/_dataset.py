@@ -19,6 +19,7 @@ from ascus.dataset._iterators import DictIterator, TupleIterator
 from ascus.dataset._mapping import Filter, Map
 from ascus.dataset._operations import Names, Operation
 from ascus.dataset._planner import Planner
+from ascus.dataset._queues import Queue
 from ascus.dataset._sync import SyncWait
 from ascus.dataset._transform import Function
 
@@ -359,11 +360,9 @@ class Dataset:
 
     def device_que(
         self, send_epoch_end: bool = True, create_data_info_queue: bool = False, queue_name: str = ""
-    ) -> Dataset:
-        """Refuses: Ascus has no queue on the device."""
-        raise NotImplementedError(
-            "device_que: rows always come from the host. Iterate over the dataset, or use Model.train"
-        )
+    ) -> Queue:
+        """A queue of its rows, for `ops.GetNext` to read by the queue's name."""
+        return Queue(self, queue_name)
 
     def reset(self) -> None:
         """Does nothing: a dataset has no position, since each iterator keeps its own."""
@@ -386,7 +385,9 @@ class Dataset:
         return {name: condition for child in self.children for name, condition in child._conditions().items()}
 
     def _iterator_planner(self) -> Planner:
-        planner, made = Planner(), config._settings.iterators_made
+        from ascus.dataset._profile import new_planner
+
+        planner, made = new_planner(), config._settings.iterators_made
         planner.rerun = made.get(self, 0)
         made[self] = planner.rerun + 1
         return planner

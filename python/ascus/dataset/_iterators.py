@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import time
 import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
@@ -17,6 +18,8 @@ from ascus.dataset._planner import Planner
 if TYPE_CHECKING:
     from ascus.dataset._dataset import Dataset
 
+#: If set, it is told when each wait for a row began, as that ends.
+on_wait: Callable[[int], None] | None = None
 _alive: weakref.WeakSet[RowIterator] = weakref.WeakSet()
 
 
@@ -76,11 +79,13 @@ class RowIterator:
 
     def _next_columns(self) -> list[Any]:
         waiting = self._planner.waiting
-        waiting.is_awaited = True
+        waiting.is_awaited, start = True, on_wait and time.monotonic_ns()
         try:
             row = (self._reader or self._begin_epoch()).next()
         finally:
             waiting.is_awaited = False
+        if start and on_wait:
+            on_wait(start)
         if row is None:
             self._reader = None
             if self._epoch == self._epochs:

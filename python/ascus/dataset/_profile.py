@@ -61,24 +61,55 @@ class _Timed:
 
 
 class _TimingPlanner(Planner):
-    """On one thread, a stage's own time is simply its time less that of its inputs."""
+    """On one thread, a stage's own time is its time less that of its inputs.
 
-    def __init__(self) -> None:
-        super().__init__(is_query=True)
-        self.is_serial = True
+    Otherwise that is the wait for it.
+    """
+
+    def __init__(self, is_query: bool) -> None:
+        super().__init__(is_query=is_query)
+        self.is_serial |= is_query
         self.planned: list[_Timed] = []
+        #: The pipeline's last stage, in a list that may outlive this.
+        self.last: list[_Timed] = []
 
     def plan(self, dataset: Dataset) -> _data.Plan:
         siblings, self.planned = self.planned, []
         plan = super().plan(dataset)
         timed = _Timed(dataset._stage_name(), plan.workers(), self.planned)
         self.planned = [*siblings, timed]
+        self.last[:] = [timed]
         return plan.timed(timed.stopwatch)
+
+
+class StageTimes:
+    """Times the stages of the iterators that are made before `finish`."""
+
+    def __init__(self) -> None:
+        self.pipelines: list[list[_Timed]] = []
+        _timers.append(self)
+
+    def finish(self) -> list[Stage]:
+        _timers.remove(self)
+        return [stage for pipeline in self.pipelines for last in pipeline for stage in last.stages()]
+
+
+_timers: list[StageTimes] = []
+
+
+def new_planner() -> Planner:
+    """For an iterator."""
+    if not _timers:
+        return Planner()
+    planner = _TimingPlanner(is_query=False)
+    for timer in _timers:
+        timer.pipelines.append(planner.last)
+    return planner
 
 
 def profile(dataset: Dataset, rows: int) -> Profile:
     """See `Dataset.profile`."""
-    planner = _TimingPlanner()
+    planner = _TimingPlanner(is_query=True)
     for _ in TupleIterator(dataset.take(rows), planner, 1, True):
         pass
     [taken] = planner.planned

@@ -7,6 +7,7 @@ from ascus.hal._memory import (
     memory_allocated,
     memory_reserved,
     memory_stats,
+    memory_summary,
     reset_max_memory_allocated,
     reset_max_memory_reserved,
     reset_peak_memory_stats,
@@ -28,7 +29,6 @@ from ascus.runtime import (
     current_stream,
     default_stream,
     empty_cache,
-    memory_summary,
     set_cur_stream,
     synchronize,
 )

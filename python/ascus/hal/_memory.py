@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from ascus.runtime._memory import figures_of, reset_peaks_of
+from ascus.runtime._memory import figures_of, reset_peaks_of, summary_of
 
 
 def memory_stats(device_target: str | None = None) -> dict[str, Any]:
     """All the figures, in bytes."""
     return figures_of(device_target)
+
+
+def memory_summary(device_target: str | None = None) -> str:
+    """The figures as a table."""
+    return summary_of(device_target)
 
 
 def memory_allocated(device_target: str | None = None) -> int:

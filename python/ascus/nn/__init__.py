@@ -239,6 +239,7 @@ from ascus.nn._transformer import (
 )
 from ascus.nn._wrappers import (
     ForwardValueAndGrad,
+    GetNextSingleOp,
     ParameterUpdate,
     TrainOneStepCell,
     WithEvalCell,
@@ -340,6 +341,7 @@ __all__ = [
     "FractionalMaxPool3d",
     "GRUCell",
     "GaussianNLLLoss",
+    "GetNextSingleOp",
     "GradAccumulationCell",
     "GraphCell",
     "GroupNorm",

@@ -10,6 +10,7 @@ from ascus._autodiff import _reuse
 from ascus._autodiff._custom import recompute, replaced_gradients, with_bprop
 from ascus._compile._jit import compiled_cell
 from ascus._compile._state import sharding_session, thread
+from ascus._observing import scopes
 from ascus._tensor import Tensor
 from ascus.nn._precision import computing_in
 
@@ -24,9 +25,7 @@ def call_cell(cell: Cell, args: Args, kwargs: dict[str, Any]) -> Any:
     attempt = thread.attempt
     if attempt is not None:
         attempt.cells[id(cell)] = cell
-        return _reuse.call_in_trace(
-            attempt, cell, _run if attempt.session is None else _run_marked, args, kwargs
-        )
+        return _reuse.call_in_trace(attempt, cell, _run_in_scope, args, kwargs)
     if cell.requires_grad and not (_callbacks.is_recording() or context._is_sharding or cell._is_parallel):
         return _reuse.call_and_keep(cell, _compile_or_run, args, kwargs)
     return _compile_or_run(cell, args, kwargs)
@@ -36,7 +35,7 @@ def _compile_or_run(cell: Cell, args: Args, kwargs: dict[str, Any]) -> Any:
     compiles = context._compiles_cells if thread.compiles_cells is None else thread.compiles_cells
     if (compiles or cell._jit_options is not None) and not (thread.compiles_nothing or cell._compiles_itself):
         return compiled_cell(cell)(body_of(cell), args, kwargs)
-    return _run(cell, args, kwargs)
+    return scopes.run_in_scope(_run, cell, args, kwargs) if scopes.followers else _run(cell, args, kwargs)
 
 
 def body_of(cell: Cell) -> Any:
@@ -47,12 +46,13 @@ def body_of(cell: Cell) -> Any:
 def _enter(cell: Cell, /, *args: Any, **kwargs: Any) -> Any:
     if thread.attempt is not None:
         thread.attempt.cells[id(cell)] = cell
-    return _run_marked(cell, args, kwargs)
+    return _run_in_scope(cell, args, kwargs)
 
 
-def _run_marked(cell: Cell, args: Args, kwargs: dict[str, Any]) -> Any:
-    session = sharding_session()
-    return _run(cell, args, kwargs) if session is None else session.run_cell(cell, _run, args, kwargs)
+def _run_in_scope(cell: Cell, args: Args, kwargs: dict[str, Any]) -> Any:
+    if (session := sharding_session()) is None:
+        return scopes.run_in_scope(_run, cell, args, kwargs)
+    return session.run_cell(cell, partial(scopes.run_in_scope, _run), args, kwargs)
 
 
 def _run(cell: Cell, args: Args, kwargs: dict[str, Any]) -> Any:

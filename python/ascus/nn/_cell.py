@@ -58,6 +58,8 @@ class Cell(Placed):
     _version = 0
     _names_checked = False
     _is_recomputed = False
+    _is_dumped = False
+    _is_optimizer = False
     _compiles_itself = False
     _jit_options: Options | None = None
     _declaration: Declaration | None = None

@@ -66,6 +66,7 @@ class Stepper(Cell):
     """A Cell that updates `parameters`, given their gradients."""
 
     parameters: ParameterTuple
+    _is_optimizer = True
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if not (_parameter.has_parts and args and any(weight._part for weight in self.parameters)):

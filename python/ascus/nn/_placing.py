@@ -93,6 +93,13 @@ class Placed(Stateful):
 
         return {x.name: part.described() for x in self._cell.get_parameters() if (part := slice_of(x))}
 
+    def remove_redundant_parameters(self) -> None:
+        """Has nothing to remove: compiling leaves a rank no elements of other stages' Parameters."""
+
+    def flatten_weights(self, fusion_size: int = 0) -> None:
+        """Has nothing to gain: an optimizer updates all its weights in one launch, wherever they lie."""
+        _arguments.integer("flatten_weights", "fusion_size", fusion_size, at_least=0)
+
     def set_comm_fusion(self, fusion_type: int, recurse: bool = True) -> Cell:
         """Sets `comm_fusion` of the trainable Parameters."""
         for parameter in self._cell.trainable_params(recurse):

@@ -191,6 +191,19 @@ class WithGradCell(Cell):
         return self.grad(self.network_with_loss, self.weights)(*inputs, *cotangent)
 
 
+class GetNextSingleOp(Cell):
+    """`ops.GetNext` as a Cell."""
+
+    def __init__(
+        self, dataset_types: Sequence[dtypes.Type], dataset_shapes: Sequence[Sequence[int]], queue_name: str
+    ) -> None:
+        super().__init__()
+        self.get_next = ops.GetNext(dataset_types, dataset_shapes, len(dataset_types), queue_name)
+
+    def construct(self) -> tuple[Tensor, ...]:
+        return self.get_next()
+
+
 class ParameterUpdate(Cell):
     """Writes its input into `param`, and returns it."""
 

@@ -81,8 +81,10 @@ from ascus.ops._primitive import *
 from ascus.ops._products import *
 from ascus.ops._quantiles import *
 from ascus.ops._queries import *
+from ascus.ops._queues import *
 from ascus.ops._random import *
 from ascus.ops._random_fills import *
+from ascus.ops._recording import *
 from ascus.ops._recurrent import *
 from ascus.ops._reductions import *
 from ascus.ops._resizing import *

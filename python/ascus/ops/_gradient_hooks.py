@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ascus import _arguments, _callbacks, _tree
-from ascus import dtype as dtypes
 from ascus._autodiff._custom import replaced_gradients, with_bprop
 from ascus._autodiff._tensor_hooks import TensorHook, hooked
+from ascus._compile import _printing
 from ascus._tensor import Tensor
 from ascus.ops._primitive import PlainPrimitive, Primitive
+from ascus.ops._recording import SIGHTS
 
 __all__ = [
     "DumpGradient", "HookBackward", "InsertGradientOf", "Morph",
@@ -59,15 +58,16 @@ class DumpGradient(PlainPrimitive):
         op = self.name
         if not _arguments.of_type(op, "path", path, str):
             raise ValueError(f"{op}: path must name a file, but is empty")
-        _arguments.one_of(op, "input_output", input_output, "in", "out")
+        sight = SIGHTS[_arguments.one_of(op, "input_output", input_output, *SIGHTS)]
 
-        def save(gradient: Tensor) -> Sequence[Tensor]:
-            Path(path).parent.mkdir(parents=True, exist_ok=True)
-            np.save(path, (gradient.float() if gradient.dtype is dtypes.bfloat16 else gradient).asnumpy())
-            return ()
+        def save(gradient: Tensor) -> None:
+            from ascus._observing import files
+
+            files.save_array(os.path.abspath(path.removesuffix(".npy") + ".npy"), files.stored(gradient))
+            files.flush()
 
         def hook(gradient: Tensor) -> None:
-            _callbacks.host_call(op, save, [gradient], is_ordered=True)
+            _printing.in_order(op, save, [gradient], sight)
 
         return hooked(_arguments.of_type(op, "x", x, Tensor), [TensorHook(hook)])
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache, partial, wraps
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from ascus import _arguments
 from ascus._autodiff._custom import recompute, with_bprop
 from ascus._compile._state import sharding_session
+from ascus._observing import scopes
 from ascus._sharding.layouts import checked_wishes
 from ascus._sharding.session import Wishes
 
@@ -120,6 +122,7 @@ class Primitive:
         # Python looks `__call__` up on the class, and the other instances should pay nothing for this one.
         plain = vars(type(self)).get("_plain", type(self))
         is_special = self.attrs.get("recompute") or self.attrs.keys() & {
+            "dump",
             "stage",
             "in_strategy",
             "out_strategy",
@@ -143,11 +146,12 @@ def _adorning(plain: Any) -> Any:
 
         def __call__(self, *args: Any, **keywords: Any) -> Any:
             call = partial(recompute, super().__call__) if self.attrs.get("recompute") else super().__call__
-            if (session := sharding_session()) is None:
-                return call(*args, **keywords)
-            wishes = Wishes(self.attrs.get("in_strategy"), self.attrs.get("out_strategy"))
-            with session.in_stage(self.name, self.attrs.get("stage")):
-                return session.call(self.name, call, wishes, args, keywords)
+            with scopes.marked(self.attrs["dump"]) if "dump" in self.attrs else nullcontext():
+                if (session := sharding_session()) is None:
+                    return call(*args, **keywords)
+                wishes = Wishes(self.attrs.get("in_strategy"), self.attrs.get("out_strategy"))
+                with session.in_stage(self.name, self.attrs.get("stage")):
+                    return session.call(self.name, call, wishes, args, keywords)
 
         def __reduce__(self) -> tuple[Any, ...]:
             return _new_adorning, (plain,), self.__getstate__()

@@ -124,7 +124,11 @@ def figures_of(device_target: str | None) -> dict[str, Any]:
 
 def memory_summary() -> str:
     """The figures as a table."""
-    sizes = {name.removeprefix("total_"): size for name, size in figures_of(None).items()}
+    return summary_of(None)
+
+
+def summary_of(target: str | None) -> str:
+    sizes = {name.removeprefix("total_"): size for name, size in figures_of(target).items()}
     names = (
         "reserved_memory",
         "allocated_memory",
@@ -133,7 +137,7 @@ def memory_summary() -> str:
         "max_allocated_memory",
     )
     lines = (f"  {name.replace('_', ' ').capitalize():22}{sizes[name] / 2**20:12,.1f} MB\n" for name in names)
-    return f"Memory summary of the {context.get_current_device()[0]}\n{''.join(lines)}"
+    return f"Memory summary of the {target or context.get_current_device()[0]}\n{''.join(lines)}"
 
 
 def _blocks_in(path: str) -> Iterator[tuple[float, float, int]]:

@@ -13,9 +13,12 @@ from ascus._serialization import (
 )
 from ascus.train._callback import Callback, LambdaCallback, RunContext
 from ascus.train._checkpoint import CheckpointConfig, ModelCheckpoint
+from ascus.train._collector import SummaryCollector
 from ascus.train._events import SummaryRecord
 from ascus.train._fault_tolerance import TrainFaultTolerance
 from ascus.train._feeding import DatasetHelper, connect_network_with_dataset, data_sink
+from ascus.train._flops import FlopsUtilizationCollector
+from ascus.train._landscape import SummaryLandscape
 from ascus.train._metrics import (
     F1,
     MAE,
@@ -70,6 +73,7 @@ __all__ = [
     "Dice",
     "EarlyStopping",
     "Fbeta",
+    "FlopsUtilizationCollector",
     "HausdorffDistance",
     "History",
     "LambdaCallback",
@@ -89,6 +93,8 @@ __all__ = [
     "ReduceLROnPlateau",
     "RootMeanSquareDistance",
     "RunContext",
+    "SummaryCollector",
+    "SummaryLandscape",
     "SummaryRecord",
     "TimeMonitor",
     "Top1CategoricalAccuracy",

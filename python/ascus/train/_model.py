@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any, TypeAlias
 
 from ascus import _arguments, context, nn
+from ascus._observing import scopes
 from ascus._sharding import settings
 from ascus.amp._managers import LossScaleManager
 from ascus.amp._training import recipe
@@ -280,6 +281,8 @@ class Model:
         if self._loss_scale_manager is not None:
             self._loss_scale_manager.update_loss_scale(bool(state["net_outputs"][1]))
         run.announce("on_train_step_end")
+        if scopes.on_model_step is not None:
+            scopes.on_model_step()
 
     def _evaluation_state(self, caller: str, dataset: Any, sink: bool) -> dict[str, Any]:
         if not self._metric_fns:

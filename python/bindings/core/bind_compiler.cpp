@@ -40,8 +40,9 @@ std::shared_ptr<CapturedFunction> capture(const Tensors& examples,
                                           const std::vector<std::vector<std::int64_t>>& dynamic_axes,
                                           const nb::callable& function, const nb::callable& on_value_needed,
                                           const nb::callable& on_write) {
-  Capture capture(current_source_line, {[&](std::string_view op) { on_value_needed(op); },
-                                        [&](const Variable& variable) { on_write(variable.serial()); }});
+  const Locating locating;
+  Capture capture({[&](std::string_view op) { on_value_needed(op); },
+                   [&](const Variable& variable) { on_write(variable.serial()); }});
   Tensors inputs;
   for (std::size_t i = 0; i < examples.size(); ++i) {
     const std::vector<std::int64_t>& axes = dynamic_axes.at(i);
@@ -98,7 +99,7 @@ void bind_captured_function(nb::module_& module) {
 
 void bind_control_flow(nb::module_& module) {
   nb::class_<Region>(module, "Region")
-      .def("__init__", [](Region* self) { new (self) Region(current_source_line); })
+      .def(nb::init<>())
       .def(
           "add_input", [](Region& region, const Tensor& like) { return region.add_input(like.type()); },
           "like"_a)
@@ -141,6 +142,7 @@ void bind_compiler(nb::module_& module) {
   bind_captured_function(module);
   bind_control_flow(module);
   set_interrupt_check(check_signals);
+  set_locator(current_source_line);
 }
 
 }  // namespace ascus::python

@@ -90,11 +90,11 @@ nb::object run_mapped(Mapper& mapper, const nb::callable& function) {
 }
 
 Tensors call_on_host(std::string name, std::int64_t function, const Tensors& operands,
-                     const Tensors& like_results, bool is_ordered) {
+                     const Tensors& like_results, bool is_ordered, Sight sight) {
   Types results;
   for (const Tensor& result : like_results) results.push_back(result.type());
   return host_call(std::move(name), host_function(function), operands, std::move(results),
-                   is_ordered ? Effects::Ordered : Effects::None);
+                   is_ordered ? Effects::Ordered : Effects::None, sight);
 }
 
 struct Memory {
@@ -169,8 +169,12 @@ void bind_transforms(nb::module_& module) {
         return with_gradient(operands, results, gradient_rule(rule, std::move(kept)));
       },
       "operands"_a, "results"_a, "rule"_a, "kept"_a.none());
+  nb::enum_<Sight>(module, "Sight")
+      .value("whole", Sight::Whole)
+      .value("produced", Sight::Produced)
+      .value("consumed", Sight::Consumed);
   module.def("host_call", call_on_host, "name"_a, "function"_a, "operands"_a, "like_results"_a,
-             "is_ordered"_a);
+             "is_ordered"_a, "sight"_a);
   module.def(
       "effects_token", [] { return Tensor(effects_token()->read()); },
       "Always true, but a trace cannot know that.");

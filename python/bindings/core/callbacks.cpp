@@ -1,6 +1,7 @@
 #include "callbacks.h"
 
 #include "bindings.h"
+#include "core/source.h"
 
 namespace ascus::python {
 namespace {
@@ -11,6 +12,7 @@ namespace nb = nanobind;
 template <class... Groups>
 Tensors invoke(std::int64_t handle, const Groups&... groups) {
   const nb::gil_scoped_acquire gil;
+  const Crediting credit = Crediting::for_callback();
   const nb::object function = nb::module_::import_("ascus._callbacks").attr("by_handle")(handle);
   Tensors results;
   for (const nb::handle result : function(Tensors(groups.begin(), groups.end())...)) {

@@ -6,6 +6,7 @@
 #include "bind_mathematics.h"
 #include "bind_memory.h"
 #include "bind_models.h"
+#include "bind_observers.h"
 #include "bind_parallel.h"
 #include "bind_plugins.h"
 #include "bind_sampling.h"
@@ -61,6 +62,7 @@ void bind_module(nb::module_& module) {
   bind_models(module);
   bind_collectives(module);
   bind_plans(module);
+  bind_observers(module);
 }
 
 }  // namespace

@@ -2,9 +2,8 @@
 
 #include <Python.h>
 
-#include <string>
 #include <string_view>
-#include <unordered_set>
+#include <unordered_map>
 
 #include "common/errors.h"
 
@@ -18,24 +17,30 @@ std::string_view view_of(PyObject* string) {
   return characters != nullptr ? characters : "";
 }
 
-bool is_ours(PyFrameObject* frame) {
-  const Reference globals(PyFrame_GetGlobals(frame));
-  return view_of(PyDict_GetItemString(globals.get(), "__name__")).starts_with("ascus.");
-}
-
 Reference owned(PyFrameObject* frame) { return Reference(reinterpret_cast<PyObject*>(frame)); }
+
+/// Null for a file of Ascus's own. A profiler asks at every op, so the answer is kept by the file's name.
+const char* users_file(PyFrameObject* frame) {
+  static auto* const known = new std::unordered_map<PyObject*, const char*>;
+  const Reference code(reinterpret_cast<PyObject*>(PyFrame_GetCode(frame)));
+  PyObject* const name = reinterpret_cast<PyCodeObject*>(code.get())->co_filename;
+  if (const auto found = known->find(name); found != known->end()) return found->second;
+  const Reference globals(PyFrame_GetGlobals(frame));
+  const bool is_ours = view_of(PyDict_GetItemString(globals.get(), "__name__")).starts_with("ascus.");
+  const char* const file = is_ours ? nullptr : interned(view_of(name));
+  // Generated code, ours and the user's, shares names such as "<string>".
+  if (!view_of(name).starts_with('<')) known->emplace(Py_NewRef(name), file);
+  return file;
+}
 
 }  // namespace
 
 SourceLine current_source_line() {
-  static auto* const files = new std::unordered_set<std::string>;
+  if (PyGILState_Check() == 0) return {};
   for (Reference held = owned(PyThreadState_GetFrame(PyThreadState_Get())); held;) {
     auto* const frame = reinterpret_cast<PyFrameObject*>(held.get());
-    if (!is_ours(frame)) {
-      PyCodeObject* const code = PyFrame_GetCode(frame);
-      const Reference keeps_code(reinterpret_cast<PyObject*>(code));
-      return {files->emplace(view_of(code->co_filename)).first->c_str(), PyFrame_GetLineNumber(frame)};
-    }
+    if (const char* const file = users_file(frame))
+      return {.file = file, .line = PyFrame_GetLineNumber(frame)};
     held = owned(PyFrame_GetBack(frame));
   }
   return {};

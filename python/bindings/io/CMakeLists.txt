@@ -1,1 +1,1 @@
-ascus_add_module(_io ascus_io)
+ascus_add_module(_io ascus_io system::protozero)

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "bind_fields.h"
 #include "bind_strategies.h"
 #include "common/errors.h"
 #include "common/files.h"
@@ -115,25 +116,20 @@ void bind_events(nb::module_& module) {
       "tag"_a, "dtype"_a, "floats"_a);
   module.def(
       "histogram_summary",
-      [](const nb::str& tag, nb::handle doubles) {
-        return to_bytes(io::histogram_summary(to_utf8(tag), share_from_numpy(doubles.ptr())));
+      [](const nb::str& tag, nb::handle doubles, bool is_for_tensorboard) {
+        return to_bytes(
+            io::histogram_summary(to_utf8(tag), share_from_numpy(doubles.ptr()), is_for_tensorboard));
       },
-      "tag"_a, "doubles"_a);
+      "tag"_a, "doubles"_a, "is_for_tensorboard"_a);
   module.def(
-      "version_record", [](double wall_time) { return to_bytes(io::version_record(wall_time)); },
-      "wall_time"_a);
-  module.def(
-      "summary_record",
-      [](double wall_time, std::int64_t step, const nb::bytes& summary) {
-        return to_bytes(io::summary_record(wall_time, step, view_of(summary)));
-      },
-      "wall_time"_a, "step"_a, "summary"_a);
+      "framed", [](const nb::bytes& event) { return to_bytes(io::framed(view_of(event))); }, "event"_a);
 }
 
 void bind_io(nb::module_& module) {
   using namespace nb::literals;
   nb::register_exception_translator(translate_error);
   bind_strategies(module);
+  bind_fields(module);
   nb::register_exception_translator(translate_file_error);
   module.doc() = "File formats. Tensors cross as NumPy arrays.";
   module.def("write_checkpoint", write_checkpoint, "path"_a, "entries"_a, "checksum"_a = false,

@@ -28,6 +28,7 @@ class Gpu final : public Device {
   Block receive(const std::byte* from, std::int64_t bytes) override;
   void upload(std::byte* to, const std::byte* from, std::int64_t bytes) override;
   void download(std::byte* to, const std::byte* from, std::int64_t bytes) override;
+  std::int64_t live_bytes() override { return memory().stats().live_bytes; }
   void copy(std::byte* to, const std::byte* from, std::int64_t bytes) override;
   void synchronize() override;
   std::uint64_t stream_id() override { return current_stream().id(); }

@@ -54,8 +54,7 @@ Item exchanged(In in) {
   Tensors outgoing;
   for (std::size_t i = 1; i < in.size(); ++i) outgoing.push_back(in.tensor(i));
   Types incoming;
-  const Item listed = in.attribute("incoming");
-  for (const Item& type : listed.items()) {
+  for (const Item& type : in.attribute("incoming").items()) {
     if (type.items().size() != 2) throw TypeError("expected a dtype and a shape");
     incoming.push_back({dtype_from(type.items()[0]), type.items()[1].sizes()});
     check_addressable(incoming.back());

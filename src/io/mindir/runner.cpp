@@ -70,7 +70,7 @@ Runner::Compiled Runner::capture(Inputs examples, const std::vector<Axes>& dynam
   };
   try {
     while (!made.function) {
-      Capture capture(nullptr, {give_up});
+      Capture capture({give_up});
       Items arguments;
       for (std::size_t i = 0; i < examples.size(); ++i) {
         arguments.emplace_back(capture.add_argument(Tensor::placeholder(examples[i].type()),

@@ -28,7 +28,7 @@ Addresses resolve(const std::string& host, int port) {
     throw ValueError("a port is from 0 to {}, but got {}", kHighestPort, port);
   const addrinfo hints{.ai_family = AF_UNSPEC, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
-  getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &found);
+  if (getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &found) != 0) found = nullptr;
   return {found, freeaddrinfo};
 }
 

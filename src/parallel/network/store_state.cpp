@@ -75,8 +75,10 @@ void StoreState::check_waiting(const std::string& scope, std::int64_t rank) {
     const auto found = members_.find({scope, rank});
     if (found == members_.end()) return;
     const Member& member = found->second;
-    if (member.has_left && !chain.empty())
-      return fail(scope, text("the ranks' calls do not match: {}, which has finished", chain));
+    if (member.has_left && !chain.empty()) {
+      fail(scope, text("the ranks' calls do not match: {}, which has finished", chain));
+      return;
+    }
     if (!member.awaited) return;
     chain += text("{}rank {} waits in {} for rank {}", chain.empty() ? "" : "; ", rank, member.task,
                   *member.awaited);
@@ -100,8 +102,8 @@ void StoreState::check_silence() {
   }
 }
 
-void StoreState::fail(const std::string& scope, std::string reason) {
-  values_.try_emplace(failure_key(scope), std::move(reason));
+void StoreState::fail(const std::string& scope, const std::string& reason) {
+  values_.try_emplace(failure_key(scope), reason);
 }
 
 }  // namespace ascus::network

@@ -39,7 +39,7 @@ class StoreState {
 
   Message answer_member(const Caller& caller, const Message& request);
   void check_waiting(const std::string& scope, std::int64_t rank);
-  void fail(const std::string& scope, std::string reason);
+  void fail(const std::string& scope, const std::string& reason);
 
   std::string token_;
   std::unordered_map<std::string, std::string> values_;

@@ -1,0 +1,1 @@
+"""What the tools that look inside a run share, and those of them that see each op."""
