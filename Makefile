@@ -6,6 +6,8 @@ PYTHON = /usr/bin/python3
 DATA =
 # More arguments for the example, pytest or the benchmark.
 ARGS =
+# The program under examples/ that `make example` runs.
+NAME = classify
 # Where the C++ library is installed.
 PREFIX = dist/cpp
 # A Python 3.12, with its headers, to build the bundle for.
@@ -16,13 +18,14 @@ TOOLCHAIN = g++ cmake ninja-build ccache python3-dev python3-venv
 LIBRARIES = $(shell sed -n 's/.* PACKAGE \([a-z0-9.+-]\+\).*/\1/p' cmake/dependencies.cmake)
 PACKAGES_FOR_train = $(if $(DATA),,dataset-fashion-mnist)
 OPENCL = ocl-icd-libopencl1 pocl-opencl-icd
-PACKAGES_FOR_test = dataset-fashion-mnist $(OPENCL)
+PACKAGES_FOR_example = dataset-fashion-mnist fortunes
+PACKAGES_FOR_test = $(PACKAGES_FOR_example) $(OPENCL)
 PACKAGES_FOR_gpu-check = $(OPENCL)
 PACKAGES_FOR_gpu-bundle = xz-utils
 PACKAGES_FOR_lint = clang-tidy-19 libclang-19-dev llvm-19-dev libomp-19-dev
 CPP_FILES = $(shell find src include python examples tests tools -name '*.cpp' -o -name '*.c' -o -name '*.h')
 
-.PHONY: help train test setup lint format stubs bench gpu-check gpu-bundle install-cpp wheel clean packages
+.PHONY: help train example docs test setup lint format stubs bench gpu-check gpu-bundle install-cpp wheel clean packages
 # Ninja runs jobs in parallel; two installers must not.
 .NOTPARALLEL:
 
@@ -32,7 +35,13 @@ help:
 train: setup ## Train LeNet-5 on Fashion-MNIST
 	$(BIN)/python examples/lenet.py $(if $(DATA),--data "$(DATA)") $(ARGS)
 
-test: setup .venv/has-test ## Run every test
+example: setup .venv/has-examples ## Run one of the examples: make example NAME=gpt2
+	$(BIN)/python examples/$(NAME).py $(ARGS)
+
+docs: setup .venv/has-docs ## Build the manual, with the API reference, into build/site
+	$(BIN)/python tools/manual.py
+
+test: setup .venv/has-test .venv/has-examples .venv/has-docs ## Run every test
 	cmake --build build --target ascus_tests ascus
 	build/tests/cpp/ascus_tests --gtest_brief=1
 ifneq ($(ARGS),)
