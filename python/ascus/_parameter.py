@@ -74,6 +74,8 @@ class Parameter(Tensor):
     #: Only gradients with the same number share a bucket, and those with 0 share none.
     comm_fusion = 1
     sliced = False
+    #: A mark for programs to set and read. Ascus needs none, as a value is made at its first read.
+    is_init = False
     is_param_ps = False
     cache_enable = False
     cache_shape: Sequence[int] = ()

@@ -111,6 +111,11 @@ class _Count(_Setting):
         _arguments.integer("set_context", key, value, self.at_least)
 
 
+class _DeviceNumber(_Setting):
+    def check(self, key: str, value: Any) -> None:
+        _arguments.number("set_context", key, _arguments.integer("set_context", key, value), "[0, 4095]")
+
+
 class _Threads(_Count):
     def set(self, value: int) -> None:
         # Zero asks for no pool, which leaves the calling thread.
@@ -148,6 +153,14 @@ class _RecorderFile(_Setting):
         super().set(value)
 
 
+class _ProfilingOptions(_Setting):
+    def check(self, key: str, value: Any) -> None:
+        from ascus.profiler._unattended import result_path
+
+        super().check(key, value)
+        result_path(value)
+
+
 class _Unused(_Setting):
     """An option whose effect the user would look for in vain, so that setting it earns a warning."""
 
@@ -162,7 +175,7 @@ class _Unused(_Setting):
 _SETTINGS = {
     "mode": _Mode(PYNATIVE_MODE, choices=(GRAPH_MODE, PYNATIVE_MODE)),
     "device_target": _Setting("CPU", choices=(*_devices.TARGETS, "Davinci")),
-    "device_id": _Count(0, at_least=0),
+    "device_id": _DeviceNumber(0),
     "deterministic": _Deterministic("OFF", choices=("ON", "OFF")),
     "max_device_memory": _MemoryLimit("1024GB"),
     "pynative_synchronize": _Blocking(False),
@@ -171,6 +184,8 @@ _SETTINGS = {
     "check_nan": _CheckNan(False),
     "env_config_path": _RecorderFile(""),
     "print_file_path": _PrintFile(""),
+    "enable_profiling": _Setting(False),
+    "profiling_options": _ProfilingOptions(""),
     # The compiler reads these.
     "compile_cache_path": _Setting(""),
     "enable_compile_cache": _Setting(None, bool),
@@ -224,6 +239,10 @@ def set_context(**kwargs: Any) -> None:
         kwargs["device_target"] = choice.target
     for key, value in kwargs.items():
         _SETTINGS[key].set(value)
+    if "enable_profiling" in kwargs or "profiling_options" in kwargs:
+        from ascus.profiler._unattended import ContextProfiler
+
+        ContextProfiler.follow(get_context("enable_profiling"), get_context("profiling_options"))
 
 
 def get_context(attr_key: str) -> Any:

@@ -150,7 +150,7 @@ def test_errors_when_run(extend, message):
         (lambda d: d.map(3), ValueError, "callable"),
         (lambda d: d.map([]), ValueError, "callable"),
         (lambda d: d.map(abs, num_parallel_workers=0), ValueError, "num_parallel_workers"),
-        (lambda d: d.map(abs, column_order=["a"]), TypeError, r"use project\(\)"),
+        (lambda d: d.batch(2, column_order=["a"]), TypeError, r"use project\(\)"),
         (lambda d: d.map(abs, cache=object()), TypeError, "cache"),
         (lambda d: d.rename(["a", "b"], "c"), ValueError, "2 input_columns but 1"),
         (lambda d: d.create_dict_iterator(0), ValueError, "num_epochs"),

@@ -62,9 +62,12 @@ class Dataset:
         """Replaces `input_columns` (by default the first) with what a chain of transforms makes of them.
 
         Rows keep their order. Python functions get NumPy arrays, and return a tuple for several columns.
+        MindSpore 1's `column_order` is a `project` of the result.
         """
+        column_order = kwargs.pop("column_order", None)
         check.known_options("map", kwargs, "cache", "callbacks", "offload", *_PROCESS_OPTIONS)
-        return Derived(self, Map(operations, input_columns, output_columns, num_parallel_workers, **kwargs))
+        mapped = Derived(self, Map(operations, input_columns, output_columns, num_parallel_workers, **kwargs))
+        return mapped if column_order is None else mapped.project(column_order)
 
     def filter(
         self,

@@ -22,7 +22,14 @@ from ascus.dataset._transform import BuiltIn
 from ascus.dataset.debug import _name_of
 
 #: Reading a file builds only classes from here, so it runs no code that the file chooses.
-_PACKAGES = ("dataset", "dataset.vision", "dataset.transforms", "dataset.text", "dataset.audio")
+_PACKAGES = (
+    "dataset",
+    "dataset.vision",
+    "dataset.transforms",
+    "dataset.text",
+    "dataset.audio",
+    "dataset.vision.c_transforms",
+)
 _OPERATIONS = {
     name: kind
     for module in (_batching, _mapping, _operations, _sync)

@@ -217,6 +217,19 @@ class Range(Cell):
         return ops.arange(*ends, self.delta, dtype=dtypes.int32 if is_whole else dtypes.float32)
 
 
+class LinSpace(Cell):
+    """`num` evenly spaced numbers, the first `start` and the last `stop`."""
+
+    def __init__(self, start: int | float, stop: int | float, num: int) -> None:
+        super().__init__()
+        self.start = start
+        self.stop = stop
+        self.num = num
+
+    def construct(self) -> Tensor:
+        return ops.linspace(self.start, self.stop, self.num)
+
+
 class SparseToDense(Cell):
     """The dense form of a sparse tensor."""
 

@@ -108,6 +108,10 @@ class Placed(Stateful):
             )
         return self._cell
 
+    def set_auto_parallel(self) -> None:
+        """Only sets a flag: under an automatic `parallel_mode`, every Cell that is compiled is divided."""
+        self._cell.add_flags(auto_parallel=True)
+
     def set_data_parallel(self) -> None:
         """Has the planner leave the Parameters of this Cell, and of all below it, whole."""
         self._cell.add_flags_recursive(data_parallel=True)

@@ -203,3 +203,28 @@ class SyncBatchNorm(_BatchNorm):
         if len({rank for group in groups for rank in group}) < sum(map(len, groups)):
             raise ValueError(f"{self.cls_name}: a rank appears twice in process_groups: {process_groups}")
         self._peers = next((group for group in groups if own in group), ())
+
+
+class GlobalBatchNorm(SyncBatchNorm):
+    """MindSpore 1's `SyncBatchNorm`, whose groups are runs of `device_num_each_group` ranks."""
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float = 0.9,
+        affine: bool = True,
+        gamma_init: Init = "ones",
+        beta_init: Init = "zeros",
+        moving_mean_init: Init = "zeros",
+        moving_var_init: Init = "ones",
+        use_batch_statistics: bool | None = None,
+        device_num_each_group: int = 2,
+    ) -> None:
+        size = _arguments.integer(
+            "GlobalBatchNorm", "device_num_each_group", device_num_each_group, at_least=2
+        )
+        ranks = list(_world.ranks_of("GlobalBatchNorm", None))
+        groups = [ranks[first : first + size] for first in range(0, len(ranks), size)]
+        inits = gamma_init, beta_init, moving_mean_init, moving_var_init
+        super().__init__(num_features, eps, momentum, affine, *inits, use_batch_statistics, groups)

@@ -1,4 +1,4 @@
-"""Profiling that a file or a variable asks for, with no change to a program's loop."""
+"""Profiling that a file, a variable or the context asks for, with no change to a program's loop."""
 
 from __future__ import annotations
 
@@ -51,8 +51,12 @@ class EnvProfiler:
             raise ValueError(f"the variable MS_PROFILER_OPTIONS is not JSON: {error}") from None
         is_wanted = _arguments.of_type("MS_PROFILER_OPTIONS", "its value", options, dict).get("start", False)
         if _arguments.flag("MS_PROFILER_OPTIONS", "start", is_wanted) and cls._profiler is None:
-            cls._profiler = _profiler_for(options, options.get("output_path") or "./data")
-            atexit.register(lambda process: process == os.getpid() and cls.analyse(), os.getpid())
+            cls._start(options, options.get("output_path") or "./data")
+
+    @classmethod
+    def _start(cls, options: Mapping[str, Any], folder: str) -> None:
+        cls._profiler = _profiler_for(options, folder)
+        atexit.register(lambda process: process == os.getpid() and cls.analyse(), os.getpid())
 
     @classmethod
     def analyse(cls) -> None:
@@ -60,6 +64,40 @@ class EnvProfiler:
         profiler, cls._profiler = cls._profiler, None
         if profiler is not None:
             profiler.stop()
+
+
+#: These choose among Ascend's traces. A profile here always has every step and kernel.
+_TRACE_OPTIONS = ("training_trace", "task_trace", "aicpu_trace", "fp_point", "bp_point", "ai_core_metrics")
+
+
+def result_path(profiling_options: str) -> str:
+    """The folder that this JSON names."""
+    owner = "set_context"
+    try:
+        options = json.loads(profiling_options or "{}")
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{owner}: profiling_options is not JSON: {error}") from None
+    for key in _arguments.of_type(owner, "profiling_options", options, dict):
+        _arguments.one_of(owner, "each key of profiling_options", key, "result_path", *_TRACE_OPTIONS)
+    return str(_arguments.of_type(owner, "result_path", options.get("result_path", "./data"), str))
+
+
+class ContextProfiler(EnvProfiler):
+    """Profiles while MindSpore 1's `set_context(enable_profiling=True)` holds."""
+
+    _profiler: Profiler | None = None
+    _folder: str | None = None
+
+    @classmethod
+    def follow(cls, is_enabled: bool, profiling_options: str) -> None:
+        """Starts or ends a profile, or both if the folder has changed."""
+        folder = result_path(profiling_options) if is_enabled else None
+        if folder != cls._folder:
+            cls._folder = None
+            cls.analyse()
+            if folder is not None:
+                cls._start({}, folder)
+                cls._folder = folder
 
 
 class DynamicProfilerMonitor(Callback):
