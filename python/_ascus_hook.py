@@ -9,6 +9,7 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
+    from importlib.metadata import Distribution, DistributionFinder
 
 #: Set to 1, as `ascus run` does, to choose Ascus even beside a real MindSpore.
 PREFER_ASCUS = "ASCUS_AS_MINDSPORE"
@@ -19,11 +20,24 @@ class MindSporeFinder:
 
     @classmethod
     def find_spec(cls, name: str, path: object = None, target: object = None) -> "ModuleSpec | None":
-        if name != "mindspore" or (os.environ.get(PREFER_ASCUS) != "1" and cls._real_one_exists()):
+        if not cls._answers_for(name):
             return None
         from ascus.compat import mindspore_spec
 
         return mindspore_spec()
+
+    @classmethod
+    def find_distributions(cls, context: "DistributionFinder.Context | None" = None) -> "list[Distribution]":
+        """Libraries ask for MindSpore's version to learn whether it is there. Listings, as pip's, omit it."""
+        if context is None or not cls._answers_for(context.name) or context.path is not sys.path:
+            return []
+        from ascus._distribution import MindSporeDistribution
+
+        return [MindSporeDistribution()]
+
+    @classmethod
+    def _answers_for(cls, name: str | None) -> bool:
+        return name == "mindspore" and (os.environ.get(PREFER_ASCUS) == "1" or not cls._real_one_exists())
 
     @classmethod
     def _real_one_exists(cls) -> bool:

@@ -29,6 +29,30 @@ def test_a_mere_folder_named_mindspore_is_not_an_installation(output_of, tmp_pat
     assert output_of(WHICH) == ["2.7.1"]
 
 
+def test_package_metadata_gives_the_version_but_lists_no_mindspore(output_of):
+    program = """
+        from importlib import metadata
+        print(metadata.version("mindspore"))
+        print(any(found.name == "mindspore" for found in metadata.distributions()))
+        print(len(list(metadata.distributions(name="mindspore", path=["elsewhere"]))))
+    """
+    assert output_of(program) == ["2.7.1", "False", "0"]
+
+
+def test_an_installed_mindspore_keeps_its_metadata_unless_ascus_is_preferred(output_of, other_mindspore):
+    record = other_mindspore.with_name("mindspore-1.0.dist-info")
+    record.mkdir()
+    (record / "METADATA").write_text("Name: mindspore\nVersion: 1.0\n")
+    program = """
+        import os
+        from importlib.metadata import version
+        print(version("mindspore"))
+        os.environ["ASCUS_AS_MINDSPORE"] = "1"
+        print(version("mindspore"))
+    """
+    assert output_of(program) == ["1.0", "2.7.1"]
+
+
 def test_other_programs_load_the_hook_and_nothing_more(output_of):
     program = """
         import sys

@@ -65,6 +65,22 @@ def load_param_into_net(
     return missing, [name for name in parameter_dict if name not in targets]
 
 
+def load_parameter(param: Parameter, new_param: Parameter, strict_load: bool) -> None:
+    """Copies one value, by the rules of `load_param_into_net`."""
+    param.set_data(_fit(new_param, param, strict_load))
+
+
+def load_prefixed(
+    net: Cell, parameter_dict: Mapping[str, Any], param_not_load: list[str], strict_load: bool
+) -> None:
+    """Loads those of `param_not_load` that the dict has under a prefix, and takes them off that list."""
+    targets = parameters_by_name(net)
+    settled = targets.keys() - set(param_not_load)
+    for name, source in _prefixed_sources(targets, [*parameter_dict, *settled]).items():
+        load_parameter(targets[name], parameter_dict[source], strict_load)
+        param_not_load.remove(name)
+
+
 def _is_expected(target: Parameter, has_no_copies: bool) -> bool:
     """Whether this rank's checkpoint should have it."""
     return getattr(target._part, "is_present", True) and not (has_no_copies and is_redundant(target, False))

@@ -8,6 +8,7 @@ from ascus.amp._scalers import DynamicLossScaler, LossScaler, StaticLossScaler
 from ascus.amp._scalers import _grad_scale_map as _grad_scale_map
 from ascus.amp._scalers import _grad_unscale_map as _grad_unscale_map
 from ascus.amp._training import build_train_network
+from ascus.compat import add_historical_names
 from ascus.nn._loss_scaling import all_finite
 
 __all__ = [
@@ -24,3 +25,5 @@ __all__ = [
     "get_black_list",
     "get_white_list",
 ]
+
+add_historical_names(__name__)

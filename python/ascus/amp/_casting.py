@@ -103,11 +103,16 @@ def lower_only(network: nn.Cell, kinds: Sequence[type], dtype: dtypes.Type) -> n
 
 
 def lower_all_but(network: nn.Cell, kinds: Sequence[type], dtype: dtypes.Type) -> nn.Cell:
-    """All computes in `dtype` except the Cells of these kinds, which compute in float32."""
+    """As `lower_in_place`, but the outputs are float32."""
+    return _MixedPrecision(lower_in_place(network, kinds, dtype), dtype, ())
+
+
+def lower_in_place(network: nn.Cell, black_list: Sequence[type], dtype: dtypes.Type) -> nn.Cell:
+    """`network`, all computing in `dtype` except the Cells of the listed kinds, which compute in float32."""
     network.to_float(dtype)
-    for cell in _outermost(network, tuple(kinds)):
+    for cell in _outermost(network, tuple(black_list)):
         _compute_in(cell, dtypes.float32, returning=None if cell is network else dtype)
-    return _MixedPrecision(network, dtype, ())
+    return network
 
 
 def _outermost(cell: nn.Cell, kinds: tuple[type, ...]) -> Iterator[nn.Cell]:
