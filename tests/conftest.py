@@ -80,11 +80,25 @@ def samples():
 
 
 @pytest.fixture(scope="session")
-def mindspore_python():
-    """The path of a Python that has the real MindSpore."""
+def peer_python():
+    """From a peer's name to the path of a Python that has it."""
     peers = Path(os.environ.get("ASCUS_PEERS", Path.home() / ".cache/ascus-peers"))
-    marker = existing(peers / "mindspore/.complete", "MindSpore (`benchmarks/peers mindspore`)")
-    return marker.parent / "bin/python"
+    return lambda name: (
+        existing(peers / name / ".complete", f"`benchmarks/peers {name}`").parent / "bin/python"
+    )
+
+
+@pytest.fixture(scope="session")
+def mindspore_python(peer_python):
+    """The path of a Python that has the real MindSpore."""
+    return peer_python("mindspore")
+
+
+@pytest.fixture(scope="session")
+def hub():
+    """Leave to download published weights."""
+    if os.environ.get("ASCUS_USE_HUB") != "1":
+        pytest.skip("needs ASCUS_USE_HUB=1, and then downloads from Hugging Face")
 
 
 @pytest.fixture(scope="session")

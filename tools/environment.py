@@ -20,11 +20,12 @@ def install(requirements: list[str]) -> None:
         sys.exit("The Python packages could not be installed.")
 
 
-def link_checkout() -> None:
+def link_checkout(commands: dict[str, str]) -> None:
     """Does what installing a wheel does, but leaves the files in python/, where the build puts its own."""
     start_up = (ROOT / "python/ascus.pth").read_text()
     Path(sysconfig.get_path("purelib"), "ascus-dev.pth").write_text(f"{ROOT / 'python'}\n{start_up}")
-    for name, module in {"ascus": "ascus", "msrun": "ascus._launcher"}.items():
+    for name, entry in commands.items():
+        module = entry.partition(":")[0].removesuffix(".__main__")
         command = Path(sysconfig.get_path("scripts"), name)
         command.write_text(f'#!/bin/sh\nexec "$(dirname "$0")/python" -m {module} "$@"\n')
         command.chmod(0o755)
@@ -34,7 +35,7 @@ def main(group: str) -> None:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())
     if group == "build":
         install(project["build-system"]["requires"] + project["project"]["dependencies"])
-        link_checkout()
+        link_checkout(project["project"]["scripts"])
     else:
         install(project["dependency-groups"][group])
 

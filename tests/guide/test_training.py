@@ -131,9 +131,7 @@ def test_train_by_sink_size(capsys, set_context):
 
     set_context(mode=mindspore.GRAPH_MODE)
     data = mindspore.dataset.NumpySlicesDataset(np.arange(1, 1876, dtype=np.float32), shuffle=False)
-    mindspore.Model(net := Counting()).train(
-        10, data, LossMonitor(1000), dataset_sink_mode=True, sink_size=1000
-    )
+    mindspore.Model(net := Counting()).train(10, data, LossMonitor(), dataset_sink_mode=True, sink_size=1000)
     assert net.count.item() == 10000
     assert capsys.readouterr().out.splitlines() == [
         f"epoch: {epoch} step: 1000, loss is {epoch * 1000 % 1875}.0" for epoch in range(1, 11)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import ascus
-from ascus import _arguments, _core
+from ascus import _arguments, _core, _storage
 from ascus._serialization.arguments import Encryption, FileName, encryption
 from ascus.nn import GraphCell
 
@@ -73,6 +73,8 @@ def load(file_name: FileName, **kwargs: Any) -> FuncGraph:
     if not isinstance(file_name, str | os.PathLike):
         raise ValueError(f"load: file_name must be a str or a path, but got {type(file_name).__name__}")
     path = os.fspath(file_name)
+    if _storage.is_url(path):
+        raise ValueError(f"load: a model is read from a local file, not from the URL {path!r}")
     if not os.path.exists(path):
         others = [path + ".mindir", path.removesuffix(".mindir") + "_graph.mindir"]
         hint = next((f"; did you mean {other!r}?" for other in others if os.path.isfile(other)), "")
@@ -100,6 +102,8 @@ def target_path(caller: str, file_name: FileName, suffix: str) -> Path:
     """The absolute path with its suffix, in a folder that now exists."""
     if not isinstance(file_name, str | os.PathLike) or not os.path.basename(file_name):
         raise ValueError(f"{caller}: file_name must name a file, but got {file_name!r}")
+    if _storage.is_url(file_name):
+        raise ValueError(f"{caller}: a model is written to a local file, not to the URL {file_name!r}")
     path = Path(os.path.realpath(os.fspath(file_name).removesuffix(suffix) + suffix))
     path.parent.mkdir(parents=True, exist_ok=True)
     return path

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from ascus import _arguments, _io
+from ascus import _arguments, _io, _storage
 from ascus._parameter import Parameter
 from ascus.nn import Cell
 
@@ -77,8 +77,8 @@ def save_options(
 
 
 def full_path(caller: str, name: FileName) -> str:
-    """The absolute path behind any symbolic links: renaming over a link would replace it, not its file."""
-    return os.path.realpath(_arguments.of_type(caller, "ckpt_file_name", name, str, os.PathLike))
+    """An absolute path, or a URL."""
+    return _storage.absolute(_arguments.of_type(caller, "ckpt_file_name", name, str, os.PathLike))
 
 
 def parameters_by_name(net: Cell) -> dict[str, Parameter]:

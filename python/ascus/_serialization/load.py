@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from ascus import _arguments, _core, _io, log
+from ascus import _arguments, _core, _io, _storage, log
 from ascus._parameter import Parameter
 from ascus._serialization.arguments import (
     FORMATS,
@@ -48,12 +48,13 @@ def load_checkpoint(
     path = full_path("load_checkpoint", ckpt_file_name)
     is_wanted = name_filter(specify_prefix, filter_prefix, choice_func)
     background.wait()
-    if not os.path.exists(path):
+    if not _storage.exists(path):
         suffixed = f"{path}.{format}"
         hint = f"; did you mean {suffixed!r}?" if os.path.isfile(suffixed) else ""
         raise ValueError(f"the checkpoint {path!r} does not exist{hint}")
 
-    arrays, has_checksum = _io.read_checkpoint(path, is_wanted, bool(crc_check), *decryption)
+    with _storage.reading(path) as local:
+        arrays, has_checksum = _io.read_checkpoint(local, is_wanted, bool(crc_check), *decryption)
     values: dict[str, Any] = arrays
     if not values:
         raise ValueError(f"load_checkpoint: the filter leaves none of the names in {path!r}")
@@ -95,7 +96,8 @@ def check_checkpoint(ckpt_file_name: FileName) -> bool:
     path = full_path("check_checkpoint", ckpt_file_name)
     background.wait()
     try:
-        _io.read_checkpoint(path, lambda name: False, True)
+        with _storage.reading(path) as local:
+            _io.read_checkpoint(local, lambda name: False, True)
     except (ValueError, OSError):
         return False
     return True

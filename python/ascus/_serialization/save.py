@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ascus import _io
+from ascus import _io, _storage
 from ascus._parameter import Parameter
 from ascus._serialization.arguments import (
     FileName,
@@ -126,10 +126,11 @@ def write_entries(
         contents = [(name, value if isinstance(value, str) else value.copy()) for name, value in contents]
 
     def write() -> None:
-        if options.format == "safetensors":
-            _io.write_safetensors(path, contents, options.checksum, then is not None)
-        else:
-            _io.write_checkpoint(path, contents, options.checksum, then is not None, *options.encryption)
+        with _storage.writing(path) as local:
+            if options.format == "safetensors":
+                _io.write_safetensors(local, contents, options.checksum, then is not None)
+            else:
+                _io.write_checkpoint(local, contents, options.checksum, then is not None, *options.encryption)
         if then is not None:
             then()
 

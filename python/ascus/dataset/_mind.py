@@ -1,6 +1,8 @@
 """`MindDataset`."""
 
 import os
+import re
+import string
 from collections.abc import Sequence
 from typing import Any
 
@@ -78,10 +80,15 @@ class MindDataset(SampledSource):
 
     def _paths(self, files: PathName | Sequence[PathName]) -> str | list[str]:
         if not isinstance(files, list | tuple):
-            return self._file(files, "dataset_files")  # type: ignore[arg-type]
+            # The shards of a set differ in the number that ends their names, and each has an index.
+            others = re.escape(os.path.basename(str(files)).rstrip(string.digits)) + r"\d*(\.db)?"
+            return self._file(files, "dataset_files", others)  # type: ignore[arg-type]
         if not files:
             raise ValueError(f"{self._name}: dataset_files is empty")
-        return [self._file(file, "each of dataset_files") for file in files]
+        return [
+            self._file(file, "each of dataset_files", re.escape(f"{os.path.basename(str(file))}.db"))
+            for file in files
+        ]
 
     def _check_padding(self) -> None:
         if self.padded_sample is None:

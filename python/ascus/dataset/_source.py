@@ -9,6 +9,7 @@ import numpy as np
 
 from ascus import _data, _sources
 from ascus._arguments import of_type, one_of
+from ascus._storage import mirrored
 from ascus.dataset import _checks as check
 from ascus.dataset import config
 from ascus.dataset._cache import checked_cache
@@ -151,16 +152,16 @@ class Source(Dataset):
 
     def _folder(self, path: PathName, name: str = "dataset_dir") -> str:
         """The argument `name` as the absolute path of a folder that can be read."""
-        of_type(self._name, name, path, str, os.PathLike)
+        path = mirrored(of_type(self._name, name, path, str, os.PathLike))
         if not os.path.isdir(path) or not os.access(path, os.R_OK):
             raise ValueError(
                 f"{self._name}: the folder '{path}' does not exist, or is not a folder that can be read"
             )
         return os.path.abspath(path)
 
-    def _file(self, path: PathName, name: str = "dataset_file") -> str:
-        """The argument `name` as the absolute path of a file that can be read."""
-        of_type(self._name, name, path, str, os.PathLike)
+    def _file(self, path: PathName, name: str = "dataset_file", companions: str = "") -> str:
+        """The argument `name` as the absolute path of a file that can be read, as `mirrored` gives it."""
+        path = mirrored(of_type(self._name, name, path, str, os.PathLike), companions)
         if not os.path.isfile(path) or not os.access(path, os.R_OK):
             raise ValueError(
                 f"{self._name}: the file '{path}' does not exist, or is not a file that can be read"
@@ -278,7 +279,7 @@ class StreamedSource(Source):
         of_type(self._name, name, patterns, str, os.PathLike, list, tuple)
         paths = []
         for item in [patterns] if isinstance(patterns, str | os.PathLike) else patterns:
-            pattern = os.fspath(of_type(self._name, f"each of {name}", item, str, os.PathLike))
+            pattern = mirrored(of_type(self._name, f"each of {name}", item, str, os.PathLike))
             found = [pattern] if os.path.isfile(pattern) else glob.glob(pattern, recursive=True)
             if not (files := [os.path.abspath(path) for path in found if os.path.isfile(path)]):
                 raise ValueError(f"{self._name}: no file matches '{pattern}'")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections import OrderedDict
-from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
+from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, Sequence, ValuesView
 from typing import Any, Self, overload
 
 from ascus import _arguments
@@ -100,7 +100,7 @@ class _Sequence(_Container):
 class SequentialCell(_Sequence):
     """Applies Cells one after another. They are given one by one, as a list, or as a dict by name."""
 
-    def __init__(self, *args: Cell | list[Cell] | Mapping[str, Cell]) -> None:
+    def __init__(self, *args: Cell | Sequence[Cell] | Mapping[str, Cell]) -> None:
         super().__init__()
         cells: Any = args[0] if len(args) == 1 and isinstance(args[0], list | tuple | Mapping) else args
         for name, cell in cells.items() if isinstance(cells, Mapping) else enumerate(cells):

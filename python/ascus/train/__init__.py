@@ -52,6 +52,7 @@ from ascus.train._model import Model
 from ascus.train._monitors import History, LossMonitor, ProgressBar, TimeMonitor
 from ascus.train._reacting import EarlyStopping, LearningRateScheduler, ReduceLROnPlateau
 from ascus.train._recovery import BackupAndRestore, OnRequestExit
+from ascus.train._resumable import Resumable
 from ascus.train._thor import ConvertModelUtils, ConvertNetUtils
 
 __all__ = [
@@ -91,6 +92,7 @@ __all__ = [
     "ProgressBar",
     "Recall",
     "ReduceLROnPlateau",
+    "Resumable",
     "RootMeanSquareDistance",
     "RunContext",
     "SummaryCollector",

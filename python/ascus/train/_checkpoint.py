@@ -1,6 +1,5 @@
 """Saving checkpoints during training: when, under what names, and for how long."""
 
-import contextlib
 import os
 import re
 import time
@@ -8,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from types import TracebackType
 from typing import Any, NamedTuple
 
-from ascus import _arguments, context
+from ascus import _arguments, _storage, context
 from ascus._serialization.arguments import FileName, save_options
 from ascus._serialization.background import background
 from ascus._serialization.random_state import RANDOM_STATE, random_state
@@ -155,7 +154,7 @@ class ModelCheckpoint(Callback):
         if not isinstance(config, CheckpointConfig | None):
             raise TypeError(f"ModelCheckpoint: config must be a CheckpointConfig, but got {config!r}")
         self._prefix = prefix
-        self._directory = directory if callable(directory) else _make_directory(directory or ".")
+        self._directory = directory if callable(directory) else _storage.make_folder(directory or ".")
         self._config = config or CheckpointConfig()
         self._latest = ""
         self._kept: list[_SavedFile] = []
@@ -216,7 +215,9 @@ class ModelCheckpoint(Callback):
 
     def _save(self, state: Any, suffix: str = "") -> None:
         config = self._config
-        directory = _make_directory(self._directory(state)) if callable(self._directory) else self._directory
+        directory = (
+            _storage.make_folder(self._directory(state)) if callable(self._directory) else self._directory
+        )
         if callable(self._prefix):
             name = self._prefix(state)
         else:
@@ -269,22 +270,16 @@ class ModelCheckpoint(Callback):
             displaced = kept.pop(-2)
         else:
             return
-        with contextlib.suppress(FileNotFoundError):
-            os.remove(displaced.path)
-
-
-def _make_directory(directory: FileName) -> str:
-    os.makedirs(directory, exist_ok=True)
-    return os.path.realpath(directory)
+        _storage.remove(displaced.path)
 
 
 def _unused_prefix(directory: str, prefix: str) -> str:
     """`prefix`, or `prefix_1`, `prefix_2`... where that would overwrite an earlier run."""
     pattern = re.compile(re.escape(prefix) + r"(?:_(\d+))?-\d+_\d+(?:_breakpoint)?\.(?:ckpt|safetensors)")
-    runs = [int(match[1] or 0) for match in map(pattern.fullmatch, os.listdir(directory)) if match]
+    runs = [int(match[1] or 0) for match in map(pattern.fullmatch, _storage.names_in(directory)) if match]
     return f"{prefix}_{max(runs) + 1}" if runs else prefix
 
 
 def _write_graph(network: Cell, path: str) -> None:
-    with open(path, "wb") as file:
+    with _storage.writing(path) as local, open(local, "wb") as file:
         file.write(network.get_func_graph_proto())

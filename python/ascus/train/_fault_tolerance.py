@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import Any
 
-from ascus import _arguments, log
+from ascus import _arguments, _storage, log
 from ascus._serialization import save_checkpoint
 from ascus._serialization.random_state import RANDOM_STATE, random_state
 from ascus.communication import _world
@@ -92,7 +92,6 @@ class TrainFaultTolerance(Callback):
         folder = os.path.join(
             self.ckpt_save_path or "", f"tft_saved_checkpoints-step_{extra['step_num']}", f"rank_{rank}"
         )
-        os.makedirs(folder, exist_ok=True)
-        path = os.path.realpath(os.path.join(folder, f"ttp_rank_{rank}-{position}.ckpt"))
+        path = os.path.join(_storage.make_folder(folder), f"ttp_rank_{rank}-{position}.ckpt")
         save_checkpoint(state.train_network, path, integrated_save=False, append_dict=extra)
         return path

@@ -15,6 +15,7 @@ from ascus.train._checkpoint import CheckpointConfig, ModelCheckpoint
 from ascus.train._feeding import Row, checked_sink_size, endless_rows, epochs_from, prefetched, size_of
 from ascus.train._metrics import Loss, Metric, get_metrics
 from ascus.train._restarts import Ledger
+from ascus.train._resumable import Resumable
 
 Callbacks: TypeAlias = Callback | Sequence[Callback] | None
 
@@ -233,9 +234,12 @@ class Model:
         if first > last:
             raise ValueError(f"Model: initial_epoch ({initial_epoch}) must be less than epoch ({last})")
         is_sliced = checked_sink_size("Model", sink_size) > 0 and state.dataset_sink_mode
+        state["_is_sliced"] = is_sliced
         state.batch_num = sink_size if is_sliced else state.batch_num
         broadcast_if_asked(self._train_network)
-        if state["_ledger"] is not None:
+        if resumable := next((each for each in run.callbacks if isinstance(each, Resumable)), None):
+            state.cur_step_num = state["_resumed_step"] = resumable._resume(state)
+        elif state["_ledger"] is not None:
             configs = [c._config for c in run.callbacks if isinstance(c, ModelCheckpoint)] or [
                 CheckpointConfig()
             ]

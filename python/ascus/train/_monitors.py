@@ -10,7 +10,10 @@ from ascus.train._callback import Callback, RunContext, mean_loss, step_in_epoch
 
 
 class LossMonitor(Callback):
-    """Prints the loss every `per_print_times` steps (0: never), and raises ValueError if it is not finite."""
+    """Prints the loss every `per_print_times` steps (0: never), and raises ValueError if it is not finite.
+
+    With a `sink_size`, a line that is due waits for the end of its epoch.
+    """
 
     def __init__(self, per_print_times: int = 1) -> None:
         self._per_print_times = _arguments.integer(
@@ -24,7 +27,12 @@ class LossMonitor(Callback):
         where = f"epoch: {state.get('cur_epoch_num', 1)} step: {step_in_epoch(state)}"
         if loss is not None and not math.isfinite(loss):
             raise ValueError(f"{where}, loss is {loss}, so LossMonitor has stopped the run")
-        if self._per_print_times and state.cur_step_num % self._per_print_times == 0:
+        stride = state.batch_num if state.get("_is_sliced") else 1
+        if (
+            self._per_print_times
+            and not state.cur_step_num % stride
+            and state.cur_step_num % self._per_print_times < stride
+        ):
             print(f"{where}, loss is {state.net_outputs if loss is None else loss}", flush=True)
 
     def on_eval_step_end(self, run_context: RunContext) -> None:

@@ -7,7 +7,7 @@ import signal
 from types import FrameType, TracebackType
 from typing import Any, Self
 
-from ascus import _arguments
+from ascus import _arguments, _storage
 from ascus._export import export
 from ascus._serialization import load_checkpoint, save_checkpoint
 from ascus._serialization.random_state import RANDOM_STATE, random_state
@@ -34,14 +34,13 @@ class BackupAndRestore(Callback):
             )
         if not isinstance(delete_checkpoint, bool):
             raise ValueError(f"BackupAndRestore: delete_checkpoint must be a bool, not {delete_checkpoint!r}")
-        os.makedirs(backup_dir, exist_ok=True)
-        self.backup_file = os.path.join(os.path.realpath(backup_dir), "backup.ckpt")
+        self.backup_file = os.path.join(_storage.make_folder(backup_dir), "backup.ckpt")
         self.save_freq = save_freq
         self.delete_checkpoint = delete_checkpoint
 
     def on_train_begin(self, run_context: RunContext) -> None:
         """Loads the backup, if there is one."""
-        if os.path.exists(self.backup_file):
+        if _storage.exists(self.backup_file):
             load_checkpoint(self.backup_file, run_context.original_args().train_network)
 
     def on_train_epoch_end(self, run_context: RunContext) -> None:
@@ -54,8 +53,7 @@ class BackupAndRestore(Callback):
     def on_train_end(self, run_context: RunContext) -> None:
         """Deletes the backup, if that was asked for."""
         if self.delete_checkpoint:
-            with contextlib.suppress(FileNotFoundError):
-                os.remove(self.backup_file)
+            _storage.remove(self.backup_file)
 
 
 class OnRequestExit(Callback):
@@ -80,7 +78,7 @@ class OnRequestExit(Callback):
         self.save_mindir = _arguments.flag(owner, "save_mindir", save_mindir)
         own = f"rank_{_world.get_rank()}" if _world.is_connected() else ""
         self._stem = os.path.join(
-            os.path.realpath(directory), own, _arguments.of_type(owner, "file_name", file_name, str)
+            _storage.absolute(directory), own, _arguments.of_type(owner, "file_name", file_name, str)
         )
         self.config_file = config_file
         self.sig = _arguments.one_of(
@@ -124,9 +122,10 @@ class OnRequestExit(Callback):
         # The ranks of a job save together or not at all.
         if not (self._is_stopping if _world.is_connected() else self._is_signalled):
             return
-        os.makedirs(os.path.dirname(self._stem), exist_ok=True)
+        _storage.make_folder(os.path.dirname(self._stem))
         if self.save_ckpt:
             save_checkpoint(state[f"{state.mode}_network"], f"{self._stem}_{state.mode}.ckpt")
         if self.save_mindir and (row := state.get(f"{state.mode}_dataset_element")):
             network = state[f"{state.mode}_network"]
-            export(network, *row, file_name=f"{self._stem}_{state.mode}", file_format="MINDIR")
+            with _storage.writing(f"{self._stem}_{state.mode}.mindir") as local:
+                export(network, *row, file_name=local, file_format="MINDIR")

@@ -11,7 +11,7 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ascus import log
+from ascus import _storage, log
 from ascus._serialization import load_checkpoint, load_param_into_net
 from ascus._serialization.copies import ranks_with_copies
 from ascus._serialization.random_state import RANDOM_STATE, restore_random_state
@@ -71,7 +71,7 @@ class Ledger:
             return 0
         meeting = Meeting("resuming")
         everyones = meeting.all_gather_objects(
-            [entry for entry in self._entries() if os.path.isfile(entry.path)]
+            [entry for entry in self._entries() if _storage.exists(entry.path)]
         )
         # For each step, where each rank gets its state: from its own latest file, or else from a peer's.
         sources: dict[int, dict[int, tuple[int, _Entry]]] = {}
@@ -92,10 +92,15 @@ class Ledger:
         wanted = {rank: read[entry.path] for rank, (owner, entry) in chosen.items() if owner == own != rank}
         owner, entry = chosen[own]
         (values,) = meeting.swap_objects(wanted, [owner] * (owner != own)) or [read[entry.path]]
-        if state.train_network._is_divided():
-            # Parameters take slices only once a plan has placed them.
-            state.train_network.set_train(True).compile(*next(endless_rows(state.train_dataset)))
-        load_param_into_net(state.train_network, values)
-        restore_random_state(values.get(RANDOM_STATE))
+        restore(state, values)
         log.warning("The job was restarted, and goes on after step %d, from %s.", step, entry.path)
         return step
+
+
+def restore(state: Any, values: dict[str, Any]) -> None:
+    """Puts this rank's checkpoint into a run that has yet to take a step."""
+    if state.train_network._is_divided():
+        # Parameters take slices only once a plan has placed them.
+        state.train_network.set_train(True).compile(*next(endless_rows(state.train_dataset)))
+    load_param_into_net(state.train_network, values)
+    restore_random_state(values.get(RANDOM_STATE))

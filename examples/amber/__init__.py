@@ -1,0 +1,1 @@
+"""AMBER's files and its force field, in angstroms, kcal/mol and atomic mass units."""

@@ -1,0 +1,1 @@
+"""What the examples share: their command line, data, charts and pretrained networks."""
