@@ -96,7 +96,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "question",
         nargs="?",
-        default="Which library do CPU ranks use to talk to each other?",
+        default="Which signal warns a job that its machine will be taken away?",
         help="in English",
     )
     parser.add_argument(

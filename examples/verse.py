@@ -34,6 +34,25 @@ def passages(tokenizer: Tokenizer, verses: list[str]) -> tuple[np.ndarray, np.nd
     return stream[:end].reshape(-1, LENGTH), stream[1 : end + 1].reshape(-1, LENGTH)
 
 
+class CausalBert(bert.Bert):
+    """Gives a vector for the token after each, from the tokens so far.
+
+    BERT has learnt only to say what a [MASK] hides, so each token is followed by one that no other sees.
+    """
+
+    def __init__(self, model: str, mask_token: int) -> None:
+        super().__init__(model)
+        self.mask_token = mask_token
+
+    def construct(self, tokens: Tensor, types: Tensor | None = None) -> Tensor:
+        length = tokens.shape[1]
+        places = ops.arange(length)
+        is_later, is_other = places > places[:, None], places != places[:, None]
+        is_hidden = ops.cat([ops.cat([is_later, masks], 1) for masks in (ops.ones_like(is_other), is_other)])
+        both = ops.cat([tokens, ops.full_like(tokens, self.mask_token)], 1)
+        return self.encode(both, ops.cat([places, places + 1]), None, is_hidden)[:, length:]
+
+
 class NextWordLoss(nn.Cell):
     def construct(self, logits: Tensor, following: Tensor) -> Tensor:
         return ops.cross_entropy(logits.flatten(end_dim=1), following.flatten())
@@ -51,15 +70,15 @@ def compose(network: nn.Cell, tokenizer: Tokenizer, start: str, length: int) -> 
 
 def main(options: argparse.Namespace) -> None:
     tokenizer, verses = hub.tokenizer_of(options.model), poems(options.data)
-    steps, held = (4, 1) if options.quick else (options.steps, 6)
+    steps, held = (10, 1) if options.quick else (options.steps, 6)
     if len(verses) < 50:
         raise ValueError(f"{options.data} must have 50 verses or more, with a line of % after each")
     test = NumpySlicesDataset(passages(tokenizer, verses[::10]), shuffle=False).batch(BATCH_SIZE).take(held)
     others = [verse for position, verse in enumerate(verses) if position % 10]
     training = NumpySlicesDataset(passages(tokenizer, others)).repeat().batch(BATCH_SIZE).take(steps)
 
-    network = bert.WordGuesser(bert.Bert(options.model, is_causal=True))
-    optimizer = nn.Adam(network.trainable_params(), running.one_cycle(2e-4, steps))
+    network = bert.WordGuesser(CausalBert(options.model, tokenizer.encode("[MASK]").ids[1]))
+    optimizer = nn.Adam(network.trainable_params(), running.one_cycle(1e-4, steps))
     model = Model(network, NextWordLoss(), optimizer, {"loss"})
     before = model.eval(test)["loss"]
     losses = running.train(model, 1, training)
@@ -84,7 +103,7 @@ if __name__ == "__main__":
         "--model", default="google-bert/bert-base-uncased", help="on Hugging Face, or a folder"
     )
     parser.add_argument(
-        "--steps", type=running.count, default=80, help=f"of {BATCH_SIZE * LENGTH} tokens each"
+        "--steps", type=running.count, default=40, help=f"of {BATCH_SIZE * LENGTH} tokens each"
     )
     parser.add_argument("--start", default="the moon", help="the first words")
     running.run(main, parser)

@@ -53,10 +53,10 @@ class Layer(nn.Cell):
 class Bert(nn.Cell):
     """From tokens to a vector for each."""
 
-    def __init__(self, model: str, is_causal: bool = False, dropout: float = 0.1) -> None:
+    def __init__(self, model: str, dropout: float = 0.1) -> None:
         super().__init__()
         config = hub.config_of(model)
-        self.width, self.is_causal = config.get("hidden_size") or config["dim"], is_causal
+        self.width = config.get("hidden_size") or config["dim"]
         self.longest, self.padding = config["max_position_embeddings"], config["pad_token_id"]
         self.words, self.positions = (
             nn.Embedding(size, self.width) for size in (config["vocab_size"], self.longest)
@@ -89,12 +89,16 @@ class Bert(nn.Cell):
         return cell
 
     def construct(self, tokens: Tensor, types: Tensor | None = None) -> Tensor:
-        places = ops.arange(tokens.shape[1])
+        return self.encode(
+            tokens, ops.arange(tokens.shape[1]), types, (tokens == self.padding)[:, None, None]
+        )
+
+    def encode(self, tokens: Tensor, places: Tensor, types: Tensor | None, is_hidden: Tensor) -> Tensor:
+        """`is_hidden` says, for each token, which of the tokens it cannot see."""
         x = self.words(tokens) + self.positions(places)
         if self.token_types is not None:
             x += self.token_types(ops.zeros_like(tokens) if types is None else types)
         x = self.dropout(self.norm(x))
-        is_hidden = places > places[:, None] if self.is_causal else (tokens == self.padding)[:, None, None]
         mask = is_hidden.astype(x.dtype) * -1e4
         for layer in self.layers:
             x = layer(x, mask)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib import rcParams
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter
 
 rcParams["text.parse_math"] = False  # Texts here come from data, in which a dollar is a dollar.
 
@@ -18,6 +19,10 @@ def figure(path: Path, title: str, columns: int = 1) -> Iterator[Any]:
     picture = Figure((3 + 4 * columns, 4.5), layout="constrained")
     picture.suptitle(title, wrap=True)
     yield picture.subplots(1, columns)
+    for axis in (axes.yaxis for axes in picture.axes if axes.get_yscale() == "log"):
+        # The usual labels are formulas, which would stay as typed.
+        axis.set_major_formatter(LogFormatter())
+        axis.set_minor_formatter(LogFormatter(labelOnlyBase=False))
     picture.savefig(path, dpi=110)
     print(f"Saved {path}")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,21 @@ __all__ = ["critical", "debug", "error", "get_level", "get_log_config", "info", 
 #: The values of `GLOG_v`, in order.
 _LEVELS = {"0": "DEBUG", "1": "INFO", "2": "WARNING", "3": "ERROR", "4": "CRITICAL"}
 _LAYOUT = "[%(levelname)s] %(asctime)s [%(pathname)s:%(lineno)d] %(message)s"
+#: The part of MindSpore, as `MS_SUBMODULE_LOG_v` names it, that each of our packages stands for.
+_PARTS = {
+    "_compile": "PARSER",
+    "_observing": "DEBUG",
+    "_servers": "PS",
+    "_sharding": "PARALLEL",
+    "communication": "DISTRIBUTED",
+    "dataset": "MD",
+    "device_context": "DEVICE",
+    "mindrecord": "MD",
+    "parallel": "PARALLEL",
+    "profiler": "PROFILER",
+    "train": "ME",
+    "utils": "UTILS",
+}
 
 
 def _choice(variable: str, default: str, *allowed: str) -> str:
@@ -49,6 +65,20 @@ def _settings() -> dict[str, Any]:
     }
 
 
+def _levels_of_parts() -> dict[str, str]:
+    text, entry = re.sub(r"\s", "", os.environ.get("MS_SUBMODULE_LOG_v") or "{}"), r"(\w+):([0-4])"  # noqa: SIM112
+    if not re.fullmatch(rf"\{{({entry}(,|(?=\}})))*\}}", text):
+        raise ValueError(
+            f"the environment variable MS_SUBMODULE_LOG_v must be like {{MD:1,ME:3}}, but is {text!r}"
+        )
+    return dict(re.findall(entry, text))
+
+
+def _part_of(record: logging.LogRecord) -> str:
+    package = os.path.relpath(record.pathname, os.path.dirname(__file__)).partition(os.sep)[0]
+    return _PARTS.get(package, "")
+
+
 class _CurrentStderr:
     """Follows `sys.stderr`, which notebooks and progress bars replace."""
 
@@ -74,7 +104,13 @@ def _logger() -> logging.Logger:
             )
         )
     logger = logging.getLogger("ascus")
-    logger.setLevel(_LEVELS[settings["GLOG_v"]])
+    usual, levels = settings["GLOG_v"], _levels_of_parts()
+    logger.setLevel(_LEVELS[min([usual, *levels.values()])])
+    if levels:
+        numbers = logging.getLevelNamesMapping()
+        logger.addFilter(
+            lambda record: record.levelno >= numbers[_LEVELS[levels.get(_part_of(record), usual)]]
+        )
     # A program that configures the root logger would otherwise print each message twice.
     logger.propagate = False
     for handler in handlers:

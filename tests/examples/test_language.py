@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+import verse
+from ascus import Tensor
 from common import texts
 
 FORTUNES = Path("/usr/share/games/fortunes")
@@ -37,6 +39,12 @@ def test_bert_fills_a_gap(example, hub):
 def test_bert_gets_better_at_verse(example, hub, sayings):
     output = example("verse")
     assert output.figure("before,") < output.figure("verses:") / 2
+
+
+def test_the_causal_bert_cannot_see_the_words_to_come(hub):
+    network = verse.CausalBert("sentence-transformers/all-MiniLM-L6-v2", 103)
+    one, other = network(Tensor([[101, 2000, 2001, 2002], [101, 2000, 3001, 3002]])).asnumpy()
+    assert (abs(one - other).max(-1) > 1e-4).tolist() == [False, False, True, True]
 
 
 def test_a_question_is_answered(example, hub, tmp_path):

@@ -185,3 +185,10 @@ def test_save_load_model_hybrid_parallel(tmp_path):
     mindspore.load_param_into_net(optimizer, loaded)
     assert_close(net.weight, whole[4:], 0)
     assert_close(optimizer.moments[0], whole[4:], 0)
+
+
+def test_the_parameter_server_settings_are_reset():
+    mindspore.set_ps_context(enable_ps=True)
+    assert mindspore.get_ps_context("enable_ps")
+    mindspore.reset_ps_context()
+    assert not mindspore.get_ps_context("enable_ps")

@@ -13,12 +13,12 @@ print(get_level())
 """
 
 
-def run(**settings):
+def run(program=PROGRAM, **settings):
     environment = {
         name: value for name, value in os.environ.items() if not name.startswith("GLOG")
     } | settings
     return subprocess.run(
-        [sys.executable, "-c", PROGRAM], env=environment, capture_output=True, text=True, check=False
+        [sys.executable, "-c", program], env=environment, capture_output=True, text=True, check=False
     )
 
 
@@ -32,6 +32,18 @@ def test_warnings_and_worse_are_shown_with_the_line_that_logged_them():
     assert result.stderr.startswith("[WARNING] ")
 
 
+def test_a_part_has_a_level_of_its_own():
+    program = f"""
+import os, ascus
+for part in ("dataset", "train", "profiler"):
+    exec(compile({PROGRAM!r}, os.path.join(ascus.__path__[0], part, "any.py"), "exec"))
+"""
+    lines = run(program, MS_SUBMODULE_LOG_v="{MD:1, ME:4, GE:0}").stderr.splitlines()
+    assert [
+        sum(f"/{part}/any.py" in line for line in lines) for part in ("dataset", "train", "profiler")
+    ] == [4, 1, 3]
+
+
 def test_the_log_can_go_to_a_file(tmp_path):
     result = run(
         GLOG_v="1", GLOG_logtostderr="0", GLOG_log_dir=str(tmp_path / "logs"), GLOG_stderrthreshold="4"
@@ -42,7 +54,11 @@ def test_the_log_can_go_to_a_file(tmp_path):
 
 @pytest.mark.parametrize(
     ("settings", "cause"),
-    [({"GLOG_v": "loud"}, "GLOG_v must be"), ({"GLOG_logtostderr": "0"}, "GLOG_log_dir")],
+    [
+        ({"GLOG_v": "loud"}, "GLOG_v must be"),
+        ({"GLOG_logtostderr": "0"}, "GLOG_log_dir"),
+        ({"MS_SUBMODULE_LOG_v": "MD=1"}, "must be like"),
+    ],
 )
 def test_a_bad_setting_is_named(settings, cause):
     assert cause in run(**settings).stderr.splitlines()[-1]
