@@ -259,6 +259,9 @@ class _Device(NamedTuple):
     device_target: str
     device_id: int
 
+    def __repr__(self) -> str:
+        return repr(tuple(self))
+
 
 def get_current_device() -> _Device:
     """The device's kind and number."""

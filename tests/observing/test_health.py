@@ -175,14 +175,14 @@ def test_run_check(capsys):
 
 
 MEASURED = """
-import resource
 from tests.distributed.networks import Cnn, Transformer
 from ascus.utils import dryrun
 ascus.set_context(mode={mode})
 net, inputs = {made}
 step = nn.TrainOneStepCell(net.set_train(), net.optimizer())
 losses = [float(step(*inputs)) for _ in range(3)]
-resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss << 10
+# Unlike getrusage's peak, this one does not start from the parent's.
+resident = int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0]) << 10
 print(ascus.runtime.max_memory_allocated(), resident, dryrun.mock(-1, min, losses))
 """
 

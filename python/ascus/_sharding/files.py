@@ -100,7 +100,7 @@ def read_layouts(path: Path) -> dict[str, SavedLayout]:
     path = os.fspath(path)
     if not os.path.isfile(path):
         raise ValueError(f"the strategy file {path!r} does not exist")
-    if path.endswith(".json"):
+    if path.lower().endswith(".json"):
         file = _from_json(read_json(path, "the strategy file"), path)
     else:
         with open(path, "rb") as stream:
@@ -174,7 +174,7 @@ def write_strategy(path: Path, strategy: Strategy, shapes: Mapping[str, Sequence
     staged = {
         name: each for name, each in strategy.arrangements.items() if each.stage is not None or not is_staged
     }
-    if os.fspath(path).endswith(".json"):
+    if os.fspath(path).lower().endswith(".json"):
         tree = {
             "current_stage": strategy.stage_count,
             "parallel_strategy_item": {
