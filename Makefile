@@ -58,7 +58,7 @@ setup: build/build.ninja ## Install what is missing, make .venv and build
 	cmake --build build
 	@$(BIN)/python -m compileall -q python
 
-lint: build/build.ninja .venv/has-lint .venv/has-examples ## Check style and types
+lint: build/build.ninja .venv/has-lint .venv/has-test .venv/has-examples .venv/has-docs ## Check style and types
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	@echo clang-format; $(BIN)/clang-format --dry-run --Werror $(CPP_FILES)

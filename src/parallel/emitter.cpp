@@ -158,7 +158,7 @@ class Emitter final : public Tracer {
     const Node& call = problem_.graph.nodes[node];
     const Value value = call.inputs[operand];
     Value made = value;
-    for (const Wished* mark = problem_.graph.producer(made).as<Wished>();
+    for (const auto* mark = problem_.graph.producer(made).as<Wished>();
          mark != nullptr && mark->wish().is_open(); mark = problem_.graph.producer(made).as<Wished>())
       made = problem_.graph.producer(made).inputs[0];
     Layout layout = layout_of(made);

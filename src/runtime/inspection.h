@@ -12,7 +12,7 @@ namespace ascus {
 
 /// Sees each op but views once it has run, with no results if it threw. Its own ops go unseen.
 using Inspector = std::function<void(const Primitive&, Inputs operands, Inputs results)>;
-void set_inspector(Inspector inspector);
+void set_inspector(Inspector chosen);
 
 /// Whether this thread's ops are being shown.
 bool is_inspected();
