@@ -77,6 +77,12 @@ def test_load(tmp_path, warnings):
     assert (config.get_num_parallel_workers(), config.get_prefetch_size(), config.get_seed()) == (5, 4, 9)
 
 
+def test_load_refuses_endless_nesting(tmp_path):
+    (file := tmp_path / "settings.json").write_text("[" * 200_000)
+    with pytest.raises(RuntimeError, match="is not JSON"):
+        config.load(file)
+
+
 def unless_multiple_of_three(n):
     return n if n % 3 else 1 // 0
 

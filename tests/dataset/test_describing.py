@@ -67,7 +67,6 @@ def test_show(monkeypatch):
         (lambda source: {**source.to_json(), "op_type": "Sampler"}, "dataset.Sampler.* unknown"),
         (lambda source: {**source.batch(2).to_json(), "batch_size": 0}, "batch_size"),
         (lambda source: {**source.to_json(), "usage": {"package": "os", "enum": "x", "member": ""}}, "os.x"),
-        (lambda source: {**source.to_json(), "connector_queue_size": 16}, "MindSpore wrote it"),
         (lambda source: {"children": []}, "op_type"),
         (lambda source: [], "must be dict"),
     ],

@@ -264,11 +264,8 @@ class DistributedSampler(BuiltInSampler):
         if self.num_shards == 1:
             return super()._plan(planner, source)
         # The shards are disjoint only if the children that they choose among agree too.
-        own_seed, planner.seed = planner.seed, config.get_seed()
-        try:
+        with planner.ordering_by(config.get_seed()):
             return super()._plan(planner, source)
-        finally:
-            planner.seed = own_seed
 
 
 class SubsetSampler(BuiltInSampler):

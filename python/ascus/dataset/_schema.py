@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ascus._arguments import integer, of_type
+from ascus._text_files import read_json
 
 # Each type by its name in a schema, with the engine's name for it.
 _TYPES = {
@@ -116,11 +117,10 @@ def _existing(schema_file: str | os.PathLike[str]) -> str:
 
 
 def _load(path: str) -> Any:
-    with open(path, "rb") as file:
-        try:
-            return json.load(file)
-        except (ValueError, RecursionError) as error:
-            raise RuntimeError(f"Schema: the schema file '{path}' failed to load: {error}") from None
+    try:
+        return read_json(path, "the file")
+    except ValueError as error:
+        raise RuntimeError(f"Schema: the schema file failed to load: {error}") from None
 
 
 def _entries(columns: Any) -> list[dict[str, Any]]:

@@ -11,11 +11,13 @@ import numpy as np
 
 from ascus import dtype, log
 from ascus._arguments import integer, of_type
+from ascus._text_files import read_json
 from ascus.dataset import _batching, _mapping, _operations, _samplers, _sync
 from ascus.dataset._cache import DatasetCache
 from ascus.dataset._combining import ConcatDataset, ZipDataset
 from ascus.dataset._dataset import BatchDataset, Dataset, Derived, PaddedBatchDataset
 from ascus.dataset._folders import PathName
+from ascus.dataset._mindspore_json import build_pipeline, is_from_mindspore
 from ascus.dataset._operations import Operation
 from ascus.dataset._samplers import Sampler
 from ascus.dataset._transform import BuiltIn
@@ -53,14 +55,12 @@ def serialize(dataset: Dataset, json_filepath: PathName = "") -> dict[str, Any]:
 
 
 def deserialize(input_dict: dict[str, Any] | None = None, json_filepath: PathName | None = None) -> Dataset:
-    """The pipeline that `serialize` described. One with Python functions or Python sources is refused."""
+    """The pipeline that `serialize`, or MindSpore's, described. Python functions and sources are refused."""
     if (input_dict is None) == (json_filepath is None):
         raise ValueError("deserialize: needs either input_dict or json_filepath")
     try:
-        if json_filepath is None:
-            return _build_stage(input_dict)
-        with open(os.fspath(json_filepath), "rb") as file:
-            return _build_stage(json.load(file))
+        stage = input_dict if json_filepath is None else read_json(os.fspath(json_filepath), "the file")
+        return build_pipeline(stage) if is_from_mindspore(stage) else _build_stage(stage)
     except (OSError, KeyError, TypeError, ValueError, RecursionError) as error:
         cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
         where = "input_dict" if json_filepath is None else f"'{json_filepath}'"
@@ -164,8 +164,6 @@ def _describe(value: Any) -> Any:
 
 def _build_stage(description: Any) -> Dataset:
     arguments = dict(of_type("the description", "each stage", description, dict))
-    if "connector_queue_size" in arguments:
-        raise ValueError("MindSpore wrote it, and stores the arguments of transforms in a form of its own")
     _refuse_opaque(arguments)
     name = arguments.pop("op_type")
     children = [_build_stage(child) for child in arguments.pop("children")]

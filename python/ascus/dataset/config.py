@@ -2,7 +2,6 @@
 
 import dataclasses
 import enum
-import json
 import os
 import weakref
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from typing import Any
 
 from ascus import _data, _seed, log
 from ascus._arguments import flag, of_type, one_of
+from ascus._text_files import read_json
 from ascus.dataset._checks import bounded
 from ascus.dataset.debug import DebugHook, PrintMetaDataHook
 
@@ -353,8 +353,8 @@ def load(file: str | os.PathLike[str]) -> None:
     global _settings
     before = dataclasses.replace(_settings)
     try:
-        with open(of_type("config.load", "file", file, str, os.PathLike), "rb") as source:
-            chosen = of_type("the file", "its content", json.load(source), dict)
+        path = os.fspath(of_type("config.load", "file", file, str, os.PathLike))
+        chosen = of_type("the file", "its content", read_json(path, "the file"), dict)
         for key, apply in _FILE_SETTINGS.items():
             if key in chosen:
                 apply(chosen[key])
