@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import re
+import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
@@ -74,7 +75,7 @@ def save_lessons(lessons: Lessons, line: tuple[str, int]) -> None:
         [line[0], *(file for file, _, _ in rewritten), *(site.file for site in lessons.decided)]
     )
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(unfinished := f"{path}.{os.getpid()}", "w") as file:
+    with open(unfinished := f"{path}.{os.getpid()}.{threading.get_ident()}", "w") as file:
         json.dump({"sources": sources, "rewritten": rewritten, "decided": sorted(lessons.decided)}, file)
     os.replace(unfinished, path)
 

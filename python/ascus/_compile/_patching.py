@@ -7,10 +7,12 @@ import ast
 import copy
 import functools
 import gc
+import itertools
 import linecache
 import pickle
+import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from types import CodeType, FrameType, FunctionType
 
@@ -20,6 +22,11 @@ from ascus._compile._rewriting import FLOW, rewrite
 
 _WANTED = "<ascus wanted>"
 _COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
+
+#: What each running trace wants rewritten. Traces overlap when one has waited too long for its turn.
+_requests: list[frozenset[CodeKey]] = []
+_originals: dict[FunctionType, CodeType] = {}
+_lock = threading.RLock()
 
 
 def _key_of(code: CodeType) -> CodeKey:
@@ -139,20 +146,32 @@ def _patched(code: CodeType, wanted: set[CodeKey]) -> CodeType:
 
 def _live_functions(files: set[str]) -> list[FunctionType]:
     """Every function from these files. Nothing leads from a code object to the functions that run it."""
-    return [
-        item for item in gc.get_objects() if type(item) is FunctionType and item.__code__.co_filename in files
-    ]
+    # The list of all objects holds the tuples that other threads are building, and one of those fails if it
+    # has to grow meanwhile. So the list is made and dropped within one call, in which no other thread runs.
+    callables = list(filter(callable, itertools.chain.from_iterable(map(gc.get_objects, [None]))))
+    return [item for item in callables if type(item) is FunctionType and item.__code__.co_filename in files]
+
+
+def _serve_requests(functions: Iterable[FunctionType]) -> None:
+    """Gives each function the code that the running traces want, which is its own if none wants another."""
+    wanted = {key for request in _requests for key in request}
+    for function in functions:
+        original = _originals.pop(function, function.__code__)
+        function.__code__ = _patched(original, wanted)
+        if function.__code__ is not original:
+            _originals[function] = original
 
 
 @contextmanager
 def rewritten(wanted: set[CodeKey]) -> Iterator[None]:
     """Meanwhile, every function that has or defines any of this code runs it rewritten."""
-    originals = {}
-    for function in _live_functions({file for file, _, _ in wanted}):
-        if (new := _patched(function.__code__, wanted)) is not function.__code__:
-            originals[function], function.__code__ = function.__code__, new
+    request = frozenset(wanted)
     try:
+        with _lock:
+            _requests.append(request)
+            _serve_requests(_live_functions({file for file, _, _ in request}))
         yield
     finally:
-        for function, code in originals.items():
-            function.__code__ = code
+        with _lock:
+            _requests.remove(request)
+            _serve_requests(list(_originals))

@@ -237,10 +237,11 @@ class Trace:
 
     def is_current(self) -> bool:
         """Whether the Cells that ran are as they were then."""
-        if self._checked_at != _state.changes:
+        # Read once, so that a change which another thread makes during the check is not taken as checked.
+        if self._checked_at != (changes := _state.changes):
             if self._fingerprints != self._current_fingerprints():
                 return False
-            self._checked_at = _state.changes
+            self._checked_at = changes
         return True
 
     def changed_cell(self) -> str:
