@@ -49,6 +49,11 @@ def test_a_method_shows_its_own_name_and_keywords():
     assert ops.acos.__name__ == "acos" != Tensor.absolute.__name__
 
 
+@pytest.mark.parametrize("name", ["exp_", "floor_", "log_", "sigmoid_", "sign_", "tanh_"])
+def test_an_in_place_form_of_an_engine_method_has_a_signature(name):
+    assert list(inspect.signature(getattr(Tensor, name)).parameters) == ["self"]
+
+
 @pytest.mark.parametrize("name", UNARY)
 def test_a_method_in_cpp_is_the_function_of_its_name(name):
     x = Tensor(VALUES, ascus.int8) if name == "bitwise_not" else Tensor(VALUES / 4 - 0.3)

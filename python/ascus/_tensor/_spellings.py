@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
-from contextlib import suppress
 from functools import wraps
 from operator import attrgetter
 from types import FunctionType
@@ -37,8 +36,7 @@ class Spelling:
         method: Any = _twin_of(function) if is_direct else self._adapting(function)
         method.__name__, method.__qualname__, method.__module__ = self._name, f"Tensor.{self._name}", "ascus"
         method.__doc__, method.__wrapped__ = function.__doc__, function
-        with suppress(ValueError):  # Functions written in C++ show none.
-            method.__signature__ = self._signature_for(function)
+        method.__signature__ = self._signature_for(function)
         setattr(self._owner, self._name, method)
         bound: Callable[..., Any] = method.__get__(tensor, owner)
         return bound
@@ -82,8 +80,13 @@ class InPlace(Spelling):
         def method(x: Tensor, /, *args: Any, **keywords: Any) -> Tensor:
             return write_back(op, x, plain(x, *args, **keywords))
 
-        method.__doc__ = f"`{self._name[:-1]}`, in place."
-        return method
+        def unary(x: Tensor, /) -> Tensor:
+            return write_back(op, x, plain(x))
+
+        # Methods written in C++ have no signature to pass on, and those of them that get here are unary.
+        chosen = method if isinstance(plain, FunctionType) else unary
+        chosen.__doc__ = f"`{self._name[:-1]}`, in place."
+        return chosen
 
 
 def _twin_of(function: FunctionType) -> FunctionType:
