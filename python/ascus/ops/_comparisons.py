@@ -8,7 +8,7 @@ from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import checked_tensor, widened
-from ascus.ops._pointwise import binary, is_inexact, same_dtype, same_shape, setting, unary
+from ascus.ops._pointwise import binary, is_inexact, require_same_dtype, same_shape, setting, unary
 from ascus.ops._primitive import Primitive, class_of
 
 __all__ = [
@@ -61,7 +61,7 @@ def isclose(
     input: Tensor, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
 ) -> Tensor:
     """Whether |input - other| <= atol + rtol * |other|. An infinity is close only to itself."""
-    same_dtype("isclose", input, other)
+    require_same_dtype("isclose", input, other)
     if setting("isclose", "rtol", rtol) < 0 or setting("isclose", "atol", atol) < 0:
         raise ValueError(f"isclose: the tolerances must not be negative, but got rtol={rtol} and atol={atol}")
     a, b = _measurable(input), _measurable(other)

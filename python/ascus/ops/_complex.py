@@ -5,7 +5,7 @@ from __future__ import annotations
 from ascus import _core
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Operand, checked_tensor
-from ascus.ops._pointwise import same_dtype, unary
+from ascus.ops._pointwise import require_same_dtype, unary
 from ascus.ops._primitive import class_of
 
 __all__ = [
@@ -37,7 +37,7 @@ def isreal(input: Tensor) -> Tensor:
 def polar(abs: Operand, angle: Operand) -> Tensor:
     """The complex numbers with these magnitudes and angles."""
     if isinstance(abs, Tensor) and isinstance(angle, Tensor):
-        same_dtype("polar", abs, angle)
+        require_same_dtype("polar", abs, angle)
     abs, angle = _core.promoted(abs, angle, "polar")
     return _core.make_complex(abs * _core.cos(angle), abs * _core.sin(angle))
 
@@ -49,7 +49,7 @@ def view_as_real(input: Tensor) -> Tensor:
 
 def _from_parts(real: Tensor, imag: Tensor) -> Tensor:
     """real + imag * 1j, from Float32 or Float64."""
-    same_dtype("Complex", real, imag)
+    require_same_dtype("Complex", real, imag)
     return _core.make_complex(real, imag)
 
 

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from ascus import _arguments, _core
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, as_ints, checked_tensor, positive_axis, widened
-from ascus.ops._matrices import BATCHES, require_rank, require_same_dtype, rounded_like, transposed
+from ascus.ops._matrices import BATCHES, require_rank, rounded_like, transposed
+from ascus.ops._pointwise import require_same_dtype
 from ascus.ops._primitive import Primitive
 
 __all__ = ["Cross", "batch_dot", "cross", "dot", "inner", "kron", "tensor_dot", "vecdot"]

@@ -12,7 +12,8 @@ from ascus import _arguments, _core
 from ascus._tensor import Tensor
 from ascus.ops._adapt import checked_tensor, widened
 from ascus.ops._contractions import contract
-from ascus.ops._matrices import main_diagonal, require_same_dtype
+from ascus.ops._matrices import main_diagonal
+from ascus.ops._pointwise import require_same_dtype
 from ascus.ops._primitive import Primitive
 
 __all__ = ["Einsum", "einsum"]

@@ -15,7 +15,7 @@ from ascus.ops._pointwise import (
     binary,
     binary_of_x_y,
     is_inexact,
-    same_dtype,
+    require_same_dtype,
     same_shape,
     setting,
     unary,
@@ -194,7 +194,7 @@ def addn(x: Sequence[Tensor]) -> Tensor:
     if not _arguments.of_type("addn", "x", x, list, tuple):
         raise ValueError("addn: expected at least one tensor")
     same_shape("addn", *x)
-    same_dtype("addn", *x)
+    require_same_dtype("addn", *x)
     return reduce(_core.add, x) if len(x) > 1 else _core.copy(x[0])
 
 
@@ -218,7 +218,7 @@ def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, value: Operand = 1)
 
 def lerp(input: Tensor, end: Tensor, weight: Operand) -> Tensor:
     """The point `weight` of the way from `input` to `end`."""
-    same_dtype("lerp", input, end)
+    require_same_dtype("lerp", input, end)
     span = end - input
     # Measured from the nearer end, so that both ends are exact.
     if not isinstance(weight, Tensor):
@@ -260,7 +260,7 @@ def fmin(input: Operand, other: Operand) -> Tensor:
 
 def heaviside(input: Tensor, values: Tensor) -> Tensor:
     """0 where `input` is negative, `values` where it is zero, and 1 where it is positive."""
-    same_dtype("heaviside", input, values)
+    require_same_dtype("heaviside", input, values)
     return _core.where(_core.logical_not(input), values, _core.relu(_core.sign(input)))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ascus import _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
-from ascus.ops._pointwise import binary, same_dtype, unary_of_x
+from ascus.ops._pointwise import binary, require_same_dtype, unary_of_x
 from ascus.ops._primitive import class_of
 
 __all__ = [
@@ -35,7 +35,7 @@ def population_count(input_x: Tensor) -> Tensor:
 
 def _compare_and_bitpack(x: Tensor, threshold: Tensor) -> Tensor:
     """x > threshold, packed eight to a byte along the last axis, with the first in the highest bit."""
-    same_dtype("CompareAndBitpack", x, threshold)
+    require_same_dtype("CompareAndBitpack", x, threshold)
     if threshold.ndim != 0:
         raise ValueError(f"CompareAndBitpack: threshold must be a scalar, but has shape {threshold.shape}")
     if x.ndim == 0 or x.shape[-1] % 8 != 0:

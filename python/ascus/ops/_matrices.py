@@ -6,6 +6,7 @@ from ascus import _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import checked_tensor
+from ascus.ops._pointwise import require_same_dtype
 
 VECTORS, MATRICES, BATCHES = range(1, 2), range(2, 3), range(2, 65)
 
@@ -22,15 +23,6 @@ def require_square(op: str, x: Tensor) -> None:
     """Raises unless the last two axes of `x` have one size."""
     if checked_tensor(op, x).ndim < 2 or x.shape[-1] != x.shape[-2]:
         raise ValueError(f"{op}: expected square matrices, but got shape {x.shape}")
-
-
-def require_same_dtype(op: str, first: Tensor, *others: Tensor) -> None:
-    """Raises unless all are tensors of one dtype."""
-    for other in others:
-        if checked_tensor(op, other).dtype is not checked_tensor(op, first).dtype:
-            raise TypeError(
-                f"{op}: the operands must have one dtype, but got {first.dtype} and {other.dtype}"
-            )
 
 
 def require_inexact(op: str, first: Tensor, *others: Tensor) -> None:

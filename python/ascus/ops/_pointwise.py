@@ -95,7 +95,7 @@ def setting(op: str, name: str, value: float) -> float:
     raise TypeError(f"{op}: {name} must be a number, but got {type(value).__name__}")
 
 
-def same_dtype(op: str, *tensors: Tensor) -> None:
+def require_same_dtype(op: str, *tensors: Tensor) -> None:
     """Refuses all but tensors of one dtype."""
     if len({checked_tensor(op, x).dtype for x in tensors}) > 1:
         raise TypeError(

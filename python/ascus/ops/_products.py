@@ -14,10 +14,10 @@ from ascus.ops._matrices import (
     VECTORS,
     main_diagonal,
     require_rank,
-    require_same_dtype,
     rounded_like,
     transposed,
 )
+from ascus.ops._pointwise import require_same_dtype
 from ascus.ops._primitive import PlainPrimitive, Primitive, class_of
 
 __all__ = [

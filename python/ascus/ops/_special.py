@@ -13,7 +13,7 @@ from ascus.ops._pointwise import (
     binary,
     floating,
     is_inexact,
-    same_dtype,
+    require_same_dtype,
     same_shape,
     unary,
     unary_of_x,
@@ -103,14 +103,14 @@ def mvlgamma(input: Tensor, p: int) -> Tensor:
 
 def _zeta(x: Tensor, q: Tensor) -> Tensor:
     """`zeta` of two floating tensors of one shape and dtype."""
-    same_dtype("Zeta", x, q)
+    require_same_dtype("Zeta", x, q)
     same_shape("Zeta", x, q)
     return _core.zeta(floating("Zeta", x), q)
 
 
 def _betainc(a: Tensor, b: Tensor, x: Tensor) -> Tensor:
     """The incomplete beta function, regularized, of floating tensors of one shape and dtype."""
-    same_dtype("Betainc", a, b, x)
+    require_same_dtype("Betainc", a, b, x)
     same_shape("Betainc", a, b, x)
     return _core.betainc(floating("Betainc", a), b, x)
 

@@ -22,10 +22,10 @@ from ascus.ops._matrices import (
     MATRICES,
     heights,
     require_rank,
-    require_same_dtype,
     require_square,
     transposed,
 )
+from ascus.ops._pointwise import require_same_dtype
 
 __all__ = [
     "Cholesky", "Eigh", "block_diag", "cho_factor", "cho_solve", "cholesky", "det", "eigh", "inv", "lstsq",
