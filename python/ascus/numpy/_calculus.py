@@ -11,18 +11,13 @@ from ascus.numpy._adapt import ArrayLike, along, as_array, as_floating, distinct
 from ascus.numpy._dtypes import result_type
 from ascus.numpy._searching import searchsorted
 from ascus.ops._adapt import Axes, Operand, checked_tensor, positive_axis, widened
+from ascus.ops._differences import neighbours
 
 __all__ = ["diff", "ediff1d", "gradient", "interp", "trapz", "unwrap"]
 
 
-def _neighbours(x: Tensor, axis: int, gap: int = 1) -> tuple[Tensor, Tensor]:
-    """The earlier and the later of each pair of slices that lie `gap` apart."""
-    count = max(x.shape[axis] - gap, 0)
-    return _core.narrow(x, axis, 0, count), _core.narrow(x, axis, x.shape[axis] - count, count)
-
-
 def _rises(x: Tensor, axis: int, gap: int = 1) -> Tensor:
-    earlier, later = _neighbours(x, axis, gap)
+    later, earlier = neighbours(x, axis, gap)
     return _core.not_equal(later, earlier) if x.dtype is dtypes.bool_ else later - earlier
 
 
@@ -87,7 +82,7 @@ def trapz(y: ArrayLike, x: ArrayLike | None = None, dx: Operand = 1.0, axis: int
         if places.shape[positive_axis("trapz", places, from_end)] != heights.shape[from_end]:
             raise ValueError(f"trapz: x and y differ along axis {axis}: {places.shape} and {heights.shape}")
         dx = _rises(widened(places), from_end)
-    earlier, later = _neighbours(widened(heights), from_end)
+    later, earlier = neighbours(widened(heights), from_end)
     area = _core.sum((earlier + later) * dx, (from_end,)) / 2
     return _core.cast(area, heights.dtype if x is None else result_type(heights, x))
 

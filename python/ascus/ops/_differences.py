@@ -11,10 +11,10 @@ from ascus.ops._matrices import rounded_like
 __all__ = ["diff", "trapz"]
 
 
-def _neighbours(x: Tensor, axis: int) -> tuple[Tensor, Tensor]:
-    """All but the first along an axis, and all but the last."""
-    before = (slice(None),) * axis
-    return x[(*before, slice(1, None))], x[(*before, slice(None, -1))]
+def neighbours(x: Tensor, axis: int, gap: int = 1) -> tuple[Tensor, Tensor]:
+    """The later and the earlier of each pair of slices that lie `gap` apart."""
+    before = (slice(None),) * (axis % x.ndim)
+    return x[(*before, slice(gap, None))], x[(*before, slice(None, -gap))]
 
 
 def differences(x: Tensor, n: int, axis: int, prepend: Tensor | None, append: Tensor | None) -> Tensor:
@@ -28,7 +28,7 @@ def differences(x: Tensor, n: int, axis: int, prepend: Tensor | None, append: Te
         parts = [checked_tensor("diff", part) for part in (prepend, x, append) if part is not None]
         x = _core.concatenate(parts, axis)
     for _ in range(n if n == 1 else min(n, x.shape[axis])):
-        x = (_core.not_equal if x.dtype is dtypes.bool_ else _core.subtract)(*_neighbours(x, axis))
+        x = (_core.not_equal if x.dtype is dtypes.bool_ else _core.subtract)(*neighbours(x, axis))
     return x
 
 
@@ -47,7 +47,7 @@ def diff(
 def trapz(y: Tensor, x: Tensor | None = None, *, dx: float = 1.0, dim: int = -1) -> Tensor:
     """The integral along an axis by the trapezoidal rule. Samples stand at `x`, or else `dx` apart."""
     axis = positive_axis("trapz", y, _arguments.integer("trapz", "dim", dim))
-    heights = _core.add(*_neighbours(widened(as_inexact("trapz", y)), axis))
+    heights = _core.add(*neighbours(widened(as_inexact("trapz", y)), axis))
     if x is None:
         return rounded_like(_core.sum(heights, (axis,)) * (_arguments.number("trapz", "dx", dx) / 2), y)
     if not 0 < checked_tensor("trapz", x).ndim <= y.ndim:
@@ -57,7 +57,7 @@ def trapz(y: Tensor, x: Tensor | None = None, *, dx: float = 1.0, dim: int = -1)
     if points.shape[axis] != y.shape[axis]:
         raise ValueError(f"trapz: there are {y.shape[axis]} values but {points.shape[axis]} sample points")
     widths = _core.subtract(
-        *_neighbours(widened(points) if x.itemsize > 4 else widened(as_inexact("trapz", points)), axis)
+        *neighbours(widened(points) if x.itemsize > 4 else widened(as_inexact("trapz", points)), axis)
     )
     area = _core.sum(heights * widths, (axis,)) / 2
     return rounded_like(area, y) if x.dtype is y.dtype or not x.is_floating_point() else area
