@@ -49,6 +49,20 @@ def test_a_method_shows_its_own_name_and_keywords():
     assert ops.acos.__name__ == "acos" != Tensor.absolute.__name__
 
 
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda x: x.max(None, False, 10), "by keyword"),
+        (lambda x: x.min(None, False, -10), "by keyword"),
+        (lambda x: x.softmax(0, dim=1), "given twice"),
+        (lambda x: x.repeat_interleave(2, 0, axis=1), "given twice"),
+    ],
+)
+def test_an_argument_that_would_be_dropped_is_refused(call, message):
+    with pytest.raises(TypeError, match=message):
+        call(ops.ones((2, 3)))
+
+
 @pytest.mark.parametrize("name", ["exp_", "floor_", "log_", "sigmoid_", "sign_", "tanh_"])
 def test_an_in_place_form_of_an_engine_method_has_a_signature(name):
     assert list(inspect.signature(getattr(Tensor, name)).parameters) == ["self"]

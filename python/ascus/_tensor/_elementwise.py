@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import ascus
 from ascus import dtype as dtypes
-from ascus._tensor._spellings import InPlace, Spelling
+from ascus._tensor._spellings import InPlace, Spelling, either
 
 if TYPE_CHECKING:
     from ascus._tensor import Tensor
@@ -30,7 +30,9 @@ class Elementwise:
         self: Tensor, axis: int = -1, dtype: dtypes.Type | None = None, *, dim: int | None = None
     ) -> Tensor:
         """Exponentials that sum to one along `axis`, which may also be called `dim`."""
-        return ascus.ops.softmax(self, axis if dim is None else dim, dtype=dtype)
+        if dim is not None:
+            axis = either("softmax", None if axis == -1 else axis, dim)
+        return ascus.ops.softmax(self, axis, dtype=dtype)
 
     # Arithmetic.
     absolute = Spelling("abs")

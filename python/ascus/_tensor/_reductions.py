@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import ascus
 from ascus import _core
 from ascus import dtype as dtypes
-from ascus._tensor._spellings import Spelling, listed
+from ascus._tensor._spellings import Spelling, either, listed
 
 if TYPE_CHECKING:
     from ascus._tensor import Tensor
@@ -20,11 +20,13 @@ def _extreme(name: str) -> Callable[..., Any]:
     """`max` or `min`, whose result depends on how the axis is passed."""
 
     def method(self: Tensor, /, *args: Any, return_indices: bool = False, **keywords: Any) -> Any:
+        if len(args) > 2:
+            raise TypeError(f"Tensor.{name}: what follows axis and keepdims must be given by keyword")
         if "dim" in keywords or (args and isinstance(args[0], int) and keywords.keys() <= {"keepdim"}):
             return_indices = True
         for pytorch_name, numpy_name in (("dim", "axis"), ("keepdim", "keepdims")):
             if pytorch_name in keywords:
-                keywords[numpy_name] = _either(name, keywords.get(numpy_name), keywords.pop(pytorch_name))
+                keywords[numpy_name] = either(name, keywords.get(numpy_name), keywords.pop(pytorch_name))
         if (args[0] if args else keywords.get("axis")) is None:
             # MindSpore documents a scalar here, whatever `keepdims` says.
             args, keywords = (), keywords | {"keepdims": False}
@@ -38,15 +40,6 @@ def _extreme(name: str) -> Callable[..., Any]:
     With `dim=`, a positional axis or `return_indices=True`, gives the values and their positions.
     """
     return method
-
-
-def _either(op: str, numpy_style: Any, pytorch_style: Any) -> Any:
-    """An argument that has two names."""
-    if pytorch_style is None:
-        return numpy_style
-    if numpy_style is not None:
-        raise TypeError(f"Tensor.{op}: an argument is given twice, as {numpy_style} and as {pytorch_style}")
-    return pytorch_style
 
 
 def _with_position(name: str) -> Callable[..., Any]:
@@ -63,7 +56,7 @@ def _with_position(name: str) -> Callable[..., Any]:
 
 
 def _sorting(name: str, x: Tensor, axis: Any, descending: bool, stable: bool | None, dim: int | None) -> Any:
-    along = -1 if axis is None and dim is None else _either(name, axis, dim)
+    along = -1 if axis is None and dim is None else either(name, axis, dim)
     if dim is None and stable is None:
         return getattr(ascus.ops, name)(x, along, descending)
     return getattr(ascus.mint, name)(x, dim=along, descending=descending, stable=stable or False)
@@ -86,7 +79,7 @@ class Reductions:
         if isinstance(dtype, bool):
             dtype, keepdim = None, dtype
         dtype = None if dtype is None else dtypes._as_dtype(dtype)
-        axis = axis if dim is None else _either("sum", axis, dim)
+        axis = axis if dim is None else either("sum", axis, dim)
         total = ascus.ops.sum(self, axis, keepdims or keepdim, dtype=dtype)
         return total if initial is None else total + initial
 
@@ -101,13 +94,13 @@ class Reductions:
     ) -> Tensor:
         """The mean over some axes or all. It also takes the keywords `dim` and `keepdim`."""
         x = self if dtype is None else _core.cast(self, dtype)
-        return ascus.ops.mean(x, axis if dim is None else _either("mean", axis, dim), keep_dims or keepdim)
+        return ascus.ops.mean(x, axis if dim is None else either("mean", axis, dim), keep_dims or keepdim)
 
     def cumsum(
         self: Tensor, axis: int | None = None, dtype: dtypes.Type | None = None, *, dim: int | None = None
     ) -> Tensor:
         """Running sums along an axis, or over all elements. Integers of under 32 bits give Int32."""
-        axis = _either("cumsum", axis, dim)
+        axis = either("cumsum", axis, dim)
         if dtype is None and self.dtype in _NARROW_INTEGERS:
             dtype = dtypes.int32
         return ascus.ops.cumsum(self.ravel() if axis is None else self, axis or 0, dtype)
@@ -121,7 +114,7 @@ class Reductions:
         dim: Any = None,
     ) -> Tensor:
         """How many elements are not zero, over some axes or all; as Int32 by default."""
-        axis = _either("count_nonzero", axis, dim)
+        axis = either("count_nonzero", axis, dim)
         return ascus.ops.count_nonzero(self, () if axis is None else axis, keep_dims, dtype or dtypes.int32)
 
     def sort(

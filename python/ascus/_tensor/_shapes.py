@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import ascus
 from ascus import _core
-from ascus._tensor._spellings import Spelling, listed
+from ascus._tensor._spellings import Spelling, either, listed
 
 if TYPE_CHECKING:
     from ascus._tensor import Tensor
@@ -87,7 +87,7 @@ class Shapes:
         axis: Any = None,
     ) -> Tensor:
         """Each slice along `dim`, or each element, so many times in a row."""
-        dim = axis if dim is None else dim
+        dim = either("repeat_interleave", axis, dim)
         if output_size is None:
             return ascus.ops.repeat_interleave(self, repeats, dim)
         return ascus.mint.repeat_interleave(self, repeats, dim, output_size=output_size)

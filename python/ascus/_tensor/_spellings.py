@@ -98,6 +98,15 @@ def _twin_of(function: FunctionType) -> FunctionType:
     return twin
 
 
+def either(op: str, numpy_style: Any, pytorch_style: Any) -> Any:
+    """An argument that has two names."""
+    if pytorch_style is None:
+        return numpy_style
+    if numpy_style is not None:
+        raise TypeError(f"Tensor.{op}: an argument is given twice, as {numpy_style} and as {pytorch_style}")
+    return pytorch_style
+
+
 def listed(args: tuple[Any, ...]) -> tuple[int, ...]:
     """Integers given one by one, or as one sequence."""
     if len(args) == 1 and (args[0] is None or np.iterable(args[0])):
