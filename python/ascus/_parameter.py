@@ -50,7 +50,8 @@ class Collector(Protocol):
 
 def living() -> list[Parameter]:
     """Every Parameter that there is."""
-    return list(_living.values())
+    # `values()` fails if another thread makes a Parameter meanwhile.
+    return [parameter for reference in _living.valuerefs() if (parameter := reference()) is not None]
 
 
 def _note_change() -> None:

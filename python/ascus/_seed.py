@@ -10,10 +10,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ascus import _arguments, _core
+from ascus._compile._function import _one_thread_at_a_time
+from ascus._compile._state import is_tracing
 from ascus._tensor import Tensor
 
 if TYPE_CHECKING:
     from ascus.dataset._row_draws import RowDraws
+
+
+# Ops release the GIL, so two threads could otherwise take the same key.
+_taking = threading.RLock()
+os.register_at_fork(before=_taking.acquire, after_in_parent=_taking.release, after_in_child=_taking.release)
 
 
 class Stream:
@@ -32,6 +39,14 @@ class Stream:
 
     def take(self) -> Tensor:
         """A key not used before."""
+        with _taking:
+            if self.key._is_concrete() or is_tracing():
+                return self._advance()
+        # Another thread's trace has the key until it ends.
+        with _one_thread_at_a_time(), _taking:
+            return self._advance()
+
+    def _advance(self) -> Tensor:
         key = _core.copy(self.key)
         self.key._write(_core.advance_key(key))
         return key
@@ -49,6 +64,11 @@ _listeners: list[Callable[[int], object]] = []
 _streams: dict[tuple[str, int | None], Stream] = {}
 
 
+def streams() -> list[tuple[tuple[str, int | None], Stream]]:
+    """Those that have been used, by op and op seed. It is a copy, since other threads may add some."""
+    return list(_streams.copy().items())
+
+
 def set_seed(seed: int) -> None:
     """Makes random ops, initializers, datasets and NumPy's global generator repeat from run to run."""
     global _global_seed
@@ -56,7 +76,7 @@ def set_seed(seed: int) -> None:
     # NumPy takes a wider seed only as an array of 32-bit words.
     words = [_global_seed >> shift & 0xFFFFFFFF for shift in range(0, _global_seed.bit_length(), 32)]
     np.random.seed(words if len(words) > 1 else _global_seed)
-    for (op, op_seed), stream in _streams.items():
+    for (op, op_seed), stream in streams():
         stream.key._replace(_first_key(op, op_seed))
     if thread.row is not None:
         thread.row.restart(_global_seed)
@@ -103,5 +123,5 @@ def next_key(op: str, seed: int | None = None) -> Tensor:
         seed = _arguments.integer(op, "seed", seed, at_least=0)
     stream = _streams.get((op, seed)) if thread.row is None else thread.row.stream(op, seed)
     if stream is None:
-        stream = _streams[op, seed] = Stream(_first_key(op, seed))
+        stream = _streams.setdefault((op, seed), Stream(_first_key(op, seed)))
     return stream.take()

@@ -16,11 +16,18 @@ def read_text(path: str) -> str:
     return data.decode("utf-8-sig", "surrogateescape")
 
 
-def read_json(path: str, what: str) -> Any:
-    """The value in a JSON file. `what` names the file in errors."""
+def parse_json(text: str, what: str) -> Any:
+    """The value of a JSON text. `what` names the text in errors."""
     import json
 
     try:
-        return json.loads(read_text(path))
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise ValueError(f"{what} {path!r} is not JSON: {error}") from None
+        return json.loads(text)
+    except RecursionError:
+        raise ValueError(f"{what} is not JSON that can be read: it is nested too deeply") from None
+    except ValueError as error:
+        raise ValueError(f"{what} is not JSON: {error}") from None
+
+
+def read_json(path: str, what: str) -> Any:
+    """The value in a JSON file. `what` names the file in errors."""
+    return parse_json(read_text(path), f"{what} {path!r}")

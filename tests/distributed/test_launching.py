@@ -236,3 +236,13 @@ def test_the_manuals_programs(jobs, page, printed):
     program = re.search(r"(?s)```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text())[1]
     (jobs.folder / "job.py").write_text(program)
     assert succeeds(jobs.msrun(2)) == printed * 2
+
+
+@pytest.mark.parametrize("device", ["1.5", "true", "-1", '"1_0"'])
+def test_a_rank_table_has_whole_numbers(tmp_path, device):
+    devices = f'[{{"rank_id": 0, "device_id": {device}}}]'
+    (path := tmp_path / "table.json").write_text(
+        f'{{"server_list": [{{"server_id": "a", "device": {devices}}}]}}'
+    )
+    with pytest.raises(ValueError, match="whole numbers device_id and rank_id"):
+        _launch.rank_table(str(path))

@@ -1,4 +1,5 @@
 import copy
+import inspect
 import pickle
 import weakref
 
@@ -231,3 +232,12 @@ def test_the_older_ways_to_call_and_to_cast():
     assert [x.dtype for x in cast] == [ascus.float16, ascus.int64]
     with pytest.raises(ValueError, match="backward_prefetch"):
         cell.offload(0)
+
+
+def test_a_class_shows_the_signature_of_the_constructor_that_it_inherits():
+    class Mine(nn.Dense):
+        pass
+
+    assert list(inspect.signature(nn.Conv2d).parameters)[:3] == ["in_channels", "out_channels", "kernel_size"]
+    assert inspect.signature(Mine) == inspect.signature(nn.Dense)
+    assert list(inspect.signature(Mine(1, 1)).parameters) == ["args", "kwargs"]

@@ -237,3 +237,10 @@ def test_the_report_in_a_browser(tmp_path):
     assert {f"{name}/0-Dense" for name in HOSTILE} <= set(seen["cells"])
     assert min(seen["widths"]) > 0
     assert seen["edges"] >= 2
+
+
+def test_a_quoted_false_in_the_file_is_not_taken_for_true(capsys):
+    monitor = profiler.DynamicProfilerMonitor("config", "found", poll_interval=0)
+    Path("config/profiler_config.json").write_text('{"start_step": 1, "stop_step": 2, "analyse": "false"}')
+    monitor.step()
+    assert "analyse must be one of True, False, but got 'false'" in capsys.readouterr().err

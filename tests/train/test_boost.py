@@ -253,3 +253,12 @@ def test_each_group_has_a_loss_scale_of_its_own(mode):
 def test_a_wrong_setting_is_named(action, message):
     with pytest.raises(ValueError, match=message):
         action()
+
+
+def test_a_configuration_file_may_be_utf_16_but_must_be_json(tmp_path):
+    (path := tmp_path / "boost.json").write_text(json.dumps(manual("less_bn")), encoding="utf-16")
+    assert boost.AutoBoost("O0", path).boost_config["less_bn"]
+    for text, cause in [("{", "line 1 column 2"), ("[" * 100_000, "nested too deeply")]:
+        path.write_text(text)
+        with pytest.raises(ValueError, match=rf"boost\.json' is not JSON.*{cause}"):
+            boost.AutoBoost("O0", path)

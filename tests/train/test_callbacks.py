@@ -134,3 +134,23 @@ def test_build_compiles_and_trains_nothing(mode):
     model.train(1, toy.data())
     assert model.train_network.get_func_graph_proto() == graph
     np.testing.assert_allclose(model.predict_network.weight.asnumpy(), toy.reference(1)[1], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("text", "steps", "complaint"),
+    [
+        ('\ufeff{"GracefulExit": 1}', 1, None),
+        ('{"GracefulExit": 0}', 4, None),
+        ('{"GracefulExit": "1"}', 4, "GracefulExit must be one of 0, 1"),
+        ("[1]", 4, "its contents must be dict"),
+        ('{"Graceful', 4, "is not JSON"),
+        pytest.param("[" * 100_000, 4, "nested too deeply", id="deep"),
+    ],
+)
+def test_a_wrong_request_to_exit_is_reported_once(tmp_path, capsys, text, steps, complaint):
+    (config := tmp_path / "exit.json").write_text(text, encoding="utf-8")
+    seen = []
+    leaver = train.OnRequestExit(False, False, directory=tmp_path, config_file=config)
+    toy.model().train(1, toy.data(), [train.LambdaCallback(on_train_step_end=seen.append), leaver])
+    assert len(seen) == steps
+    assert capsys.readouterr().err.count(complaint or "OnRequestExit") == bool(complaint)

@@ -1,10 +1,10 @@
 """The command line of `msrun`."""
 
 import argparse
-import json
 import re
 from collections.abc import Callable, Sequence
 
+from ascus._text_files import parse_json
 from ascus.communication._launch import DEFAULT_PORT, LOOPBACK
 
 
@@ -40,7 +40,7 @@ def _cores(text: str) -> bool | dict[int, set[int]]:
     try:
         return {
             int(name.removeprefix("device")): {core for span in spans for core in _span(span)}
-            for name, spans in json.loads(text).items()
+            for name, spans in parse_json(text, "--bind_core").items()
             if name != "scheduler"
         }
     except (AttributeError, TypeError, ValueError):

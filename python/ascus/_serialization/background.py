@@ -1,4 +1,4 @@
-"""The thread on which checkpoints are written while training goes on."""
+"""The threads on which checkpoints are written while training goes on."""
 
 import threading
 from collections.abc import Callable
@@ -6,46 +6,57 @@ from collections.abc import Callable
 from ascus import log
 
 
-class _Background:
-    """Runs one write at a time on a thread, which Python waits for before it exits."""
+class _Write:
+    """One write, on a thread that Python waits for before it exits."""
 
-    def __init__(self) -> None:
-        self._thread: threading.Thread | None = None
-        self._ended = threading.Event()
-        self._failure: Exception | None = None
+    def __init__(self, write: Callable[[], None]) -> None:
+        self.failure: Exception | None = None
+        self.ended = threading.Event()
+        self.thread = threading.Thread(target=self._run, args=(write,), name="ascus-checkpoint", daemon=False)
 
-    def start(self, write: Callable[[], None]) -> None:
-        ended = self._ended = threading.Event()
+    def _run(self, write: Callable[[], None]) -> None:
+        try:
+            write()
+        except Exception as failure:
+            # Logged as well, since the program may never call `wait` again.
+            log.error("a checkpoint could not be saved: %s", failure)
+            self.failure = failure
+        finally:
+            _unfinished.discard(self)
+            self.ended.set()
 
-        def run() -> None:
-            try:
-                write()
-            except Exception as failure:
-                # Logged as well, since the program may never call `wait` again.
-                log.error("a checkpoint could not be saved: %s", failure)
-                self._failure = failure
-            finally:
-                ended.set()
 
-        self._thread = threading.Thread(target=run, name="ascus-checkpoint", daemon=False)
-        self._thread.start()
+class _Thread(threading.local):
+    #: The last write that this thread started, until it has heard how that went.
+    write: _Write | None = None
 
-    def is_busy(self) -> bool:
-        return self._thread is not None and self._thread.is_alive() and not self._ended.is_set()
 
-    def wait(self) -> None:
-        """Returns once the last write has ended, or raises what it failed with."""
+_thread = _Thread()
+_unfinished: set[_Write] = set()
+
+
+def _running() -> list[_Write]:
+    # A forked child has its parent's writes, but not their threads.
+    return [write for write in _unfinished.copy() if write.thread.is_alive()]
+
+
+def start(write: Callable[[], None]) -> None:
+    """Calls `write` on another thread."""
+    started = _thread.write = _Write(write)
+    _unfinished.add(started)
+    started.thread.start()
+
+
+def wait() -> None:
+    """Returns once the writes of all threads have ended, or raises what this thread's own failed with."""
+    for write in _running():
         # Not `join`: when Ctrl-C interrupts that, Python takes the thread for ended, and exits under it.
-        if self.is_busy():
-            self._ended.wait()
-        failure, self._failure = self._failure, None
-        if failure is not None:
-            raise failure
-
-
-background = _Background()
+        write.ended.wait()
+    own, _thread.write = _thread.write, None
+    if own is not None and own.failure is not None:
+        raise own.failure
 
 
 def async_ckpt_thread_status() -> bool:
     """Whether a checkpoint is being written in the background."""
-    return background.is_busy()
+    return bool(_running())

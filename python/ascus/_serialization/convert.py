@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ascus import _arguments, _io
+from ascus._serialization import background
 from ascus._serialization.arguments import FileName, SaveOptions, unique
-from ascus._serialization.background import background
 from ascus._serialization.save import write_entries
 
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ascus import _arguments, _core, _io, _storage, log
 from ascus._parameter import Parameter
+from ascus._serialization import background
 from ascus._serialization.arguments import (
     FORMATS,
     FileName,
     encryption,
     full_path,
 )
-from ascus._serialization.background import background
 from ascus._serialization.random_state import RANDOM_STATE, restore_random_state
 from ascus._serialization.restore import load_param_into_net
 from ascus.nn import Cell

@@ -4,22 +4,26 @@ import json
 
 from ascus import _seed
 from ascus import dtype as dtypes
+from ascus._compile._function import _one_thread_at_a_time
 from ascus._generator import default_generator
 from ascus._tensor import Tensor
+from ascus._text_files import parse_json
 
 RANDOM_STATE = "random_state"
 
 
 def random_state() -> str:
     """JSON: the default generator's bytes, and `[op, op seed, key]` for each stream that has been used."""
-    streams = [[op, seed, stream.key.tolist()] for (op, seed), stream in _seed._streams.items()]
-    return json.dumps({"generator": default_generator.get_state().tolist(), "streams": streams})
+    # The keys have no values while another thread traces a draw.
+    with _one_thread_at_a_time():
+        streams = [[op, seed, stream.key.tolist()] for (op, seed), stream in _seed.streams()]
+        return json.dumps({"generator": default_generator.get_state().tolist(), "streams": streams})
 
 
 def _parsed(entry: object) -> tuple[Tensor, dict[tuple[str, int | None], Tensor]] | None:
     """The generator's state and the streams' keys, or None for an entry of someone else's by that name."""
     try:
-        state = json.loads(entry) if isinstance(entry, str) else {}
+        state = parse_json(entry, RANDOM_STATE) if isinstance(entry, str) else {}
         keys = {(op, seed): Tensor(key, dtypes.int64).reshape(2) for op, seed, key in state["streams"]}
         return Tensor(state["generator"], dtypes.uint8).reshape(16), keys
     except (KeyError, TypeError, ValueError):

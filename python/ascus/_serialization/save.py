@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ascus import _io, _storage
 from ascus._parameter import Parameter
+from ascus._serialization import background
 from ascus._serialization.arguments import (
     FileName,
     SaveOptions,
@@ -17,7 +18,6 @@ from ascus._serialization.arguments import (
     save_options,
     unique,
 )
-from ascus._serialization.background import background
 from ascus._serialization.copies import is_redundant
 from ascus._tensor import Tensor
 from ascus.nn import Cell

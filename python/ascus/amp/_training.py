@@ -1,16 +1,19 @@
 """Builds a whole step of training from a level of mixed precision."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from __future__ import annotations
 
-from ascus import _arguments, boost, nn, ops
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ascus import _arguments, nn, ops
 from ascus import dtype as dtypes
 from ascus.amp import _casting
 from ascus.amp._managers import DynamicLossScaleManager, LossScaleManager
 
+if TYPE_CHECKING:
+    from ascus import boost
+
 _OPTIONS = ("boost_config_dict", "cast_model_type", "keep_batchnorm_fp32", "loss_scale_manager")
-_STEPS = nn.TrainOneStepCell, nn.TrainOneStepWithLossScaleCell
-_BOOSTED_STEPS = boost.BoostTrainOneStepCell, boost.BoostTrainOneStepWithLossScaleCell
 
 
 class _WithFloat32Loss(nn.WithLossCell):
@@ -24,18 +27,16 @@ class Recipe(NamedTuple):
     level: str
     dtype: dtypes.Type
     manager: LossScaleManager | boost.GroupLossScaleManager | None
-    boosting: boost.AutoBoost
+    #: None unless one of its methods is switched on.
+    boosting: boost.AutoBoost | None
 
     def boosted(self, network: nn.Cell, optimizer: Any) -> tuple[nn.Cell, Any]:
         """The network and the optimizer, if there is one, as the boost level changes them."""
-        if optimizer is None or not self._is_boosted():
+        if self.boosting is None:
+            return network, optimizer
+        if optimizer is None:
             return self.boosting.network_auto_process_eval(network), optimizer
         return self.boosting.network_auto_process_train(network, optimizer)
-
-    def _is_boosted(self) -> bool:
-        return any(self.boosting.boost_config.values()) or isinstance(
-            self.manager, boost.GroupLossScaleManager
-        )
 
     def convert(self, network: nn.Cell) -> nn.Cell:
         """`network` in this precision."""
@@ -52,7 +53,13 @@ class Recipe(NamedTuple):
 
     def step(self, with_loss: nn.Cell, optimizer: nn.Optimizer) -> nn.Cell:
         """The Cell that takes one step."""
-        plain, checked = _BOOSTED_STEPS if self._is_boosted() else _STEPS
+        plain: Callable[..., nn.Cell]
+        checked: Callable[..., nn.Cell]
+        plain, checked = nn.TrainOneStepCell, nn.TrainOneStepWithLossScaleCell
+        if self.boosting is not None:
+            from ascus import boost
+
+            plain, checked = boost.BoostTrainOneStepCell, boost.BoostTrainOneStepWithLossScaleCell
         if self.manager is None:
             return plain(with_loss, optimizer)
         if (update := self.manager.get_update_cell()) is None:
@@ -60,10 +67,23 @@ class Recipe(NamedTuple):
         return checked(with_loss, optimizer, update)
 
 
+def _boosting(owner: str, level: str, config: Any, manager: object) -> boost.AutoBoost | None:
+    """What boosts the steps, if anything asks for that. Other programs never load the package."""
+    if level == "O0" and not config and isinstance(manager, LossScaleManager | None):
+        return None
+    from ascus import boost
+
+    _arguments.of_type(
+        owner, "loss_scale_manager", manager, LossScaleManager, boost.GroupLossScaleManager, type(None)
+    )
+    boosting = boost.AutoBoost(level, config)
+    is_wanted = any(boosting.boost_config.values()) or isinstance(manager, boost.GroupLossScaleManager)
+    return boosting if is_wanted else None
+
+
 def recipe(owner: str, level: str, boost_level: str, options: Mapping[str, Any]) -> Recipe:
     """Checks a level and its options, and settles what they mean together."""
     _arguments.one_of(owner, "the level of mixed precision", level, *_casting.LEVELS)
-    boosting = boost.AutoBoost(boost_level, options.get("boost_config_dict"))
     for name in options:
         if name not in _OPTIONS:
             raise ValueError(f"{owner}: there is no argument named {name!r}")
@@ -75,9 +95,7 @@ def recipe(owner: str, level: str, boost_level: str, options: Mapping[str, Any])
     )
     scales_by_default = level == "O2" and dtype in (None, dtypes.float16)
     manager = options.get("loss_scale_manager", DynamicLossScaleManager() if scales_by_default else None)
-    _arguments.of_type(
-        owner, "loss_scale_manager", manager, LossScaleManager, boost.GroupLossScaleManager, type(None)
-    )
+    boosting = _boosting(owner, boost_level, options.get("boost_config_dict"), manager)
     if level in ("O2", "O3") or (level == "O0" and dtype in (dtypes.float16, dtypes.bfloat16)):
         level = "O2" if keeps_norms else "O3"
     return Recipe(level, dtypes.float16 if dtype is None else dtype, manager, boosting)

@@ -1,11 +1,11 @@
 """Which of boost's methods a level and a configuration switch on, and with what settings."""
 
-import json
 import os
 from collections.abc import Mapping
 from typing import Any
 
 from ascus import _arguments
+from ascus._text_files import read_json
 
 _SWITCHES = ("less_bn", "grad_freeze", "adasum", "grad_accumulation", "dim_reduce", "loss_scale_group")
 _LEVELS = {"O0": (), "O1": _SWITCHES[:2], "O2": _SWITCHES[:3]}
@@ -59,11 +59,7 @@ class Settings:
 
 def _sections(config: Config) -> Mapping[str, Mapping[str, Any]]:
     if config and isinstance(config, str | os.PathLike):
-        with open(config, "rb") as file:
-            try:
-                config = json.load(file)
-            except ValueError as error:
-                raise ValueError(f"boost: {os.fspath(file.name)!r} is not valid JSON: {error}") from None
+        config = read_json(os.fspath(config), "boost's configuration")
     sections: Any = _arguments.of_type("boost", "boost_config_dict", config or {}, dict)
     for name, section in sections.items():
         _arguments.one_of("boost", "each section of boost_config_dict", name, *_DEFAULTS)

@@ -140,6 +140,13 @@ class Server(NamedTuple):
     devices: dict[int, int]
 
 
+def _id(value: object) -> int:
+    """From a number or a string. `int` alone would make 1 of 1.5 and of true."""
+    if not re.fullmatch(r"\s*\d{1,9}(\.0)?\s*", str(value), re.ASCII):
+        raise ValueError(value)
+    return int(float(str(value)))
+
+
 def rank_table(path: str) -> list[Server]:
     """The hosts that a rank table lists."""
     from ascus._text_files import read_json
@@ -149,14 +156,14 @@ def rank_table(path: str) -> list[Server]:
         servers = [
             Server(
                 str(server["server_id"]),
-                {int(device["rank_id"]): int(device["device_id"]) for device in server["device"]},
+                {_id(device["rank_id"]): _id(device["device_id"]) for device in server["device"]},
             )
             for server in table["server_list"]
         ]
-    except (KeyError, TypeError, ValueError, OverflowError):
+    except (KeyError, TypeError, ValueError):
         raise ValueError(
             f"the rank table {path!r} needs a server_list, whose entries have a server_id and a list named "
-            "device, whose entries have the numbers device_id and rank_id"
+            "device, whose entries have the whole numbers device_id and rank_id"
         ) from None
     ranks = sorted(rank for server in servers for rank in server.devices)
     if not ranks or ranks != list(range(sum(len(server["device"]) for server in table["server_list"]))):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, ValuesView
+from types import MethodType
 from typing import Any, Self, TypeVar
 
 from ascus import _arguments, _core
@@ -35,6 +37,15 @@ _BOOKKEEPING = (
     "_backward_hooks",
 )
 _FLOAT_FLAGS = {"fp16": dtypes.float16, "fp32": dtypes.float32, "bf16": dtypes.bfloat16}
+
+
+class _ConstructorSignature:
+    """Shows `inspect` a class's `__init__`. One that is inherited would lose to `Cell.__new__`."""
+
+    def __get__(self, cell: Cell | None, kind: type[Cell]) -> inspect.Signature | None:
+        if cell is not None or kind.__new__ is not Cell.__new__:
+            return None
+        return inspect.signature(MethodType(kind.__init__, kind))
 
 
 class Cell(Placed):
@@ -72,6 +83,8 @@ class Cell(Placed):
     _forward_hooks: tuple[Hook, ...] = ()
     _backward_pre_hooks: tuple[Hook, ...] = ()
     _backward_hooks: tuple[Hook, ...] = ()
+
+    __signature__ = _ConstructorSignature()
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         cell = super().__new__(cls)

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from ascus import _arguments
 from ascus._observing.names import op_type
+from ascus._text_files import parse_json
 from ascus.profiler import _output
 from ascus.profiler._marks import SEPARATOR
 from ascus.profiler._record import GROUPS, MARK, Record
@@ -144,7 +145,8 @@ class profile:
 
     def add_metadata_json(self, key: str, value: str) -> None:
         """Adds the value that a JSON text stands for."""
-        self._metadata[_arguments.of_type("add_metadata_json", "key", key, str)] = json.loads(value)
+        owner = "add_metadata_json"
+        self._metadata[_arguments.of_type(owner, "key", key, str)] = parse_json(value, f"{owner}: value")
 
     def table(self, by: str = "op") -> str:
         """The totals of the last cycle, by "op", "cell" or "line"."""

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ascus import _arguments, log
-from ascus._text_files import read_json
+from ascus._text_files import parse_json, read_json
 from ascus.profiler._profile import Profiler, tensorboard_trace_handler
 from ascus.train._callback import Callback, RunContext
 
@@ -45,10 +45,9 @@ class EnvProfiler:
     @classmethod
     def init_profiler(cls) -> None:
         """Importing Ascus calls this."""
-        try:
-            options = json.loads(os.environ.get("MS_PROFILER_OPTIONS") or "{}")
-        except json.JSONDecodeError as error:
-            raise ValueError(f"the variable MS_PROFILER_OPTIONS is not JSON: {error}") from None
+        options = parse_json(
+            os.environ.get("MS_PROFILER_OPTIONS") or "{}", "the variable MS_PROFILER_OPTIONS"
+        )
         is_wanted = _arguments.of_type("MS_PROFILER_OPTIONS", "its value", options, dict).get("start", False)
         if _arguments.flag("MS_PROFILER_OPTIONS", "start", is_wanted) and cls._profiler is None:
             cls._start(options, options.get("output_path") or "./data")
@@ -73,10 +72,7 @@ _TRACE_OPTIONS = ("training_trace", "task_trace", "aicpu_trace", "fp_point", "bp
 def result_path(profiling_options: str) -> str:
     """The folder that this JSON names."""
     owner = "set_context"
-    try:
-        options = json.loads(profiling_options or "{}")
-    except json.JSONDecodeError as error:
-        raise ValueError(f"{owner}: profiling_options is not JSON: {error}") from None
+    options = parse_json(profiling_options or "{}", f"{owner}: profiling_options")
     for key in _arguments.of_type(owner, "profiling_options", options, dict):
         _arguments.one_of(owner, "each key of profiling_options", key, "result_path", *_TRACE_OPTIONS)
     return str(_arguments.of_type(owner, "result_path", options.get("result_path", "./data"), str))
@@ -163,7 +159,10 @@ class DynamicProfilerMonitor(Callback):
             folder = os.path.join(
                 options.get("prof_path") or self._output, f"rank{get_rank()}_start{start}_stop{stop}"
             )
-            analyses = bool(options.get("analyse", options.get("analyse_mode", -1) >= 0))
+            mode = _arguments.integer(self._path, "analyse_mode", options.get("analyse_mode", -1))
+            analyses = bool(
+                _arguments.one_of(self._path, "analyse", options.get("analyse", mode >= 0), True, False)
+            )
             self._profiler, self._stop = _profiler_for(options, folder, analyses), stop
             self._profiler.step_num = self._profiler._first_step = self._done + 1
 

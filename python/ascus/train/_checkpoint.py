@@ -8,8 +8,8 @@ from types import TracebackType
 from typing import Any, NamedTuple
 
 from ascus import _arguments, _storage, context
+from ascus._serialization import background
 from ascus._serialization.arguments import FileName, save_options
-from ascus._serialization.background import background
 from ascus._serialization.random_state import RANDOM_STATE, random_state
 from ascus._serialization.save import gather_entries, write_entries
 from ascus.nn import Cell

@@ -1,20 +1,18 @@
 """Callbacks that keep a run's work when it is interrupted."""
 
-import contextlib
-import json
 import os
 import signal
-from types import FrameType, TracebackType
-from typing import Any, Self
+from types import TracebackType
+from typing import Self
 
-from ascus import _arguments, _storage
+from ascus import _arguments, _storage, log
 from ascus._export import export
 from ascus._serialization import load_checkpoint, save_checkpoint
 from ascus._serialization.random_state import RANDOM_STATE, random_state
-from ascus._tensor import Tensor
+from ascus._text_files import read_json
 from ascus.communication import _world
-from ascus.communication._collectives import Meeting
 from ascus.train._callback import Callback, RunContext
+from ascus.train._stop_request import StopRequest
 
 
 class BackupAndRestore(Callback):
@@ -56,6 +54,11 @@ class BackupAndRestore(Callback):
             _storage.remove(self.backup_file)
 
 
+def _asks_to_exit(path: str) -> bool:
+    settings = _arguments.of_type(path, "its contents", read_json(path, "config_file"), dict)
+    return bool(_arguments.one_of(path, "GracefulExit", settings.get("GracefulExit", 0), 0, 1))
+
+
 class OnRequestExit(Callback):
     """Ends a run after the current step, and saves it, when the signal `sig` comes.
 
@@ -84,35 +87,38 @@ class OnRequestExit(Callback):
         self.sig = _arguments.one_of(
             owner, "sig", sig, *signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
         )
-        self._is_signalled = self._is_stopping = False
-        self._handler_before: Any = None
+        self._request = StopRequest(owner, sig)
+        self._is_stopping = False
+        self._complaint = ""
 
     def __enter__(self) -> Self:
-        self._is_signalled = self._is_stopping = False
-        self._handler_before = signal.signal(self.sig, self._hear)
+        self._is_stopping = False
+        self._request.listen()
         return self
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
-        signal.signal(self.sig, signal.SIG_DFL if self._handler_before is None else self._handler_before)
+        self._request.close()
 
-    def _hear(self, number: int, frame: FrameType | None) -> None:
-        self._is_signalled = True
-
-    def _is_requested(self) -> bool:
-        if self.config_file is not None and not self._is_signalled:
-            # The file may be absent, or half written.
-            with contextlib.suppress(FileNotFoundError, json.JSONDecodeError), open(self.config_file) as file:
-                self._is_signalled |= json.load(file).get("GracefulExit") == 1
-        return self._is_signalled
+    def _read_config_file(self) -> None:
+        if self.config_file is not None and not self._request.is_made:
+            try:
+                if _asks_to_exit(os.fspath(self.config_file)):
+                    self._request.is_made = True
+            except FileNotFoundError:
+                pass
+            except (OSError, TypeError, ValueError) as error:
+                # It may only be half written, which must not cost the run.
+                if self._complaint != str(error):
+                    log.warning("OnRequestExit: %s", error)
+                self._complaint = str(error)
 
     def step_end(self, run_context: RunContext) -> None:
         """Asks for a stop if one was requested."""
-        is_requested = self._is_requested()
-        if _world.is_connected() and run_context.original_args().mode == "train":
-            is_requested = bool(Meeting("OnRequestExit").all_reduce(Tensor(is_requested), "max"))
-        if is_requested:
+        self._read_config_file()
+        is_training = run_context.original_args().get("mode") == "train"
+        if self._request.is_made_of_any_rank() if is_training else self._request.is_made:
             self._is_stopping = True
             run_context.request_stop()
 
@@ -120,7 +126,7 @@ class OnRequestExit(Callback):
         """Saves the network if a stop was requested."""
         state = run_context.original_args()
         # The ranks of a job save together or not at all.
-        if not (self._is_stopping if _world.is_connected() else self._is_signalled):
+        if not (self._is_stopping if _world.is_connected() else self._request.is_made):
             return
         _storage.make_folder(os.path.dirname(self._stem))
         if self.save_ckpt:

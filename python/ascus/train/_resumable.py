@@ -11,11 +11,11 @@ from ascus import _arguments, _storage, log
 from ascus._serialization import load_checkpoint, save_checkpoint
 from ascus._serialization.arguments import FileName
 from ascus._serialization.random_state import RANDOM_STATE, random_state
-from ascus._tensor import Tensor
 from ascus.communication import _world
 from ascus.communication._collectives import Meeting
 from ascus.train._callback import Callback, RunContext
 from ascus.train._restarts import restore
+from ascus.train._stop_request import StopRequest
 
 
 class Resumable(Callback):
@@ -32,21 +32,18 @@ class Resumable(Callback):
         if save_steps is not None:
             _arguments.integer("Resumable", "save_steps", save_steps, at_least=1)
         self._save_steps, self._saved_step = save_steps, 0
-        self._is_signalled = False
-        self._handler_before: Any = None
+        self._request = StopRequest("Resumable", signal.SIGTERM)
 
     def __enter__(self) -> Self:
-        self._handler_before = signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_is_signalled", True))
+        self._request.listen()
         return self
 
     def __exit__(self, *error: object) -> None:
-        signal.signal(signal.SIGTERM, self._handler_before or signal.SIG_DFL)
+        self._request.close()
 
     def on_train_step_end(self, run_context: RunContext) -> None:
         """Saves if it is time, or if any rank has been told to stop."""
-        state, stops = run_context.original_args(), self._is_signalled
-        if _world.is_connected():
-            stops = bool(Meeting("Resumable").all_reduce(Tensor(stops), "max"))
+        state, stops = run_context.original_args(), self._request.is_made_of_any_rank()
         if stops or (self._save_steps and state.cur_step_num % self._save_steps == 0):
             self._save(state)
         if stops:
