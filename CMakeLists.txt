@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 project(ascus LANGUAGES CXX)
 
+option(ASCUS_PYTHON "Build the extension modules" ON)
 option(ASCUS_TESTS "Build the C++ tests" OFF)
 option(ASCUS_IN_PLACE "Put the extension modules in python/ascus, to run from the checkout" OFF)
+set(ASCUS_SANITIZE "" CACHE STRING "address or thread, with Clang; tools/sanitize.py sets it")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -35,6 +37,9 @@ if(ASCUS_IN_PLACE)
 endif()
 
 include(cmake/dependencies.cmake)
+if(ASCUS_SANITIZE)
+  include(cmake/sanitizers.cmake)
+endif()
 
 # The sources of the given folders, relative to the calling CMakeLists.txt.
 function(ascus_sources result)
@@ -60,6 +65,13 @@ function(ascus_precompile target)
     <fmt/core.h> ${ARGN})
 endfunction()
 
+# Optimises a target more or less than the rest. Sanitized builds keep to one level.
+function(ascus_optimize target level)
+  if(NOT ASCUS_SANITIZE)
+    target_compile_options(${target} PRIVATE ${level})
+  endif()
+endfunction()
+
 # A static library, ascus_<name>, from the sources of the calling folder and the libraries given.
 function(ascus_add_library name)
   ascus_sources(sources .)
@@ -72,9 +84,12 @@ endfunction()
 set(plugin_headers ${PROJECT_SOURCE_DIR}/python/ascus/include)
 
 add_subdirectory(src)
-add_subdirectory(python/bindings)
+if(ASCUS_PYTHON)
+  add_subdirectory(python/bindings)
+endif()
 if(ASCUS_TESTS)
   add_subdirectory(tests/cpp EXCLUDE_FROM_ALL)
+  add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
 endif()
 
 install(FILES python/_ascus_hook.py python/ascus.pth DESTINATION .)

@@ -9,14 +9,19 @@ install(TARGETS ascus_core LIBRARY DESTINATION ascus)
 
 ascus_sources(sources backends/cpu)
 add_library(ascus_cpu OBJECT ${sources})
-target_link_libraries(ascus_cpu PUBLIC ascus_core system::Highway PRIVATE system::oneDNN system::OpenBLAS)
+target_link_libraries(ascus_cpu PUBLIC ascus_core system::Highway PRIVATE $<LINK_ONLY:system::oneDNN> system::OpenBLAS)
+# Only one file sees oneDNN, so only that is compiled again for another version of it.
+if(NOT oneDNN_INCLUDE IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+  set_source_files_properties(backends/cpu/onednn.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${oneDNN_INCLUDE}")
+endif()
 # After OpenBLAS, so that LAPACKE finds its routines there.
 target_link_libraries(ascus_cpu PRIVATE system::LAPACKE system::kissfft system::BoostMath)
 # Kernels take a vector to hold at most 64 bytes, which rules out SVE. The x86 targets left out differ
 # from those kept in nothing that we use, and would only lengthen the build.
 target_compile_definitions(ascus_cpu PUBLIC
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
-target_compile_options(ascus_cpu PRIVATE -O3 -fno-trapping-math)
+ascus_optimize(ascus_cpu -O3)
+target_compile_options(ascus_cpu PRIVATE -fno-trapping-math)
 ascus_precompile(ascus_cpu $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:<immintrin.h$<ANGLE-R>>)
 
 ascus_sources(sources ops transforms graph kernel runtime api)
@@ -37,7 +42,7 @@ if(cuda_headers)
   target_compile_definitions(ascus_gpu PRIVATE ASCUS_HAS_CUDA_HEADERS)
 endif()
 # Most of it prints each kernel's text once.
-target_compile_options(ascus_gpu PRIVATE -O1)
+ascus_optimize(ascus_gpu -O1)
 ascus_precompile(ascus_gpu)
 set_target_properties(ascus_gpu PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 

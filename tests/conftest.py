@@ -8,6 +8,9 @@ import pytest
 import ascus
 
 ROOT = Path(__file__).resolve().parent.parent
+#: tools/sanitize.py names its build in this variable.
+BUILD = Path(os.environ.get("ASCUS_SANITIZED", ROOT / "build"))
+IS_SANITIZED = "ASCUS_SANITIZED" in os.environ
 # The last of them compiles for CUDA all that the others have generated.
 ON_THE_GPU = ["ops/test_laws.py", "gpu"]
 
@@ -30,6 +33,9 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "in_every_share: runs whatever --share says")
+    config.addinivalue_line(
+        "markers", "measures_memory: skipped under a sanitizer, which keeps memory of its own"
+    )
     if not config.getoption("gpu"):
         return
     if config.args_source is pytest.Config.ArgsSource.TESTPATHS:
@@ -53,6 +59,11 @@ def pytest_collection_modifyitems(config, items):
     ]
 
 
+def pytest_runtest_setup(item):
+    if IS_SANITIZED and item.get_closest_marker("measures_memory"):
+        pytest.skip("a sanitizer keeps memory of its own")
+
+
 def pytest_report_header():
     return f"device: {ascus.hal.get_device_name(0)}"
 
@@ -65,6 +76,13 @@ def pytest_ignore_collect(collection_path, config):
 def seeded():
     """What a test draws does not depend on which tests ran before it."""
     ascus.set_seed(0)
+
+
+def compiler():
+    """The command that builds a program against the C++ library that is being tested."""
+    if not IS_SANITIZED:
+        return ["c++"]
+    return ["clang++-19", f"-fsanitize={'thread' if BUILD.name == 'thread' else 'address,undefined'}"]
 
 
 def existing(path, what):

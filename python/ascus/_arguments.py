@@ -21,12 +21,16 @@ def flag(owner: str, name: str, value: bool) -> bool:
     return value if type(value) is bool else of_type(owner, name, value, bool)
 
 
-def integer(owner: str, name: str, value: int, at_least: int | None = None) -> int:
+def integer(
+    owner: str, name: str, value: int, at_least: int | None = None, at_most: int | None = None
+) -> int:
     """`value` as a Python int."""
     if type(value) is not int:  # A test against an abstract class takes as long as a small op.
         of_type(owner, name, value, Integral)
     if at_least is not None and value < at_least:
         raise ValueError(f"{owner}: {name} must be at least {at_least}, but got {value}")
+    if at_most is not None and value > at_most:
+        raise ValueError(f"{owner}: {name} must be at most {at_most}, but got {value}")
     return int(value)
 
 

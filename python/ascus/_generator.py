@@ -8,7 +8,8 @@ from typing import Self
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._compile._state import is_tracing
-from ascus._seed import Stream, key_from, thread
+from ascus._seed import thread
+from ascus._streams import Stream, ThreadStreams, key_for, key_from
 from ascus._tensor import Tensor
 
 _BYTE_VALUES = [256**i for i in range(8)]
@@ -19,13 +20,7 @@ class Generator:
 
     def __init__(self) -> None:
         # One that is made in a compiled function starts anew at each call, as it would eagerly.
-        self._own_stream = Stream(key_from(0), lasts=not is_tracing())
-
-    @property
-    def _stream(self) -> Stream:
-        if thread.row is not None and self is default_generator:
-            return thread.row.stream("default_generator", None)
-        return self._own_stream
+        self._stream = Stream(key_from(0), lasts=not is_tracing())
 
     def manual_seed(self, seed: int) -> Self:
         """Starts the stream of `seed`, which is taken modulo 2**64."""
@@ -56,10 +51,40 @@ class Generator:
         self._stream.key._write(_core.sum(_core.reshape(state, (2, 8)) * Tensor(_BYTE_VALUES), (1,)))
 
 
+def _first_default_key(seed: int | None, _: object, follower: int) -> Tensor:
+    if seed is None:
+        return key_from(int.from_bytes(os.urandom(4)))
+    return key_for(seed, follower) if follower else key_from(seed)
+
+
+class _DefaultGenerator(Generator):
+    """It has a stream for each thread, and for each row of a dataset."""
+
+    def __init__(self) -> None:
+        pass
+
+    @property
+    def _stream(self) -> Stream:  # type: ignore[override]
+        return (
+            default_streams.stream(None)
+            if thread.row is None
+            else thread.row.stream("default_generator", None)
+        )
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Generator, (), {"_stream": self._stream}
+
+    def manual_seed(self, seed: int) -> Self:
+        """Starts the stream of `seed` here, and others from it on the threads that have set none."""
+        super().manual_seed(seed)
+        if thread.row is None and not is_tracing():
+            default_streams.restart(int(seed))
+        return self
+
+
+default_streams = ThreadStreams(_first_default_key)
 #: What draws that are given no generator use. It starts from an unpredictable seed.
-default_generator = Generator()
-# This module may first be loaded during a trace.
-default_generator._own_stream = Stream(key_from(int.from_bytes(os.urandom(4))))
+default_generator: Generator = _DefaultGenerator()
 
 
 def key_of(generator: Generator | None) -> Tensor:

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from types import MappingProxyType
 from typing import Any, TypeAlias
 
+from ascus._locks import fork_safe_lock
+
 #: A module or a class, and the name of a function in it.
 Site: TypeAlias = tuple[object, str]
 #: Each is called in place of its site, with the function and then the arguments, a method's `self` first.
@@ -23,7 +25,7 @@ _thread = _Thread()
 #: The scopes, of all threads, that use each stand-in, and what its owner held before.
 _users: Counter[Site] = Counter()
 _replaced: dict[Site, Any] = {}
-_installing = threading.Lock()
+_installing = fork_safe_lock()
 
 
 def _install(site: Site) -> None:

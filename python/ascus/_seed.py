@@ -1,92 +1,63 @@
-"""The global seed, and the keys from which random ops draw."""
+"""The global seed, and the keys from which random ops and initializers draw."""
 
 from __future__ import annotations
 
-import os
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ascus import _arguments, _core
-from ascus._compile._function import _one_thread_at_a_time
-from ascus._compile._state import is_tracing
+from ascus import _arguments
+from ascus._streams import ThreadStreams, is_main_thread, key_for, unpredictable_key
 from ascus._tensor import Tensor
 
 if TYPE_CHECKING:
     from ascus.dataset._row_draws import RowDraws
 
 
-# Ops release the GIL, so two threads could otherwise take the same key.
-_taking = threading.RLock()
-os.register_at_fork(before=_taking.acquire, after_in_parent=_taking.release, after_in_child=_taking.release)
-
-
-class Stream:
-    """A key that advances with each draw.
-
-    One that `lasts` is state to compiled functions, and so goes on from call to call.
-    """
-
-    def __init__(self, key: Tensor, lasts: bool = True) -> None:
-        self.key, self._lasts = key, lasts
-        if lasts:
-            key._mark_as_state()
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return Stream, (_core.copy(self.key), self._lasts)
-
-    def take(self) -> Tensor:
-        """A key not used before."""
-        with _taking:
-            if self.key._is_concrete() or is_tracing():
-                return self._advance()
-        # Another thread's trace has the key until it ends.
-        with _one_thread_at_a_time(), _taking:
-            return self._advance()
-
-    def _advance(self) -> Tensor:
-        key = _core.copy(self.key)
-        self.key._write(_core.advance_key(key))
-        return key
-
-
 class _Thread(threading.local):
     #: What this thread draws from while it computes a row of a dataset.
     row: RowDraws | None = None
+    #: Stands in for NumPy's global generator in initializers, once a thread besides the main one sets a seed.
+    numpy: np.random.RandomState | None = None
+
+
+def _first_key(seed: int | None, name: Any, follower: int) -> Tensor:
+    op, op_seed = name
+    if seed is None and op_seed is None:
+        return unpredictable_key()
+    return key_for(seed, op, op_seed, follower) if follower else key_for(seed, op, op_seed)
 
 
 thread = _Thread()
-_global_seed: int | None = None
+#: One for each op and op seed.
+op_streams = ThreadStreams(_first_key)
 _listeners: list[Callable[[int], object]] = []
-# One for each op and op seed. Compiled functions hold on to their keys.
-_streams: dict[tuple[str, int | None], Stream] = {}
-
-
-def streams() -> list[tuple[tuple[str, int | None], Stream]]:
-    """Those that have been used, by op and op seed. It is a copy, since other threads may add some."""
-    return list(_streams.copy().items())
 
 
 def set_seed(seed: int) -> None:
-    """Makes random ops, initializers, datasets and NumPy's global generator repeat from run to run."""
-    global _global_seed
-    _global_seed = _arguments.integer("set_seed", "seed", seed, at_least=0)
+    """Makes random ops, initializers, datasets and NumPy's global generator repeat from run to run.
+
+    The ops and initializers of a thread that has called it take no notice of later calls on other threads.
+    """
+    seed = _arguments.integer("set_seed", "seed", seed, at_least=0)
     # NumPy takes a wider seed only as an array of 32-bit words.
-    words = [_global_seed >> shift & 0xFFFFFFFF for shift in range(0, _global_seed.bit_length(), 32)]
-    np.random.seed(words if len(words) > 1 else _global_seed)
-    for (op, op_seed), stream in streams():
-        stream.key._replace(_first_key(op, op_seed))
+    words = [seed >> shift & 0xFFFFFFFF for shift in range(0, seed.bit_length(), 32)]
+    numpy_seed = words if len(words) > 1 else seed
+    np.random.seed(numpy_seed)
+    op_streams.restart(seed)
     if thread.row is not None:
-        thread.row.restart(_global_seed)
+        thread.row.restart(seed)
+    elif not is_main_thread():
+        thread.numpy = np.random.RandomState(numpy_seed)
     for listener in _listeners:
-        listener(_global_seed)
+        listener(seed)
 
 
 def get_seed() -> int | None:
-    """The seed last given to `set_seed`, or None."""
-    return _global_seed
+    """The seed last given to `set_seed`, on this thread if it has called that; or None."""
+    return op_streams.seed
 
 
 def on_set_seed(listener: Callable[[int], object]) -> None:
@@ -94,34 +65,14 @@ def on_set_seed(listener: Callable[[int], object]) -> None:
     _listeners.append(listener)
 
 
-def key_from(seed: int) -> Tensor:
-    """The first key of a seed's stream."""
-    return Tensor(np.array([seed % 2**64, 0], np.uint64).view(np.int64))
-
-
-def key_for(*identity: object) -> Tensor:
-    """The first key of a stream that has nothing in common with that of any other identity."""
-    import hashlib
-
-    digest = hashlib.blake2b(" ".join(map(str, identity)).encode(), digest_size=8).digest()
-    return key_from(int.from_bytes(digest))
-
-
-def unpredictable_key() -> Tensor:
-    """A key from the operating system's entropy."""
-    return key_from(int.from_bytes(os.urandom(8)))
-
-
-def _first_key(op: str, op_seed: int | None) -> Tensor:
-    is_unseeded = _global_seed is None and op_seed is None
-    return unpredictable_key() if is_unseeded else key_for(_global_seed, op, op_seed)
-
-
 def next_key(op: str, seed: int | None = None) -> Tensor:
     """A key not used before, from the stream of this op and op seed. It advances in compiled code too."""
     if seed is not None:
         seed = _arguments.integer(op, "seed", seed, at_least=0)
-    stream = _streams.get((op, seed)) if thread.row is None else thread.row.stream(op, seed)
-    if stream is None:
-        stream = _streams.setdefault((op, seed), Stream(_first_key(op, seed)))
-    return stream.take()
+    return (op_streams.stream((op, seed)) if thread.row is None else thread.row.stream(op, seed)).take()
+
+
+def initializer_seed() -> int:
+    """It comes from NumPy, so that `np.random.seed` too makes a network's first weights repeat."""
+    draw = np.random.randint if thread.numpy is None or thread.row is not None else thread.numpy.randint
+    return int(draw(2**63 - 1, dtype=np.int64))

@@ -11,7 +11,9 @@ import numpy as np
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
-from ascus._seed import key_from
+from ascus._locks import fork_safe_lock
+from ascus._seed import initializer_seed
+from ascus._streams import key_from
 from ascus._tensor import Tensor
 
 __all__ = [
@@ -38,6 +40,8 @@ Init: TypeAlias = "Tensor | Initializer | str | float"
 _Shape: TypeAlias = tuple[int, ...]
 _Array: TypeAlias = "np.ndarray[Any, Any]"
 
+_numpy_generator = fork_safe_lock()
+
 
 class Initializer:
     """The base of initializers. One of your own overrides `_initialize(arr)`, to fill a NumPy array."""
@@ -57,8 +61,7 @@ class Initializer:
         raise NotImplementedError(f"{type(self).__name__} must define _initialize(self, arr)")
 
     def _draw_seed(self) -> int:
-        # `set_seed` and `np.random.seed` both make a network's first weights repeat.
-        return int(np.random.randint(2**63 - 1, dtype=np.int64))
+        return initializer_seed()
 
     def _generate(self, shape: _Shape, dtype: dtypes.Type, seed: int) -> Tensor:
         if type(self)._initialize is Initializer._initialize:
@@ -76,12 +79,13 @@ class Initializer:
     def _fill_array(self, shape: _Shape, dtype: dtypes.Type, seed: int) -> Tensor:
         array = np.zeros(shape, dtypes.dtype_to_nptype(dtype))
         # What the user's code draws from NumPy must not depend on when the tensor is first read.
-        state = np.random.get_state()
-        np.random.seed(divmod(seed, 2**32))
-        try:
-            self._initialize(array)
-        finally:
-            np.random.set_state(state)
+        with _numpy_generator:
+            state = np.random.get_state()
+            np.random.seed(divmod(seed, 2**32))
+            try:
+                self._initialize(array)
+            finally:
+                np.random.set_state(state)
         return Tensor(array)
 
     def _require_rank(self, shape: _Shape, lowest: int, highest: float = math.inf) -> None:

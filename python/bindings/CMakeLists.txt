@@ -5,7 +5,7 @@ function(ascus_add_module name)
   target_link_libraries(${name} PRIVATE ascus_bindings ${ARGN})
   # Only _core is called once for each op. Optimising the others' glue would double their time to build.
   if(NOT name STREQUAL "_core")
-    target_compile_options(${name} PRIVATE -Og)
+    ascus_optimize(${name} -Og)
   endif()
   list(LENGTH sources files)
   if(files GREATER 2)

@@ -14,6 +14,7 @@
 #include "core/error.h"
 #include "core/fork.h"
 #include "core/page_heap.h"
+#include "core/poison.h"
 
 namespace ascus {
 namespace {
@@ -181,6 +182,8 @@ Block::Block(std::int64_t bytes, Allocator* allocator) : allocator_(allocator) {
   }
   capacity_ = bytes <= kLargestListed ? size_class(bytes) : staggered(bytes);
   data_ = Cache::instance().take(capacity_);
+  set_poisoned(data_, bytes, false);
+  set_poisoned(data_ + bytes, capacity_ - bytes, true);
 }
 
 Block::~Block() {
@@ -188,6 +191,7 @@ Block::~Block() {
   if (allocator_ != nullptr) {
     allocator_->give(data_, capacity_);
   } else {
+    set_poisoned(data_, capacity_, true);
     Cache::instance().give(data_, capacity_);
   }
 }

@@ -16,7 +16,7 @@ namespace {
 
 std::atomic<const Backend*> current_backend = nullptr;
 
-void copy_elements(const Tensor& to, const Tensor& from) {
+void run_copier(const Tensor& to, const Tensor& from) {
   if (to.size() == 0) return;
   thread_local LruCache<KernelPtr> copiers(512);
   Signature key;
@@ -66,25 +66,28 @@ void copy_into(const Tensor& to, const Tensor& from) {
   if (to.dtype() == DType::String) throw TypeError("a tensor of strings cannot be written in place");
   to.storage()->prepare_write();
   if (!to.storage()->overlaps(*from.storage())) {
-    copy_elements(to, from);
+    run_copier(to, from);
     return;
   }
-  copy_elements(to, with_strides(from, contiguous_strides(from.shape())));
+  run_copier(to, row_major_copy(from));
 }
 
 Tensor with_strides(const Tensor& tensor, const Strides& strides) {
   if (tensor.dtype() == DType::String) return Tensor::copy_of(tensor.packed().bytes(), tensor.type());
   Tensor result = Tensor::empty(tensor.type(), strides, active_device());
-  copy_elements(result, tensor);
+  run_copier(result, tensor);
   return result;
+}
+
+Tensor row_major_copy(const Tensor& tensor) {
+  return with_strides(tensor, contiguous_strides(tensor.shape()));
 }
 
 Tensor copy_to_host(const Tensor& tensor) {
   Device* const device = active_device();
   if (device == nullptr || tensor.size() == 0 || tensor.storage()->sole_holder() == nullptr)
     return tensor.is_contiguous() ? Tensor::copy_of(tensor.bytes(), tensor.type()) : tensor.packed();
-  const Tensor packed =
-      tensor.is_contiguous() ? tensor : with_strides(tensor, contiguous_strides(tensor.shape()));
+  const Tensor packed = tensor.is_contiguous() ? tensor : row_major_copy(tensor);
   Tensor result = Tensor::empty(tensor.type());
   device->download(result.bytes(), packed.address_on(device), byte_count(tensor.type()));
   return result;

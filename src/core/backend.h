@@ -6,6 +6,7 @@
 #include <span>
 
 #include "core/primitive.h"
+#include "core/signature.h"
 
 namespace ascus {
 
@@ -62,6 +63,14 @@ struct Lowering {
   Operands outputs;
 };
 
+/// What `lower_known` makes of `primitive`, as whichever of the `Known` types it is; null if it is none.
+template <class... Known>
+KernelPtr lower_one_of(const Primitive& primitive, const auto& lower_known) {
+  KernelPtr kernel;
+  const auto attempt = [&](const auto* known) { return known != nullptr && (kernel = lower_known(*known)); };
+  return (attempt(dynamic_cast<const Known*>(&primitive)) || ...) ? kernel : nullptr;
+}
+
 /// A device's kernels.
 class Backend {
  public:
@@ -99,6 +108,7 @@ void copy_into(const Tensor& to, const Tensor& from);
 
 /// A concrete tensor's elements in new storage, with the given gapless strides.
 Tensor with_strides(const Tensor& tensor, const Strides& strides);
+Tensor row_major_copy(const Tensor& tensor);
 
 /// A concrete tensor's elements in new row-major storage on the host. No others leave the device.
 Tensor copy_to_host(const Tensor& tensor);

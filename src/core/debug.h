@@ -6,10 +6,10 @@ namespace ascus {
 
 /// What to report on standard error, from the comma-separated words in ASCUS_DEBUG.
 struct DebugOptions {
-  bool ir = false;       ///< Every graph, after every pass.
+  bool ir = false;       ///< Every graph as captured, simplified and fused.
   bool rules = false;    ///< Every rewrite, by the name of its rule.
   bool kernels = false;  ///< The time of every kernel of every compiled call.
-  bool verify = false;   ///< Run the verifier after every pass.
+  bool verify = false;   ///< Run the verifier at those stages.
 };
 const DebugOptions& debug_options();
 

@@ -21,14 +21,15 @@ class Dim {
   /// Equal only for the same number or the same expression. Reading it sets no guard.
   constexpr std::int64_t bits() const { return bits_; }
 
-  /// Division truncates, and gives zero for a divisor of zero. Comparisons give 0 or 1.
+  /// Division truncates, and gives zero for a divisor of zero. Comparisons give 0 or 1. What overflows
+  /// saturates: wrapped around, it could pass for a size that fits.
   static constexpr std::int64_t compute(Op op, std::int64_t a, std::int64_t b) {
-    const auto wrapped = [](std::uint64_t result) { return static_cast<std::int64_t>(result); };
-    const auto x = static_cast<std::uint64_t>(a);
-    const auto y = static_cast<std::uint64_t>(b);
-    if (op == Op::Add) return wrapped(x + y);
-    if (op == Op::Subtract) return wrapped(x - y);
-    if (op == Op::Multiply) return wrapped(x * y);
+    const auto extreme = [](bool is_negative) { return is_negative ? kLowest : INT64_MAX; };
+    std::int64_t result = 0;
+    if (op == Op::Add) return __builtin_add_overflow(a, b, &result) ? extreme(a < 0) : result;
+    if (op == Op::Subtract) return __builtin_sub_overflow(a, b, &result) ? extreme(a < 0) : result;
+    if (op == Op::Multiply)
+      return __builtin_mul_overflow(a, b, &result) ? extreme((a < 0) != (b < 0)) : result;
     if (op == Op::Divide) return b == 0 ? 0 : a / b;
     if (op == Op::Remainder) return b == 0 ? 0 : a % b;
     return static_cast<std::int64_t>(op == Op::Equal ? a == b : a < b);

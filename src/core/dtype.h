@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 
 namespace ascus {
 
@@ -65,5 +66,8 @@ std::optional<DType> dtype_named(std::string_view name);
 
 /// The type in which `op` combines two tensors. Throws TypeError where there is none.
 DType promote(DType a, DType b, std::string_view op);
+
+/// A host number. Beside a tensor it is weakly typed: see `weak_type`.
+using Number = std::variant<bool, std::int64_t, double>;
 
 }  // namespace ascus

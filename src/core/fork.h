@@ -12,8 +12,9 @@ namespace ascus {
 /// Whoever holds several locks takes them in this order.
 enum class LockRank : std::uint8_t { Outer, Allocator };
 
-/// A new mutex, never destroyed, that the forking thread holds across every fork. Make it before taking any
-/// other such, as a fork waits for them while it keeps new ones from being made.
+/// A new mutex, never destroyed, that the forking thread holds across every fork. Make it at namespace scope:
+/// a fork keeps new ones from being made, and the child would wait for ever for a function's static.
+/// No two of one rank may be held at once.
 std::mutex& fork_safe_mutex(LockRank rank);
 
 }  // namespace ascus

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "core/primitive.h"
+#include "core/signature.h"
 
 namespace ascus {
 

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "core/observing.h"
+#include "core/poison.h"
 
 namespace ascus {
 namespace {
@@ -65,6 +66,7 @@ bool PageHeap::grow(std::int64_t bytes) {
 void PageHeap::trim() {
   for (const auto& [data, bytes] : std::map(by_address_)) {
     const std::span<std::byte> pages = whole_pages(data, bytes);
+    set_poisoned(pages.data(), std::ssize(pages), false);
     if (pages.empty() || munmap(pages.data(), pages.size()) != 0) continue;
     erase(data);
     std::byte* const after = pages.data() + pages.size();

@@ -57,4 +57,8 @@ Scalar convert(Scalar x, DType dtype) {
   return x.program->append({Opcode::Convert, dtype, {x.index, Instruction::kNone, Instruction::kNone}});
 }
 
+Number Instruction::number() const {
+  return is_inexact(dtype) ? Number(std::bit_cast<double>(immediate)) : immediate;
+}
+
 }  // namespace ascus

@@ -71,6 +71,8 @@ struct Instruction {
   /// An Input's number, or a Constant's value: the bits of a double if the dtype is inexact.
   std::int64_t immediate = 0;
 
+  /// A Constant's value.
+  Number number() const;
   bool operator==(const Instruction&) const = default;
 };
 

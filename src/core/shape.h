@@ -18,6 +18,9 @@ using Axes = Ints;
 /// Distances between neighbours along each axis, in elements. Zero and negative are valid.
 using Strides = Ints;
 
+/// The most axes that a tensor has. It is also NumPy's limit.
+inline constexpr std::size_t kLargestRank = 64;
+
 /// What a shape rule knows of a tensor.
 struct Type {
   DType dtype = DType::Float32;

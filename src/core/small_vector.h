@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <initializer_list>
 #include <iterator>
@@ -55,12 +56,12 @@ class SmallVector {
   T* end() { return data_ + size_; }
   const T* begin() const { return data_; }
   const T* end() const { return data_ + size_; }
-  T& operator[](std::size_t i) { return data_[i]; }
-  const T& operator[](std::size_t i) const { return data_[i]; }
-  T& front() { return data_[0]; }
-  const T& front() const { return data_[0]; }
-  T& back() { return data_[size_ - 1]; }
-  const T& back() const { return data_[size_ - 1]; }
+  T& operator[](std::size_t i) { return *element(i); }
+  const T& operator[](std::size_t i) const { return *element(i); }
+  T& front() { return *element(0); }
+  const T& front() const { return *element(0); }
+  T& back() { return *element(size_ - 1); }
+  const T& back() const { return *element(size_ - 1); }
   bool contains(const T& value) const { return std::find(begin(), end(), value) != end(); }
 
   void push_back(T value) {
@@ -68,7 +69,10 @@ class SmallVector {
     std::construct_at(data_ + size_, std::move(value));
     ++size_;
   }
-  void pop_back() { std::destroy_at(data_ + --size_); }
+  void pop_back() {
+    std::destroy_at(&back());
+    --size_;
+  }
   template <class It>
   void append(It first, It last) {
     reserve(size_ + static_cast<std::size_t>(std::distance(first, last)));
@@ -105,6 +109,7 @@ class SmallVector {
 
   /// The elements at positions [first, last).
   SmallVector slice(std::size_t first, std::size_t last) const {
+    assert(first <= last && last <= size_);
     return SmallVector(data_ + first, data_ + last);
   }
 
@@ -113,6 +118,11 @@ class SmallVector {
   }
 
  private:
+  /// AddressSanitizer cannot see a stray index among the inline elements, so its builds keep assertions.
+  T* element(std::size_t i) const {
+    assert(i < size_);
+    return data_ + i;
+  }
   T* inline_data() { return reinterpret_cast<T*>(inline_); }
 
   [[gnu::noinline]] void grow(std::size_t capacity) {

@@ -12,10 +12,9 @@ namespace ascus {
 namespace {
 
 /// Reading moves bytes between the host and the device, and several threads may read at once.
-std::unique_lock<std::mutex> lock_residence() {
-  static std::mutex& mutex = fork_safe_mutex(LockRank::Outer);
-  return std::unique_lock(mutex);
-}
+std::mutex& residence_mutex = fork_safe_mutex(LockRank::Outer);
+/// Likewise, taking a snapshot is a read.
+std::mutex& snapshot_mutex = fork_safe_mutex(LockRank::Outer);
 
 bool intersect(const std::byte* a, std::int64_t a_bytes, const std::byte* b, std::int64_t b_bytes) {
   return a != nullptr && b != nullptr && std::less()(a, b + b_bytes) && std::less()(b, a + a_bytes);
@@ -64,7 +63,7 @@ void Storage::replicate(Device& device, Block block, bool is_ahead_of_host) {
 std::byte* Storage::fetch() {
   if (origin_) return holder().fetch();
   if (!has_replica_) return data_;
-  const auto lock = lock_residence();
+  const std::lock_guard lock(residence_mutex);
   if (replica_->is_ahead_of_host) {
     if (data_ == nullptr) allocate_on_host();
     replica_->device.download(data_, replica_->address, bytes_);
@@ -77,7 +76,7 @@ std::byte* Storage::fetch() {
 std::byte* Storage::send(Device& device) {
   if (origin_) return holder().send(device);
   if (bytes_ == 0) return nullptr;
-  const auto lock = lock_residence();
+  const std::lock_guard lock(residence_mutex);
   const std::optional<std::uint64_t> now = stamp();
   if (!replica_) {
     replicate(device, device.receive(data_, bytes_), false);
@@ -90,7 +89,7 @@ std::byte* Storage::send(Device& device) {
 
 Device* Storage::sole_holder() {
   if (!is_on_device()) return nullptr;
-  const auto lock = lock_residence();
+  const std::lock_guard lock(residence_mutex);
   const Replica& replica = *holder().replica_;
   return replica.is_ahead_of_host ? &replica.device : nullptr;
 }
@@ -104,6 +103,7 @@ bool Storage::overlaps(Storage& other) {
 }
 
 std::shared_ptr<Storage> Storage::snapshot() {
+  const std::lock_guard lock(snapshot_mutex);
   if (auto existing = snapshot_.lock(); existing && existing->origin_) return existing;
   auto frozen = std::make_shared<Storage>(data_, bytes_, nullptr);
   frozen->origin_ = shared_from_this();

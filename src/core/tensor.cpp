@@ -17,6 +17,14 @@ std::shared_ptr<Storage> allocate(const Type& type, Device* device) {
   return std::make_shared<Storage>(strings->data(), bytes, strings);
 }
 
+void check_rank(const Type& type) {
+  if (type.shape.size() > kLargestRank) [[unlikely]] {
+    throw ValueError("a tensor has at most {} axes, but this one would have {}", kLargestRank, type.rank());
+  }
+}
+
+}  // namespace
+
 void copy_elements(DType dtype, const std::byte* from, std::byte* to, std::int64_t count) {
   if (holds_strings(dtype)) {
     std::copy_n(reinterpret_cast<const std::string*>(from), count, reinterpret_cast<std::string*>(to));
@@ -24,8 +32,6 @@ void copy_elements(DType dtype, const std::byte* from, std::byte* to, std::int64
     std::memcpy(to, from, count * itemsize(dtype));
   }
 }
-
-}  // namespace
 
 std::uint64_t next_serial() {
   static std::atomic<std::uint64_t> count{0};
@@ -54,6 +60,7 @@ Tensor Tensor::empty(Type type, Strides strides, Device* device) {
 Tensor Tensor::over(std::shared_ptr<Storage> storage, Type type, Strides strides, std::int64_t offset) {
   auto node = std::make_shared<Node>();
   node->type = std::move(type);
+  check_rank(node->type);
   node->strides = std::move(strides);
   node->storage = std::move(storage);
   node->offset = offset;
@@ -80,6 +87,7 @@ Tensor Tensor::placeholder(Type type) { return abstract(std::move(type), {}); }
 Tensor Tensor::abstract(Type type, Symbol symbol, const Tensor& inner) {
   auto node = std::make_shared<Node>();
   node->type = std::move(type);
+  check_rank(node->type);
   node->id = next_serial();
   node->symbol = symbol;
   node->inner = inner.node_;

@@ -4,15 +4,11 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <variant>
 
 #include "core/shape.h"
 #include "core/storage.h"
 
 namespace ascus {
-
-/// A host number. Beside a tensor it is weakly typed: see `weak_type`.
-using Number = std::variant<bool, std::int64_t, double>;
 
 /// The type in which `op` combines a tensor of `dtype` with a host number.
 DType weak_type(DType dtype, const Number& number, std::string_view op);
@@ -107,6 +103,9 @@ class Tensor {
 
 using Tensors = SmallVector<Tensor, 4>;
 using Inputs = std::span<const Tensor>;
+
+/// Copies adjacent elements, which may be strings.
+void copy_elements(DType dtype, const std::byte* from, std::byte* to, std::int64_t count);
 
 /// A process-wide count, for ids that also tell which of two things is older.
 std::uint64_t next_serial();

@@ -61,7 +61,10 @@ int thread_count() { return is_alone ? 1 : configured_count().load(std::memory_o
 void work_alone() { is_alone = true; }
 
 void set_thread_count(int count) {
-  if (count < 1) throw ValueError("the number of threads must be at least 1, but got {}", count);
+  // OpenMP ends the process if it cannot start them all.
+  constexpr int kMostThreads = 4096;
+  if (count < 1 || count > kMostThreads)
+    throw ValueError("the number of threads must be from 1 to {}, but got {}", kMostThreads, count);
   configured_count() = count;
   use_thread_pool();
 }

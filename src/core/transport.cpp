@@ -2,10 +2,12 @@
 
 #include <mutex>
 
+#include "core/fork.h"
+
 namespace ascus {
 namespace {
 
-std::mutex mutex;
+std::mutex& mutex = fork_safe_mutex(LockRank::Outer);
 
 /// Never destroyed, because the threads of a job that was not left may outlive every static object.
 std::shared_ptr<Transport>& current() {

@@ -3,14 +3,28 @@
 #include <mutex>
 #include <unordered_set>
 
+#include "core/fork.h"
 #include "graph/tracer.h"
+#include "graph/whole_graph.h"
 #include "transforms/tape.h"
 
 namespace ascus {
 namespace {
 
-/// Guards the caches of split graphs, which are filled seldom.
-std::recursive_mutex splitting;
+std::mutex& caches_mutex = fork_safe_mutex(LockRank::Outer);
+
+/// The entry of a cache of split graphs. Making one takes other locks, and so is done without this one.
+template <class Entry>
+Entry cached(std::map<std::vector<bool>, Entry>& cache, const Mask& mask, const auto& make) {
+  const std::vector<bool> key(mask.begin(), mask.end());
+  {
+    const std::lock_guard lock(caches_mutex);
+    if (const auto found = cache.find(key); found != cache.end()) return found->second;
+  }
+  const Entry made = make();
+  const std::lock_guard lock(caches_mutex);
+  return cache.try_emplace(key, made).first->second;
+}
 
 /// A forward and a backward pass in one graph, with dead code kept. Its inputs are the primal inputs,
 /// then the present cotangents. The forward nodes come first, numbered alike whatever is present.
@@ -105,12 +119,10 @@ struct BackwardPasses {
   std::map<std::vector<bool>, PrimitivePtr> made;
 
   PrimitivePtr for_cotangents(const Mask& present) {
-    const std::lock_guard lock(splitting);
-    PrimitivePtr& pass = made[std::vector<bool>(present.begin(), present.end())];
-    if (!pass)
-      pass = std::make_shared<Call>(
+    return cached(made, present, [&] {
+      return std::make_shared<Call>(
           backward_graph(trace_both_passes(primal, wanted, present), wanted.size(), saved));
-    return pass;
+    });
   }
 };
 
@@ -127,17 +139,15 @@ Types Call::infer(Inputs /*inputs*/) const {
 Tensors Call::decompose(Inputs inputs) const { return replay(graph_, inputs); }
 
 std::optional<Composite::Passes> Call::split(Inputs /*inputs*/, const Mask& wanted) const {
-  const std::lock_guard lock(splitting);
-  Passes& passes = passes_[std::vector<bool>(wanted.begin(), wanted.end())];
-  if (passes.forward) return passes;
-  if (has_opaque_derivative()) return std::nullopt;
-  Joint joint = trace_both_passes(graph_, wanted, Mask(graph_.outputs.size(), true));
-  const auto backward =
-      std::make_shared<BackwardPasses>(BackwardPasses{graph_, wanted, results_and_residuals(joint)});
-  passes = {std::make_shared<Call>(forward_graph(std::move(joint), wanted.size(), backward->saved)),
-            graph_.outputs.size(),
-            [backward](const Mask& present) { return backward->for_cotangents(present); }};
-  return passes;
+  return cached(passes_, wanted, [&]() -> std::optional<Passes> {
+    if (has_opaque_derivative()) return std::nullopt;
+    Joint joint = trace_both_passes(graph_, wanted, Mask(graph_.outputs.size(), true));
+    const auto backward =
+        std::make_shared<BackwardPasses>(BackwardPasses{graph_, wanted, results_and_residuals(joint)});
+    return Passes{std::make_shared<Call>(forward_graph(std::move(joint), wanted.size(), backward->saved)),
+                  graph_.outputs.size(),
+                  [backward](const Mask& present) { return backward->for_cotangents(present); }};
+  });
 }
 
 }  // namespace ascus

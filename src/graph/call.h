@@ -21,10 +21,14 @@ class Call final : public Composite {
   Tensors decompose(Inputs inputs) const override;
   std::optional<Passes> split(Inputs inputs, const Mask& wanted) const override;
 
+  /// What the evaluator has made of the graph. It is kept here so that it goes when the graph does.
+  struct Plans;
+  mutable std::shared_ptr<Plans> plans;
+
  private:
   Graph graph_;
   std::int64_t serial_ = static_cast<std::int64_t>(next_serial());
-  mutable std::map<std::vector<bool>, Passes> passes_;
+  mutable std::map<std::vector<bool>, std::optional<Passes>> passes_;
 };
 
 }  // namespace ascus

@@ -4,6 +4,7 @@
 #include "core/interrupt.h"
 #include "graph/call.h"
 #include "graph/printer.h"
+#include "graph/whole_graph.h"
 #include "ops/batching.h"
 #include "ops/creation.h"
 #include "ops/elementwise.h"

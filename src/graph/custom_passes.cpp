@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "core/element.h"
+#include "core/fork.h"
 #include "graph/named_ops.h"
 #include "graph/rewriter.h"
 #include "graph/shared_library.h"
@@ -20,15 +21,8 @@ struct Pass {
   bool is_for_device;
 };
 
-struct Registry {
-  std::mutex mutex;
-  std::vector<Pass> passes;
-};
-
-Registry& registry() {
-  static Registry instance;
-  return instance;
-}
+std::mutex& passes_mutex = fork_safe_mutex(LockRank::Outer);
+std::vector<Pass> registered_passes;
 
 /// Writes what fits, and returns how many there are.
 template <class Range, class Out>
@@ -198,19 +192,19 @@ void register_custom_pass(const std::string& name, const std::string& path, bool
   if (run == nullptr) {
     throw RuntimeError("{} has no pass '{}' for version {} of the interface", path, name, ASCUS_PASS_VERSION);
   }
-  const std::scoped_lock lock(registry().mutex);
+  const std::scoped_lock lock(passes_mutex);
   for (const bool is_for_device : {false, true}) {
     if (!(is_for_device ? on_device : on_host)) continue;
-    std::erase_if(registry().passes,
+    std::erase_if(registered_passes,
                   [&](const Pass& pass) { return pass.name == name && pass.is_for_device == is_for_device; });
-    registry().passes.push_back({name, run, is_for_device});
+    registered_passes.push_back({name, run, is_for_device});
   }
 }
 
 std::optional<Graph> run_custom_passes(const Graph& graph,
                                        FunctionRef<void(std::string_view, const Graph&)> report) {
-  std::unique_lock lock(registry().mutex);
-  const std::vector<Pass> passes = registry().passes;
+  std::unique_lock lock(passes_mutex);
+  const std::vector<Pass> passes = registered_passes;
   lock.unlock();
   std::optional<Graph> result;
   for (const Pass& pass : passes) {

@@ -4,9 +4,9 @@
 #include <array>
 
 #include "core/error.h"
+#include "ops/assembly.h"
 #include "ops/dot.h"
 #include "ops/elementwise.h"
-#include "ops/gather.h"
 #include "ops/neural.h"
 #include "ops/reduce.h"
 #include "ops/view.h"

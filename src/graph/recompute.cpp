@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "graph/tracer.h"
+#include "graph/whole_graph.h"
 #include "ops/dividing.h"
 #include "ops/host_call.h"
 #include "ops/view_family.h"

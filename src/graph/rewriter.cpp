@@ -2,6 +2,8 @@
 
 #include "core/debug.h"
 #include "core/error.h"
+#include "core/signature.h"
+#include "graph/whole_graph.h"
 #include "ops/attention.h"
 
 namespace ascus {

@@ -4,6 +4,7 @@
 
 #include "core/element.h"
 #include "core/strides.h"
+#include "ops/assembly.h"
 #include "ops/creation.h"
 #include "ops/dot.h"
 #include "ops/elementwise_family.h"

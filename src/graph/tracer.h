@@ -4,6 +4,7 @@
 
 #include "core/graph.h"
 #include "core/interpreter.h"
+#include "core/signature.h"
 
 namespace ascus {
 
@@ -43,17 +44,5 @@ bool is_folded(const Primitive& primitive, Inputs inputs, const Types& results);
 
 /// Traces `function`, apart from whatever interpreters are active, on inputs of the examples' types.
 Graph trace(const std::function<Tensors(Inputs)>& function, Inputs examples);
-
-/// Applies the graph's primitives in order, through `bind`, each credited to its line. `before` sees each
-/// node first.
-Tensors replay(const Graph& graph, Inputs inputs, const std::function<void(const Node&)>& before = nullptr);
-
-/// The graph with numbers for its symbolic sizes.
-Graph resize(Graph graph, const Sizes& sizes);
-
-bool has_opaque_derivative(const Graph& graph);
-
-/// Drops the nodes that no output needs. Inputs stay.
-Graph eliminate_dead_code(Graph graph);
 
 }  // namespace ascus

@@ -35,9 +35,6 @@ struct CheckpointEntry {
   std::vector<Extent> slices;
 };
 
-/// NumPy 1's limit.
-inline constexpr std::size_t kLargestRank = 32;
-
 namespace ckpt {
 
 inline constexpr std::uint32_t kRecordField = 1;

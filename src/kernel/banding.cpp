@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "core/error.h"
-#include "graph/tracer.h"
+#include "graph/whole_graph.h"
 #include "ops/view_family.h"
 
 namespace ascus {

@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "graph/printer.h"
-#include "graph/tracer.h"
+#include "graph/whole_graph.h"
 #include "kernel/fused.h"
 #include "ops/dot.h"
 #include "ops/neural_family.h"

@@ -2,7 +2,7 @@
 
 #include "core/backend.h"
 #include "core/interpreter.h"
-#include "graph/tracer.h"
+#include "graph/whole_graph.h"
 #include "ops/elementwise.h"
 #include "ops/elementwise_family.h"
 #include "ops/normalization.h"

@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "core/element.h"
-#include "graph/tracer.h"
+#include "graph/whole_graph.h"
 #include "kernel/fused.h"
 #include "kernel/grouping.h"
 #include "ops/elementwise_family.h"

@@ -1,7 +1,7 @@
 #include "kernel/joint_update.h"
 
 #include "core/strides.h"
-#include "graph/tracer.h"
+#include "graph/whole_graph.h"
 #include "ops/creation.h"
 #include "ops/gather_family.h"
 #include "ops/optimizer.h"

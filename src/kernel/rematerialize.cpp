@@ -3,7 +3,7 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "graph/tracer.h"
+#include "graph/whole_graph.h"
 #include "ops/elementwise_family.h"
 
 namespace ascus {

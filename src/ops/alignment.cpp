@@ -4,10 +4,10 @@
 
 #include "core/error.h"
 #include "core/interpreter.h"
+#include "ops/assembly.h"
 #include "ops/batching.h"
 #include "ops/composite.h"
 #include "ops/elementwise.h"
-#include "ops/gather.h"
 #include "ops/order.h"
 #include "ops/reduce.h"
 

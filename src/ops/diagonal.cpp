@@ -5,8 +5,8 @@
 #include "core/backend.h"
 #include "core/error.h"
 #include "core/interpreter.h"
+#include "ops/assembly.h"
 #include "ops/creation.h"
-#include "ops/gather.h"
 #include "ops/view.h"
 
 namespace ascus {

@@ -6,12 +6,15 @@
 #include "ops/creation.h"
 #include "ops/dividing.h"
 #include "ops/elementwise.h"
+#include "ops/matrices.h"
 #include "ops/reduce.h"
 #include "ops/view.h"
 #include "ops/widened.h"
 
 namespace ascus {
 namespace {
+
+using matrices::batch_of;
 
 /// The primitive has kernels for Float32, Float64, the complex types and Int64.
 Tensor dot(const Tensor& a, const Tensor& b, bool transposed) {
@@ -41,8 +44,6 @@ void require_same_dtype(const Tensor& a, const Tensor& b, std::string_view op) {
         a.type(), b.type());
   }
 }
-
-Shape batch_of(const Tensor& matrices) { return matrices.shape().slice(0, matrices.shape().size() - 2); }
 
 Tensor with_batch(const Tensor& matrices, Shape batch) {
   batch.append(Shape{matrices.dim(-2), matrices.dim(-1)});

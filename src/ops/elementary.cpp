@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "ops/formulas.h"
+#include "ops/named_function.h"
 #include "ops/special_family.h"
 
 namespace ascus {
@@ -160,7 +161,8 @@ Tensor sinc_slope(const Tensor& x) {
   const Tensor series = near * (-pi / 3) * (1 - u / 10 * (1 - u / 28 * (1 - u / 54 * (1 - u / 88))));
   const Tensor far = filled(x, is_near, 1);
   const Tensor phase = far * pi;
-  return where(is_near, series, (cos(filled(phase, isinf(phase), 0)) - sinc(far)) / far);
+  return where(is_near, series,
+               (cos(filled(phase, isinf(phase), 0)) - NamedFunction::find("sinc", 1)(far)) / far);
 }
 
 /// A formula for real numbers, and a library routine, which minds the branch cuts, for complex ones.
@@ -188,6 +190,29 @@ Tensor logarithm(std::string_view name, Routine routine, const Tensor& x) {
   return call_routine(routine, name, {x}, [](const Site& at) { return Slope(at.x[0]); });
 }
 
+const NamedFunction kLogaddexp2("logaddexp2", Domain::Floating,
+                                [](Scalar x, Scalar y) { return log_sum(x, y, ln2); },
+                                {Saves::Operands,
+                                 [](const Point& p) { return p.g * sigmoid(lead(p.a, p.b) * ln2); },
+                                 [](const Point& p) { return p.g * sigmoid(lead(p.b, p.a) * ln2); }});
+
+// Where the function is zero by decree, so are its slopes.
+Tensor xlogy_argument(const Point& p) {
+  const Tensor is_outside = is_complex(p.b.dtype()) ? equals(p.b, 0) : less_equal(p.b, scalar_like(p.b, 0));
+  return filled(p.b, logical_and(equals(p.a, 0), is_outside), 1);
+}
+
+/// a log(b), but zero where `a` is, unless `b` is NaN.
+const NamedFunction kXlogy("xlogy", Domain::Inexact,
+                           [](Scalar x, Scalar y) {
+                             return select((x == 0) & emit(Equal, y, y), x.like(0), x * emit(Log, y));
+                           },
+                           {Saves::Operands, [](const Point& p) { return p.g * log(xlogy_argument(p)); },
+                            [](const Point& p) { return p.g * p.a / xlogy_argument(p); }});
+
+/// sin(pi x) / (pi x)
+const NamedFunction kSinc("sinc", Domain::Inexact, cardinal_sine, with_slope<sinc_slope>());
+
 }  // namespace
 
 Tensor asin(const Tensor& x) { return real_or_complex<arcsine, asin_slope>("asin", Routine::Asin, x); }
@@ -201,11 +226,6 @@ Tensor acosh(const Tensor& x) {
 }
 Tensor atanh(const Tensor& x) {
   return real_or_complex<area_tangent, atanh_slope>("atanh", Routine::Atanh, x);
-}
-
-Tensor sinc(const Tensor& x) {
-  static const ElementwiseFunction op("sinc", Domain::Inexact, cardinal_sine, with_slope<sinc_slope>());
-  return op(x);
 }
 
 Tensor log2(const Tensor& x) { return logarithm<std::numbers::log2e, log2_slope>("log2", Routine::Log2, x); }
@@ -233,28 +253,6 @@ Tensor logaddexp(const Tensor& a, const Tensor& b) {
       "logaddexp", Domain::Floating, [](Scalar x, Scalar y) { return log_sum(x, y, 1); },
       {Saves::Operands, [](const Point& p) { return p.g * sigmoid(lead(p.a, p.b)); },
        [](const Point& p) { return p.g * sigmoid(lead(p.b, p.a)); }});
-  return op(a, b);
-}
-
-Tensor logaddexp2(const Tensor& a, const Tensor& b) {
-  static const ElementwiseFunction op(
-      "logaddexp2", Domain::Floating, [](Scalar x, Scalar y) { return log_sum(x, y, ln2); },
-      {Saves::Operands, [](const Point& p) { return p.g * sigmoid(lead(p.a, p.b) * ln2); },
-       [](const Point& p) { return p.g * sigmoid(lead(p.b, p.a) * ln2); }});
-  return op(a, b);
-}
-
-Tensor xlogy(const Tensor& a, const Tensor& b) {
-  // Where the function is zero by decree, so are its slopes.
-  static constexpr auto kArgument = [](const Point& p) {
-    const Tensor is_outside = is_complex(p.b.dtype()) ? equals(p.b, 0) : less_equal(p.b, scalar_like(p.b, 0));
-    return filled(p.b, logical_and(equals(p.a, 0), is_outside), 1);
-  };
-  static const ElementwiseFunction op(
-      "xlogy", Domain::Inexact,
-      [](Scalar x, Scalar y) { return select((x == 0) & emit(Equal, y, y), x.like(0), x * emit(Log, y)); },
-      {Saves::Operands, [](const Point& p) { return p.g * log(kArgument(p)); },
-       [](const Point& p) { return p.g * p.a / kArgument(p); }});
   return op(a, b);
 }
 

@@ -14,8 +14,6 @@ Tensor cosh(const Tensor& x);
 Tensor asinh(const Tensor& x);
 Tensor acosh(const Tensor& x);
 Tensor atanh(const Tensor& x);
-/// sin(pi x) / (pi x)
-Tensor sinc(const Tensor& x);
 /// Exact at the powers of their base.
 Tensor log2(const Tensor& x);
 Tensor log10(const Tensor& x);
@@ -23,9 +21,6 @@ Tensor log10(const Tensor& x);
 Tensor atan2(const Tensor& y, const Tensor& x);
 Tensor hypot(const Tensor& a, const Tensor& b);
 Tensor logaddexp(const Tensor& a, const Tensor& b);
-Tensor logaddexp2(const Tensor& a, const Tensor& b);
-/// a log(b), but zero where `a` is, unless `b` is NaN.
-Tensor xlogy(const Tensor& a, const Tensor& b);
 Tensor copysign(const Tensor& magnitude, const Tensor& sign_source);
 /// The remainder with the sign of `a`. Integers stay integers, and give zero for a divisor of zero.
 Tensor fmod(const Tensor& a, const Tensor& b);

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/interpreter.h"
+#include "ops/assembly.h"
 #include "ops/dot.h"
 #include "ops/elementwise.h"
-#include "ops/gather.h"
 #include "ops/order.h"
 #include "ops/solve.h"
 #include "ops/view.h"

@@ -3,7 +3,7 @@
 #include "core/tensor.h"
 #include "ops/view.h"
 
-// Functions that move elements. Indices are integers; negative ones count from the end, and one
+// Functions that move elements by index. Indices are integers; negative ones count from the end, and one
 // out of range is an IndexError when the op runs.
 
 namespace ascus {
@@ -18,14 +18,5 @@ enum class ScatterMode : std::uint8_t { Replace, Add, Multiply, Max, Min };
 /// Of several replacements of one element, the last stands. NaN wins a maximum or a minimum.
 Tensor scatter(const Tensor& x, const Tensor& indices, const Tensor& updates, ScatterMode mode,
                std::int64_t axis, std::int64_t batch_dims = 0);
-
-/// A copy of `x` with `box` replaced by `update`, which broadcasts.
-Tensor update_slice(const Tensor& x, const Box& box, const Tensor& update);
-/// `before` and `after` have one non-negative entry per axis.
-Tensor pad(const Tensor& x, const Ints& before, const Ints& after, const Number& value = false);
-
-/// Dtypes are promoted.
-Tensor concatenate(Inputs parts, std::int64_t axis);
-Tensor stack(Inputs parts, std::int64_t axis);
 
 }  // namespace ascus

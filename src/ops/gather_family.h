@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/dimensions.h"
+#include "core/error.h"
 #include "core/primitive.h"
 #include "ops/dividing.h"
 #include "ops/gather.h"
@@ -92,5 +93,9 @@ struct Concatenate final : Primitive {
 
   std::int64_t axis;
 };
+
+inline void require_numbers(const Tensor& x, std::string_view op) {
+  if (x.dtype() == DType::String) throw TypeError("{}: is not defined for String tensors", op);
+}
 
 }  // namespace ascus

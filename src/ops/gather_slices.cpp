@@ -1,4 +1,5 @@
 #include "core/interpreter.h"
+#include "ops/assembly.h"
 #include "ops/dividing.h"
 #include "ops/elementwise.h"
 #include "ops/gather_family.h"

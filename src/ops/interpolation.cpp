@@ -2,11 +2,11 @@
 
 #include "core/error.h"
 #include "core/interpreter.h"
+#include "ops/assembly.h"
 #include "ops/batching.h"
 #include "ops/composite.h"
 #include "ops/creation.h"
 #include "ops/elementwise.h"
-#include "ops/gather.h"
 #include "ops/reduce.h"
 
 namespace ascus {

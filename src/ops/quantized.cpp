@@ -6,11 +6,11 @@
 
 #include "core/error.h"
 #include "core/interpreter.h"
+#include "ops/assembly.h"
 #include "ops/composite.h"
 #include "ops/creation.h"
 #include "ops/dot.h"
 #include "ops/elementwise.h"
-#include "ops/gather.h"
 #include "ops/reduce.h"
 #include "ops/view.h"
 

@@ -2,12 +2,12 @@
 
 #include "core/error.h"
 #include "core/interpreter.h"
+#include "ops/assembly.h"
 #include "ops/composite.h"
 #include "ops/creation.h"
 #include "ops/dividing.h"
 #include "ops/dot.h"
 #include "ops/elementwise.h"
-#include "ops/gather.h"
 #include "ops/neural.h"
 #include "ops/reduce.h"
 #include "ops/view.h"

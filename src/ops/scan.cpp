@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/interpreter.h"
+#include "ops/assembly.h"
 #include "ops/batching.h"
 #include "ops/composite.h"
 #include "ops/creation.h"

@@ -15,16 +15,14 @@ namespace {
 /// Below this many elements, copying the whole tensor costs less than making a kernel.
 constexpr std::int64_t kWorthPatching = 1 << 14;
 
-/// Elements that no write to another tensor can change.
-Tensor detached(const Tensor& x) { return with_strides(x, contiguous_strides(x.shape())); }
-
 /// Runs the kernel with `x` as both its operand and its result; false if it cannot be run so.
 bool patch(const Tensor& x, const Tensor& indices, const Tensor& updates, const Scatter& scatter) {
   const std::int64_t axis = scatter.indexing.axis;
   // Every index is checked before any element is written.
   const Tensor positions = flat_positions(expand_dims(indices, -1), {x.dim(axis)}, true);
-  const Tensor values =
-      detached(broadcast_to(cast(updates, x.dtype()), scatter.indexing.picked(x.shape(), indices.shape())));
+  // A copy, since the updates may be a view of `x`.
+  const Tensor values = row_major_copy(
+      broadcast_to(cast(updates, x.dtype()), scatter.indexing.picked(x.shape(), indices.shape())));
   const Operands operands{Operand::of(x), Operand::of(positions), Operand::of(values)};
   Lowering lowering{operands, {operands[0]}};
   const KernelPtr kernel = backend().lower(scatter, lowering);

@@ -14,7 +14,7 @@ namespace ascus {
 namespace {
 
 /// Reading a view walks its chain of bases, so `x = x[1:]` in a loop must not lengthen it for ever.
-/// A deeper view still shares storage; it only stops following functional updates.
+/// A deeper view still shares storage, but starts a chain of its own.
 constexpr int kDeepestView = 200;
 
 using Event = void (Variable::Observer::*)(Variable&);
@@ -66,9 +66,13 @@ VariablePtr Variable::view_of(const VariablePtr& base, Derivation derive) {
   const Tensor source = base->read();
   auto view = std::make_shared<Variable>(derive(source));
   const int depth = base->link_ ? base->link_->depth + 1 : 1;
-  if (view->value_.storage() == source.storage() && depth <= kDeepestView) {
+  if (view->value_.storage() != source.storage()) return view;
+  if (depth <= kDeepestView) {
     view->link_ =
         std::make_shared<Link>(Link{base, std::move(derive), source.id(), base->replacements_, depth});
+  } else {
+    Variable& root = base->root();
+    view->lost_root_ = root.lost_root_.expired() ? root.weak_from_this() : root.lost_root_;
   }
   return view;
 }
@@ -104,6 +108,11 @@ void Variable::write(const Tensor& value) {
   if (is_followed(target) || is_followed(fitted)) {
     if (link != nullptr) {
       link->base->write(with_view_replaced(link->base->read(), link->derive, fitted));
+    } else if (!lost_root_.expired()) {
+      throw RuntimeError(
+          "a view that is more than {} views from its base cannot be written under a gradient or a trace; "
+          "write to a copy of it",
+          kDeepestView);
     } else {
       value_ = is_state_ ? overwritten(target, fitted) : copy(fitted);
     }
@@ -121,6 +130,7 @@ void Variable::write(const Tensor& value) {
 
 void Variable::replace(Tensor value) {
   link_.reset();
+  lost_root_.reset();
   const bool is_traced = notify(Interpreter::top(), &Observer::before_write, *this);
   if (is_traced && is_state_ && value.type() != type()) {
     throw ValueError("a compiled function cannot change a Parameter of type {} to {}", type(), value.type());

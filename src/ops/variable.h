@@ -69,6 +69,8 @@ class Variable : public std::enable_shared_from_this<Variable> {
 
   Tensor value_;
   std::shared_ptr<Link> link_;
+  /// Of a view too deep to be linked. While that lives, someone could see a functional update go missing.
+  std::weak_ptr<Variable> lost_root_;
   std::uint64_t serial_ = next_serial();
   std::uint32_t replacements_ = 0;
   bool is_state_ = false;

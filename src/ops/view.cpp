@@ -1,12 +1,14 @@
 #include "ops/view.h"
+
+#include <limits>
 #include "core/dimensions.h"
 
 #include "core/error.h"
 #include "core/interpreter.h"
+#include "ops/assembly.h"
 #include "ops/batching.h"
 #include "ops/creation.h"
 #include "ops/dividing.h"
-#include "ops/gather.h"
 #include "ops/view_family.h"
 
 namespace ascus {
@@ -206,6 +208,9 @@ Tensors split(const Tensor& x, const Shape& sizes, std::int64_t axis) {
 
 Tensors unstack(const Tensor& x, std::int64_t axis) {
   const std::int64_t along = normalize_axis(axis, x.rank(), "unstack");
+  // An empty tensor or a broadcast may be far longer than any list can be.
+  if (std::int64_t{x.dim(along)} > std::numeric_limits<std::int32_t>::max())
+    throw ValueError("unstack: {} has too many parts along axis {}", x.type(), along);
   Tensors parts = split(x, Shape(x.dim(along), 1), along);
   for (Tensor& part : parts) part = squeeze(part, {along});
   return parts;

@@ -3,10 +3,10 @@
 #include "core/error.h"
 #include "core/interpreter.h"
 #include "core/strides.h"
+#include "ops/assembly.h"
 #include "ops/batching.h"
 #include "ops/creation.h"
 #include "ops/dividing.h"
-#include "ops/gather.h"
 #include "ops/reduce.h"
 
 namespace ascus {

@@ -49,8 +49,8 @@ Shape Sliding::positions(const Type& input, const Shape& window, std::string_vie
   const auto require = [&](std::string_view what, const Ints& values, Dim least) {
     const auto is_valid = [&](Dim value) { return value >= least && value <= kLargestExtent; };
     if (values.size() != count || !std::ranges::all_of(values, is_valid)) {
-      throw ValueError("{}: the {} must be {} numbers of at least {}, but got {}", op, what, count, least,
-                       values);
+      throw ValueError("{}: the {} must be {} numbers of at least {} and below 2^31, but got {}", op, what,
+                       count, least, values);
     }
   };
   require("window", window, 1);
@@ -80,7 +80,8 @@ Attributes MaxPool::attributes() const {
 
 Types MaxPool::infer(Inputs inputs) const {
   const Tensor& x = inputs[0];
-  const Shape shape = image_shape(x.dim(0), x.dim(1), sliding.positions(x.type(), window, name()));
+  const Shape positions = sliding.positions(x.type(), window, name());
+  const Shape shape = image_shape(x.dim(0), x.dim(1), positions);
   if (element_count(spatial_axes(x.shape())) > kLargestExtent) {
     throw ValueError("max_pool: each image of {} has more than {} pixels", x.type(), kLargestExtent);
   }

@@ -4,7 +4,7 @@
 
 #include "core/interpreter.h"
 #include "core/interrupt.h"
-#include "ops/gather.h"
+#include "ops/assembly.h"
 #include "ops/view.h"
 #include "parallel/collectives.h"
 #include "parallel/lane.h"

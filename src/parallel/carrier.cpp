@@ -6,6 +6,7 @@
 #include "core/backend.h"
 #include "core/error.h"
 #include "core/interrupt.h"
+#include "core/signature.h"
 #include "core/strides.h"
 #include "parallel/lane.h"
 #include "parallel/meetings.h"
@@ -74,7 +75,7 @@ Tensor Carrier::room_for(Type type) const {
 Tensor Carrier::packed(const Tensor& x) const {
   if (x.dtype() == DType::String) throw TypeError("{}: cannot send strings", occasion_.task);
   if (device_ == nullptr && x.storage()->sole_holder() != nullptr) return copy_to_host(x);
-  return x.is_contiguous() ? x : with_strides(x, contiguous_strides(x.shape()));
+  return x.is_contiguous() ? x : row_major_copy(x);
 }
 
 Parcel Carrier::parcel_of(std::int32_t peer, const Tensor& x) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/assembly.h"
 #include "ops/batching.h"
 #include "ops/creation.h"
 #include "ops/gather.h"

@@ -1,9 +1,9 @@
 #include "parallel/ordered.h"
 
 #include "core/interpreter.h"
+#include "ops/assembly.h"
 #include "ops/batching.h"
 #include "ops/creation.h"
-#include "ops/gather.h"
 #include "ops/host_call.h"
 
 namespace ascus {

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "graph/tracer.h"
+#include "graph/whole_graph.h"
 #include "ops/elementwise.h"
 #include "ops/host_call.h"
 #include "parallel/emitter.h"

@@ -4,6 +4,7 @@
 
 #include "graph/printer.h"
 #include "graph/rewriter.h"
+#include "graph/whole_graph.h"
 #include "ops/elementwise.h"
 #include "ops/normalization.h"
 #include "ops/reduce.h"

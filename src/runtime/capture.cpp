@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/whole_graph.h"
 #include "ops/host_call.h"
 
 namespace ascus {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "graph/tracer.h"
+#include "core/interpreter.h"
+#include "core/signature.h"
+#include "graph/whole_graph.h"
 
 namespace ascus {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "core/interpreter.h"
 #include "core/observing.h"
+#include "core/signature.h"
 #include "core/strides.h"
 #include "runtime/inspection.h"
 #include "runtime/replay.h"
@@ -15,11 +16,12 @@ CompiledFunction::CompiledFunction(Graph graph, std::vector<VariablePtr> state,
     : call_(std::make_shared<Call>(std::move(graph))),
       state_(std::move(state)),
       updated_(std::move(updated)) {
+  constexpr std::int64_t kMuch = std::numeric_limits<std::int32_t>::max();
   for (const Node& node : call_->graph().nodes) {
     const auto* const composite = node.as<Composite>();
     const bool is_open_ended = composite != nullptr && composite->staging() == Composite::Staging::Deferred;
-    element_traffic_ += is_open_ended ? std::numeric_limits<std::int32_t>::max()
-                                      : std::int64_t{element_count(node.types[0].shape)};
+    element_traffic_ +=
+        is_open_ended ? kMuch : std::min<std::int64_t>(element_count(node.types[0].shape), kMuch);
   }
 }
 
@@ -57,9 +59,7 @@ Tensors CompiledFunction::call_under_transform(Inputs inputs) const {
 
 void CompiledFunction::prepare_updates(Tensors& inputs) const {
   if (updated_.empty()) return;
-  const auto separate = [&](std::size_t i) {
-    inputs[i] = with_strides(inputs[i], contiguous_strides(inputs[i].shape()));
-  };
+  const auto separate = [&](std::size_t i) { inputs[i] = row_major_copy(inputs[i]); };
   SmallVector<std::uint64_t, 64> versions;
   for (const Tensor& input : inputs) versions.push_back(input.storage()->version());
   for (const std::int32_t i : updated_) {

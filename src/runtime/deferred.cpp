@@ -50,7 +50,7 @@ Tensors run_decomposition(const Composite& composite, Inputs inputs) {
     // A loop that makes no turn returns its operands, but only a view's results may share their memory.
     const bool is_shared = composite.staging() == Composite::Staging::Deferred &&
                            std::ranges::find(inputs, result.storage(), &Tensor::storage) != inputs.end();
-    result = is_shared ? with_strides(result, contiguous_strides(result.shape())) : result.renamed();
+    result = is_shared ? row_major_copy(result) : result.renamed();
   }
   return results;
 }

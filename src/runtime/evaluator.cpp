@@ -1,6 +1,9 @@
 #include "runtime/evaluator.h"
 
+#include <mutex>
+
 #include "core/error.h"
+#include "core/fork.h"
 #include "core/lru_cache.h"
 #include "core/observing.h"
 #include "core/strides.h"
@@ -45,6 +48,39 @@ std::shared_ptr<const Plan> make_plan(const Primitive& primitive, Inputs inputs)
   plan->kernel = lower_unless_empty(primitive, lowering);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     plan->copies_inputs |= !same_strides(inputs[i].shape(), inputs[i].strides(), lowering.inputs[i].strides);
+  }
+  return plan;
+}
+
+}  // namespace
+
+struct Call::Plans {
+  /// The newest comes last.
+  std::vector<std::pair<Signature, std::shared_ptr<const Plan>>> entries;
+};
+
+namespace {
+
+std::mutex& call_plans_mutex = fork_safe_mutex(LockRank::Outer);
+
+/// A graph's plans hold its constants and kernels, and in the cache of all ops would outlive its network.
+std::shared_ptr<const Plan> plan_of_call(const Call& call, const Signature& key, Inputs inputs) {
+  constexpr std::size_t kMostPlans = 16;
+  std::shared_ptr<const Plan> plan;
+  std::shared_ptr<const Plan> forgotten;  // Freeing one may call Python, which must not be under the lock.
+  std::unique_lock lock(call_plans_mutex);
+  if (!call.plans) call.plans = std::make_shared<Call::Plans>();
+  auto& entries = call.plans->entries;
+  for (const auto& [known, made] : entries) {
+    if (known == key) return made;
+  }
+  lock.unlock();
+  plan = make_plan(call, inputs);
+  lock.lock();
+  entries.emplace_back(key, plan);
+  if (entries.size() > kMostPlans) {
+    forgotten = entries.front().second;
+    entries.erase(entries.begin());
   }
   return plan;
 }
@@ -98,7 +134,7 @@ Tensors take_view(const View& view, const Tensor& x) {
   Tensors outputs;
   for (Type& type : view.infer({&x, 1})) {
     std::optional<Placement> placed = view.place(x.shape(), x.strides(), outputs.size());
-    if (!placed) return take_view(view, with_strides(x, contiguous_strides(x.shape())));
+    if (!placed) return take_view(view, row_major_copy(x));
     outputs.push_back(
         Tensor::over(x.storage(), std::move(type), std::move(placed->strides), x.offset() + placed->offset));
   }
@@ -116,8 +152,8 @@ Tensors timed(const WorkPtr& work, Inputs inputs, FunctionRef<Tensors()> operati
 }
 
 Tensors compute(const Primitive& primitive, Inputs inputs) {
-  if (const Composite* const composite = primitive.as_composite();
-      composite != nullptr && composite->staging() != Composite::Staging::Traced) {
+  const Composite* const composite = primitive.as_composite();
+  if (composite != nullptr && composite->staging() != Composite::Staging::Traced) {
     const auto decompose = [&] { return run_decomposition(*composite, inputs); };
     return is_on(Observer::Profiler) ? timed(Work::of(primitive, inputs), inputs, decompose) : decompose();
   }
@@ -133,7 +169,9 @@ Tensors compute(const Primitive& primitive, Inputs inputs) {
     }
   }
   static thread_local LruCache<std::shared_ptr<const Plan>> plans(2048);
-  const auto plan = plans.get(key, [&] { return make_plan(primitive, inputs); });
+  const auto* const call = dynamic_cast<const Call*>(composite);
+  const auto plan = call != nullptr ? plan_of_call(*call, key, inputs)
+                                    : plans.get(key, [&] { return make_plan(primitive, inputs); });
   const auto launch = [&] {
     return plan->decomposition ? plan->decomposition->run(inputs) : run(*plan, inputs);
   };

@@ -42,7 +42,7 @@ Tensors inspect(const Primitive& primitive, Inputs inputs, FunctionRef<Tensors()
   const Hiding hiding;
   if (call != nullptr) {
     // A graph's results share memory with nothing.
-    for (Tensor& result : results) result = with_strides(result, contiguous_strides(result.shape()));
+    for (Tensor& result : results) result = row_major_copy(result);
     return results;
   }
   try {

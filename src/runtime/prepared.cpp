@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/fork.h"
+#include "core/signature.h"
 
 namespace ascus {
 
@@ -24,10 +25,7 @@ namespace {
 /// Many slices of one large storage are not worth a search and a copy each.
 constexpr std::size_t kMostEntries = 16;
 
-std::mutex& derived_mutex() {
-  static std::mutex& mutex = fork_safe_mutex(LockRank::Outer);
-  return mutex;
-}
+std::mutex& derived_mutex = fork_safe_mutex(LockRank::Outer);
 
 }  // namespace
 
@@ -37,7 +35,7 @@ std::shared_ptr<const Block> prepared(const Preparation& preparation, Storage& s
   std::shared_ptr<Storage::Derived> derived;
   std::size_t position = 0;
   {
-    const std::lock_guard lock(derived_mutex());
+    const std::lock_guard lock(derived_mutex);
     if (!stamp) {
       derived = std::move(storage.derived);
       return nullptr;
@@ -60,7 +58,7 @@ std::shared_ptr<const Block> prepared(const Preparation& preparation, Storage& s
   auto block = std::make_shared<const Block>(preparation.bytes);
   const std::array addresses{address, block->data()};
   if (fills) preparation.producer->run(addresses.data(), Block(preparation.producer->scratch_bytes()).data());
-  const std::lock_guard lock(derived_mutex());
+  const std::lock_guard lock(derived_mutex);
   derived->entries[position].block = block;
   return block;
 }

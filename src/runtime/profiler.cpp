@@ -16,8 +16,9 @@ namespace {
 /// A profile of a whole run of training would otherwise fill the memory.
 constexpr std::size_t kMostSpans = 500'000;
 
+std::mutex& log_mutex = fork_safe_mutex(LockRank::Outer);
+
 struct Log {
-  std::mutex& mutex = fork_safe_mutex(LockRank::Outer);
   /// It never moves its elements, which would show in some step's time.
   std::deque<Span> spans;
   std::int64_t dropped = 0;
@@ -56,7 +57,7 @@ Timing::~Timing() {
   span_.thread = thread;
   span_.live_bytes = device != nullptr ? device->live_bytes() : memory_stats().live_bytes;
   Log& all = log();
-  const std::scoped_lock lock(all.mutex);
+  const std::scoped_lock lock(log_mutex);
   if (all.spans.size() < kMostSpans) {
     all.spans.push_back(std::move(span_));
   } else {
@@ -66,7 +67,7 @@ Timing::~Timing() {
 
 Profile take_profile() {
   Log& all = log();
-  const std::scoped_lock lock(all.mutex);
+  const std::scoped_lock lock(log_mutex);
   Profile taken{{std::move_iterator(all.spans.begin()), std::move_iterator(all.spans.end())},
                 std::exchange(all.dropped, 0)};
   all.spans.clear();

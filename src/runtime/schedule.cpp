@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "core/error.h"
+#include "core/signature.h"
 #include "core/strides.h"
 #include "runtime/deferred.h"
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/interpreter.h"
+#include "ops/assembly.h"
 #include "ops/creation.h"
 #include "ops/elementwise.h"
 #include "ops/gather.h"

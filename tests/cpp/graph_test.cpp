@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "graph/simplify.h"
 #include "graph/verifier.h"
+#include "graph/whole_graph.h"
 #include "ops/elementwise.h"
 #include "ops/neural.h"
 #include "ops/view.h"

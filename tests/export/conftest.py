@@ -4,7 +4,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from tests.conftest import ROOT
+from tests.conftest import BUILD, ROOT, compiler
 
 
 def call(*command, **options):
@@ -16,11 +16,11 @@ def call(*command, **options):
 @pytest.fixture(scope="session")
 def installed(tmp_path_factory):
     """The folder in which the C++ library has been installed."""
-    if not (ROOT / "build/build.ninja").exists() or not shutil.which("cmake"):
+    if not (BUILD / "build.ninja").exists() or not shutil.which("cmake"):
         pytest.skip("needs the checkout's build")
     prefix = tmp_path_factory.mktemp("installed")
-    call("cmake", "--build", ROOT / "build", "--target", "ascus")
-    call("cmake", "--install", ROOT / "build", "--component", "cpp", "--prefix", prefix)
+    call("cmake", "--build", BUILD, "--target", "ascus")
+    call("cmake", "--install", BUILD, "--component", "cpp", "--prefix", prefix)
     return prefix
 
 
@@ -37,7 +37,7 @@ def compiled(installed):
             "-lascus",
             *libraries,
         ]
-        call("c++", "-std=c++17", "-Wall", "-Werror", source, "-o", installed / name, *flags)
+        call(*compiler(), "-std=c++17", "-Wall", "-Werror", source, "-o", installed / name, *flags)
         return installed / name
 
     return build

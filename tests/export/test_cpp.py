@@ -9,7 +9,7 @@ from PIL import Image
 import ascus
 from ascus import Tensor, nn
 from ascus.dataset import vision
-from tests.conftest import ROOT
+from tests.conftest import ROOT, compiler
 from tests.export.conftest import call
 from tests.export.exported import exported, run, with_open_batch
 from tests.export.networks import batch, made
@@ -56,9 +56,8 @@ def test_the_library_has_no_python_in_it(installed):
 @pytest.fixture(scope="module")
 def examples(installed):
     folder = installed / "examples"
-    call(
-        "cmake", "-S", ROOT / "examples/cpp", "-B", folder, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={installed}"
-    )
+    settings = [f"-DCMAKE_PREFIX_PATH={installed}", f"-DCMAKE_CXX_COMPILER={';'.join(compiler())}"]
+    call("cmake", "-S", ROOT / "examples/cpp", "-B", folder, "-G", "Ninja", *settings)
     call("cmake", "--build", folder)
     return folder
 

@@ -10,7 +10,7 @@ import pytest
 
 import ascus
 from ascus import Tensor, _core, mint, ops
-from ascus._seed import key_from
+from ascus._streams import key_from
 from ascus.mint.nn import functional
 
 COUNT = 20_000

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import os
-import threading
 import time
 import warnings
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -27,6 +25,7 @@ from ascus._compile._signals import (
     line_of,
 )
 from ascus._compile._trace import ESCAPE, Call, Trace
+from ascus._compile._turns import turn_to_trace
 from ascus._tensor import Tensor
 
 Function = Callable[..., Any]
@@ -35,22 +34,7 @@ Kwargs = dict[str, Any]
 
 #: Each restart learns something new about the function, so only a fault would need this many.
 _MOST_RESTARTS = 1000
-#: A traced function may itself be waiting for the thread that wants the turn.
-_LONGEST_WAIT_S = 10
-
-_turn = threading.RLock()
 _shape_of = attrgetter("shape")
-
-
-@contextmanager
-def _one_thread_at_a_time() -> Iterator[None]:
-    """A trace changes what threads share: Parameters hold traced values, and functions other code."""
-    is_held = _turn.acquire(timeout=_LONGEST_WAIT_S)
-    try:
-        yield
-    finally:
-        if is_held:
-            _turn.release()
 
 
 class Options(NamedTuple):
@@ -112,7 +96,7 @@ class Compiled:
 
     def prepare(self, function: Function, args: Args, kwargs: Kwargs) -> None:
         """Traces the function for such a call, unless that is done, and runs nothing."""
-        with _one_thread_at_a_time():
+        with turn_to_trace():
             if self._signature(args, kwargs, []) in self.cache.variants:
                 return
             try:
@@ -129,7 +113,7 @@ class Compiled:
         self, function: Function, args: Args, dynamic_axes: Sequence[Sequence[int]]
     ) -> tuple[Trace, list[Tensor]]:
         """One graph that is not kept, with the tensors that it takes after `args`. Nothing falls back."""
-        with _one_thread_at_a_time():
+        with turn_to_trace():
             for _ in range(_MOST_RESTARTS):
                 variables: list[Tensor] = []
                 self._signature(args, {}, variables)
@@ -272,7 +256,7 @@ class Compiled:
         """Runs a graph, a new one if need be, and returns what finishes the call; or says why not."""
         variables: list[Tensor] = []
         try:
-            with _one_thread_at_a_time():
+            with turn_to_trace():
                 variants = self.cache.variants.get(self._signature(args, kwargs, variables))
                 if not (ready := variants and self._launch(variants, variables)):
                     variants, trace, variables = self._trace(function, args, kwargs)

@@ -184,6 +184,9 @@ def constexpr(
     """
 
     def decorate(function: Callable[..., Any]) -> Any:
+        if not callable(function):
+            raise TypeError(f"constexpr: expected a function, but got {type(function).__name__}")
+
         @functools.wraps(function)
         def evaluate(*args: Any, **kwargs: Any) -> Any:
             from ascus import _tree

@@ -10,7 +10,6 @@ import gc
 import itertools
 import linecache
 import pickle
-import threading
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -19,6 +18,7 @@ from types import CodeType, FrameType, FunctionType
 from ascus._compile import _flow
 from ascus._compile._attempt import CodeKey
 from ascus._compile._rewriting import FLOW, rewrite
+from ascus._locks import fork_safe_lock
 
 _WANTED = "<ascus wanted>"
 _COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
@@ -26,7 +26,7 @@ _COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 #: What each running trace wants rewritten. Traces overlap when one has waited too long for its turn.
 _requests: list[frozenset[CodeKey]] = []
 _originals: dict[FunctionType, CodeType] = {}
-_lock = threading.RLock()
+_lock = fork_safe_lock()
 
 
 def _key_of(code: CodeType) -> CodeKey:

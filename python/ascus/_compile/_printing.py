@@ -12,6 +12,7 @@ from typing import Any
 from ascus import _callbacks, _core, _tree, context
 from ascus._compile import _state
 from ascus._compile._numbers import is_number
+from ascus._locks import fork_safe_lock
 from ascus._size import Size
 from ascus._tensor import Tensor
 
@@ -21,7 +22,7 @@ class _Thread(threading.local):
 
 
 _thread = _Thread()
-_lock = threading.Lock()
+_lock = fork_safe_lock()
 _traces = 0
 _python_print = builtins.print
 

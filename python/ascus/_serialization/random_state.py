@@ -4,7 +4,6 @@ import json
 
 from ascus import _seed
 from ascus import dtype as dtypes
-from ascus._compile._function import _one_thread_at_a_time
 from ascus._generator import default_generator
 from ascus._tensor import Tensor
 from ascus._text_files import parse_json
@@ -14,10 +13,8 @@ RANDOM_STATE = "random_state"
 
 def random_state() -> str:
     """JSON: the default generator's bytes, and `[op, op seed, key]` for each stream that has been used."""
-    # The keys have no values while another thread traces a draw.
-    with _one_thread_at_a_time():
-        streams = [[op, seed, stream.key.tolist()] for (op, seed), stream in _seed.streams()]
-        return json.dumps({"generator": default_generator.get_state().tolist(), "streams": streams})
+    streams = [[*name, stream.key.tolist()] for name, stream in _seed.op_streams.used().items()]  # type: ignore[misc]
+    return json.dumps({"generator": default_generator.get_state().tolist(), "streams": streams})
 
 
 def _parsed(entry: object) -> tuple[Tensor, dict[tuple[str, int | None], Tensor]] | None:
@@ -35,4 +32,4 @@ def restore_random_state(entry: object) -> None:
     if (state := _parsed(entry)) is not None:
         default_generator.set_state(state[0])
         for name, key in state[1].items():
-            _seed._streams.setdefault(name, _seed.Stream(key.copy())).key._replace(key)
+            _seed.op_streams.stream(name).key._replace(key)

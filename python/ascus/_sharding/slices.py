@@ -121,7 +121,7 @@ def settle(placed: Sequence[tuple[Parameter, Slice]], others: Sequence[Tensor]) 
 
 
 def _generated(fill: Generation, part: Slice) -> Tensor:
-    from ascus._seed import key_from
+    from ascus._streams import key_from
 
     if not fill.init._is_traceable():
         return _core.copy(part.cut_from(fill()))

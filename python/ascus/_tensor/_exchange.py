@@ -60,7 +60,11 @@ class Exchange:
 
     def tolist(self: Tensor) -> Any:
         """The elements as nested lists of Python numbers."""
-        return self._copy_to_numpy().tolist()
+        array = self._copy_to_numpy()
+        try:
+            return array.tolist()
+        except MemoryError:
+            raise MemoryError(f"tolist: there is no room for lists of the shape {self.shape}") from None
 
     def get_bytes(self: Tensor) -> bytes:
         """The elements' bytes, in row-major order."""

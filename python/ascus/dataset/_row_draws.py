@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ascus import _data, _generator, _seed
+from ascus import _data, _generator, _seed, _streams
 from ascus._compile._state import is_tracing
 from ascus.dataset._columns import Row
 from ascus.dataset._planner import Planner
 
 #: Streams that a function was compiled with, and which it therefore keeps beyond their row.
-_compiled_in: set[_seed.Stream] = set()
+_compiled_in: set[_streams.Stream] = set()
 
 
 class RowDraws:
@@ -26,7 +26,7 @@ class RowDraws:
 
     def __init__(self, rerun: int) -> None:
         self._rerun = rerun
-        self._streams: dict[tuple[str, int | None], _seed.Stream] = {}
+        self._streams: dict[tuple[str, int | None], _streams.Stream] = {}
 
     def python(self) -> random.Random:
         """What stands in for the `random` module's generator."""
@@ -38,10 +38,10 @@ class RowDraws:
         """32-bit words. From one seed, Python's and NumPy's Mersenne Twisters would give the same numbers."""
         return divmod(_data.mixed_seed(self.seed() % 2**64, 1), 2**32)
 
-    def stream(self, op: str, op_seed: int | None) -> _seed.Stream:
+    def stream(self, op: str, op_seed: int | None) -> _streams.Stream:
         """What stands in for the stream of one of our random ops."""
         if (op, op_seed) not in self._streams:
-            self._streams[op, op_seed] = _seed.Stream(_seed.key_for(self.seed(), op, op_seed))
+            self._streams[op, op_seed] = _streams.Stream(_streams.key_for(self.seed(), op, op_seed))
         if is_tracing():
             _compiled_in.add(self._streams[op, op_seed])
         return self._streams[op, op_seed]
@@ -95,6 +95,10 @@ def part_from_parent() -> None:
     _seed.thread.row = None
     divert_global_generators()
     np.random.seed()
-    _generator.seed()
-    for stream in (*_seed._streams.values(), *_compiled_in):  # Compiled functions hold on to these.
-        stream.key._replace(_seed.unpredictable_key())
+    # Compiled functions hold on to these.
+    for stream in (
+        *_seed.op_streams.of_all_threads(),
+        *_generator.default_streams.of_all_threads(),
+        *_compiled_in,
+    ):
+        stream.key._replace(_streams.unpredictable_key())

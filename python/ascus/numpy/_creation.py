@@ -7,14 +7,12 @@ from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.numpy._adapt import ArrayLike, as_array, with_rank
 from ascus.numpy._dtypes import INTEGERS, DTypeLike, as_dtype
-from ascus.ops._adapt import Ints, as_ints
+from ascus.ops._adapt import LARGEST_RANK, Ints, as_ints
 
 __all__ = [
     "array", "asarray", "asfarray", "copy", "empty", "empty_like", "full", "full_like", "ones", "ones_like",
     "rand", "randint", "randn", "zeros", "zeros_like",
 ]  # fmt: skip
-
-_MOST_AXES = 64  # As in NumPy.
 
 
 def array(obj: ArrayLike, dtype: DTypeLike | None = None, copy: bool = True, ndmin: int = 0) -> Tensor:
@@ -22,8 +20,8 @@ def array(obj: ArrayLike, dtype: DTypeLike | None = None, copy: bool = True, ndm
     result = as_array(obj, dtype)
     if _arguments.flag("array", "copy", copy) and result is obj:
         result = _core.copy(result)
-    if _arguments.integer("array", "ndmin", ndmin) > _MOST_AXES:
-        raise ValueError(f"array: ndmin can be at most {_MOST_AXES}, but got {ndmin}")
+    if _arguments.integer("array", "ndmin", ndmin) > LARGEST_RANK:
+        raise ValueError(f"array: ndmin can be at most {LARGEST_RANK}, but got {ndmin}")
     return with_rank(result, ndmin)
 
 

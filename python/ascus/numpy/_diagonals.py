@@ -10,7 +10,7 @@ from ascus._tensor import Tensor
 from ascus.numpy._adapt import ArrayLike, as_array, flattened
 from ascus.numpy._dtypes import DTypeLike, as_dtype
 from ascus.numpy._reductions import sum
-from ascus.ops._adapt import as_int, checked_tensor
+from ascus.ops._adapt import LARGEST_RANK, as_int, checked_tensor
 
 __all__ = [
     "diag", "diag_indices", "diagflat", "diagonal", "eye", "identity", "trace", "tri", "tril", "tril_indices",
@@ -90,7 +90,7 @@ def diagflat(v: Tensor, k: int = 0) -> Tensor:
 def diag_indices(n: int, ndim: int = 2) -> tuple[Tensor, ...]:
     """The indices of the main diagonal of a tensor with `ndim` axes of size `n`."""
     return (_core.iota(as_int(n), dtypes.int32),) * _arguments.integer(
-        "diag_indices", "ndim", ndim, at_least=0
+        "diag_indices", "ndim", ndim, 0, LARGEST_RANK
     )
 
 

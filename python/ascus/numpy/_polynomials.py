@@ -62,8 +62,12 @@ def polyint(p: ArrayLike, m: int = 1, k: ArrayLike | None = None) -> Tensor:
         raise ValueError(
             f"polyint: needs one constant, or one for each of {m} integrations, but got {constants.size}"
         )
+    if constants.size == 1:
+        constants = _core.copy(
+            _core.broadcast_to(constants, (_arguments.integer("polyint", "m", m, at_least=0),))
+        )
     for i in range(_arguments.integer("polyint", "m", m, at_least=0)):
-        constant = _core.narrow(constants, 0, i % constants.size, 1)
+        constant = _core.narrow(constants, 0, i, 1)
         coefficients = _core.concatenate([coefficients / _countdown(coefficients), constant], 0)
     return coefficients
 

@@ -31,8 +31,7 @@ def tensordot(a: ArrayLike, b: ArrayLike, axes: int | Sequence[Any] = 2) -> Tens
     """Products summed over pairs of axes: so many from the end of `a` and the start of `b`, or two lists."""
     x, y = promoted(a, b)
     if not isinstance(axes, Sequence):
-        count = _arguments.integer("tensordot", "axes", axes, at_least=0)
-        axes = range(-count, 0), range(count)
+        return ops.tensor_dot(x, y, _arguments.integer("tensordot", "axes", axes))
     if len(axes) != 2:
         raise ValueError(f"tensordot: axes must be a count, or a pair with the axes of each, but got {axes}")
     return ops.tensor_dot(x, y, (as_ints(axes[0]), as_ints(axes[1])))

@@ -16,6 +16,9 @@ Operand: TypeAlias = Tensor | float
 Ints: TypeAlias = int | Sequence[int] | Tensor
 Axes: TypeAlias = Ints | None
 
+#: The most axes that a tensor has.
+LARGEST_RANK = 64
+
 
 def as_int(value: SupportsIndex) -> int:
     """An integer. In a trace, a size or a tensor that has no value yet gives a symbolic size."""
@@ -34,6 +37,8 @@ def as_ints(values: Ints) -> tuple[int, ...]:
         return tuple(values)
     listed: Any = values
     if isinstance(values, (Tensor, np.ndarray)) and values.ndim > 0:
+        if values.ndim > 1:
+            raise TypeError(f"expected an integer or a vector of them, but got the shape {values.shape}")
         listed = list(values) if isinstance(values, Tensor) and not values._is_concrete() else values.tolist()
     return tuple(map(as_int, listed)) if isinstance(listed, Sequence) else (as_int(listed),)
 

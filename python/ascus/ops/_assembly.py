@@ -117,6 +117,7 @@ def interleave(input: Tensor, repeats: Ints, axis: int | None, total: int | None
     """`repeat_interleave`. Given the `total` of the counts, a graph's shapes need not wait for them."""
     op = "repeat_interleave"
     x = ravel(input) if axis is None else input
+    total = None if total is None else as_int(total)
     axis = positive_axis(op, x, axis or 0)
     counts = integers(op, "repeats", repeats, 0, 1) if isinstance(repeats, Tensor) else as_ints(repeats)
     wrong_total = f"{op}: output_size is {total}, which is not the sum of the repeats"

@@ -55,7 +55,7 @@ def tensor_dot(x1: Tensor, x2: Tensor, axes: int | Sequence[Ints]) -> Tensor:
     """The sum of products over pairs of axes: two lists, or so many last of `x1` and first of `x2`."""
     _arguments.of_type("tensor_dot", "axes", axes, int, tuple, list)
     if isinstance(axes, int):
-        if not 0 <= axes <= min(checked_tensor("tensor_dot", x).ndim for x in (x1, x2)):
+        if min(checked_tensor("tensor_dot", x).ndim for x in (x1, x2)) < axes or axes < 0:
             raise ValueError(f"tensor_dot: shapes {x1.shape} and {x2.shape} have no {axes} axes to sum over")
         axes = (range(-axes, 0), range(axes))
     return contract(x1, x2, _summed_axes("tensor_dot", x1, x2, axes))

@@ -8,7 +8,8 @@ from functools import cache
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
-from ascus._seed import Stream, next_key, unpredictable_key
+from ascus._seed import next_key
+from ascus._streams import Stream, unpredictable_key
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, Operand, checked_tensor
 from ascus.ops._draws import (

@@ -9,7 +9,8 @@ import numpy as np
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._compile._state import is_tracing
-from ascus._seed import Stream, key_for, next_key
+from ascus._seed import next_key
+from ascus._streams import Stream, key_for
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, Operand, as_int, as_ints, checked_tensor
 from ascus.ops._guards import verified

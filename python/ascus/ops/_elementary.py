@@ -83,13 +83,19 @@ log1p = unary("log1p", _core.log1p, "log(1 + x), accurate near zero.")
 log2 = unary("log2", _core.log2, "The logarithm of each element to base 2.")
 log10 = unary("log10", _core.log10, "The logarithm of each element to base 10.")
 logaddexp = binary("logaddexp", _core.logaddexp, "log(exp(input) + exp(other)), without overflow.")
-logaddexp2 = binary("logaddexp2", _core.logaddexp2, "log2(2 ** input + 2 ** other), without overflow.")
-xlogy = binary("xlogy", _core.xlogy, "input * log(other), but zero where input is, unless other is NaN.")
+logaddexp2 = binary(
+    "logaddexp2", _core.function_of_two("logaddexp2"), "log2(2 ** input + 2 ** other), without overflow."
+)
+xlogy = binary(
+    "xlogy",
+    _core.function_of_two("xlogy"),
+    "input * log(other), but zero where input is, unless other is NaN.",
+)
 
 sin = unary("sin", _core.sin, "The sine of each element, in radians.")
 cos = unary("cos", _core.cos, "The cosine of each element, in radians.")
 tan = unary("tan", _core.tan, "The tangent of each element, in radians.")
-sinc = unary("sinc", _core.sinc, "sin(pi * x) / (pi * x), and 1 at zero.")
+sinc = unary("sinc", _core.function_of_one("sinc"), "sin(pi * x) / (pi * x), and 1 at zero.")
 asin = unary("asin", _core.asin, "The angle in [-pi / 2, pi / 2] with each element for its sine.")
 arcsin = unary_of_x("arcsin", _core.asin, "Another name for `asin`.")
 acos = arccos = unary("acos", _core.acos, "The angle in [0, pi] with each element for its cosine.")

@@ -8,7 +8,8 @@ from typing import Any
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
-from ascus._seed import key_from, next_key
+from ascus._seed import next_key
+from ascus._streams import key_from
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, widened
 from ascus.ops._images import (

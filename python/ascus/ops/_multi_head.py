@@ -84,9 +84,13 @@ def multi_head_attention_forward(
         batch, heads, _, features = x.shape
         parts = [x if static is None else static.reshape(batch, heads, static.shape[1], features)]
         if extra is not None:
-            parts.append(_core.broadcast_to(extra.reshape(heads, 1, features), (batch, heads, 1, features)))
+            extra = of_rank(_OP, "bias_k and bias_v", extra).reshape(heads, 1, features)
+            parts.append(_core.broadcast_to(extra, (batch, heads, 1, features)))
         return _core.pad(_core.concatenate(parts, 2), (0,) * 4, (0, 0, int(add_zero_attn), 0))
 
+    for static in (static_k, static_v):
+        if static is not None:
+            of_rank(_OP, "static_k and static_v", static, 3)
     q, k, v = map(projected, inputs, weights, biases)
     (batch, _, rows, features), columns = q.shape, k.shape[2] if static_k is None else static_k.shape[1]
     k, v = extended(k, static_k, bias_k), extended(v, static_v, bias_v)

@@ -71,7 +71,7 @@ def padded(
 def _padded_from_last(
     op: str, x: Tensor, widths: tuple[int, ...], mode: str, value: Operand | None
 ) -> Tensor:
-    if len(widths) % 2 or len(widths) > 2 * checked_tensor(op, x).ndim:
+    if len(widths) > 2 * checked_tensor(op, x).ndim or len(widths) % 2:
         raise ValueError(
             f"{op}: expected two widths for each of the last axes of {x.shape}, but got {widths}"
         )

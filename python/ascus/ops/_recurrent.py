@@ -269,7 +269,7 @@ class DynamicGRUV2(_DynamicLayer):
         init_h: Tensor,
     ) -> Tensors:
         op, inputs = self.name, self._time_first(x, seq_length)
-        (_, batch, width), hidden = inputs.shape, checked_tensor(op, init_h).shape[-1] if init_h.ndim else 0
+        (_, batch, width), hidden = inputs.shape, init_h.shape[-1] if checked_tensor(op, init_h).ndim else 0
         h0 = _shaped(op, "init_h", init_h, (batch, hidden))
 
         def arranged(name: str, operand: Tensor | None, *rows: int) -> Tensor:

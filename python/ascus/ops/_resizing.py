@@ -320,7 +320,7 @@ class ResizeV2(Primitive):
         op, shape = self.name, as_ints(sizes)
         of_rank(op, "roi", roi, 1)
         of_rank(op, "scales", scales, 1)
-        if len(shape) != 4 or shape[:2] != of_rank(op, "x", x, 4).shape[:2]:
+        if shape[:2] != of_rank(op, "x", x, 4).shape[:2] or len(shape) != 4:
             raise ValueError(f"{op}: sizes {shape} must be the batch and channels of {x.shape}, and two more")
         if self.mode != "cubic" and shape[2] != 1:
             raise ValueError(f"{op}: in mode {self.mode!r} sizes[2] must be 1, but sizes is {shape}")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ascus import _arguments, _core
 from ascus import dtype as dtypes
-from ascus._seed import key_for, next_key
+from ascus._seed import next_key
+from ascus._streams import key_for
 from ascus._tensor import Tensor
 from ascus.ops._adapt import as_int, as_tensor, checked_tensor, widened
 from ascus.ops._draws import SeededPrimitive, categories, exponential, permutation, permuted_range

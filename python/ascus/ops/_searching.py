@@ -76,7 +76,7 @@ def bucketize(input: Tensor, boundaries: Sequence[float], *, right: bool = False
 
 def intopk(x1: Tensor, x2: Tensor, k: int) -> Tensor:
     """For each row of scores `x1`, whether the class that `x2` names is among the best `k`, ties included."""
-    if checked_tensor("intopk", x1).ndim != 2 or checked_tensor("intopk", x2).shape != x1.shape[:1]:
+    if checked_tensor("intopk", x1).shape[:1] != checked_tensor("intopk", x2).shape or x1.ndim != 2:
         raise ValueError(
             f"intopk: needs scores [rows, classes] and a class per row, but got {x1.shape} and {x2.shape}"
         )

@@ -92,7 +92,8 @@ def cov(
     if aweights is not None:
         aweights = _observation_weights("aweights", aweights, rows, False)
         weights = weights * aweights
-    total = _core.sum(weights, (0,))
+    is_weighted = fweights is not None or aweights is not None
+    total = _core.sum(weights, (0,)) if is_weighted else _core.constant((), weights.dtype, 1) * rows.shape[1]
     lost = correction if aweights is None else correction * _core.sum(weights * aweights, (0,)) / total
     deviations = rows - _core.sum(rows * weights, (1,), True) / total
     products = _core.matmul(deviations * weights, _core.swapaxes(_core.conj(deviations), 0, 1))

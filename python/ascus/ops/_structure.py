@@ -88,7 +88,10 @@ def is_sequence_shape_unknown(items: Sequence[Any]) -> bool:
 
 def make_range(*bounds: int) -> list[int]:
     """`range`, as a list."""
-    return list(range(*bounds))
+    try:
+        return list(range(*bounds))
+    except MemoryError:
+        raise MemoryError(f"make_range: no list can hold {range(*bounds)}") from None
 
 
 def make_tuple(*items: Any) -> tuple[Any, ...]:

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "common/gil.h"
 #include "core/error.h"
 
 namespace ascus::python {
@@ -30,10 +31,8 @@ PyObject* exception_type(ErrorKind kind) {
 }  // namespace
 
 void check_signals() {
-  const PyGILState_STATE before = PyGILState_Ensure();
-  const bool has_raised = PyErr_CheckSignals() < 0;
-  PyGILState_Release(before);
-  if (has_raised) throw PythonError();
+  const WithGilAgain gil;
+  if (PyErr_CheckSignals() < 0) throw PythonError();
 }
 
 void translate_error(const std::exception_ptr& error, void* /*payload*/) {

@@ -8,6 +8,7 @@
 
 #include "common/errors.h"
 #include "common/foreign.h"
+#include "common/gil.h"
 #include "core/error.h"
 #include "core/strides.h"
 
@@ -87,9 +88,8 @@ PyObject* strings_to_numpy(const Tensor& tensor) {
 
 void release_under_gil(void* object) {
   if (Py_IsInitialized() == 0) return;
-  const PyGILState_STATE state = PyGILState_Ensure();
+  const WithGilAgain gil;
   Py_DECREF(static_cast<PyObject*>(object));
-  PyGILState_Release(state);
 }
 
 }  // namespace

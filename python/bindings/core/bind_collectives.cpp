@@ -3,8 +3,8 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "bind_parallel.h"
 #include "bindings.h"
+#include "common/gil.h"
 #include "core/interrupt.h"
 #include "parallel/bucket.h"
 #include "parallel/collectives.h"
@@ -17,7 +17,7 @@ namespace ascus::python {
 namespace {
 
 void wait_without_gil(FunctionRef<void()> wait) {
-  std::optional<nb::gil_scoped_release> released;
+  std::optional<WithoutGil> released;
   if (PyGILState_Check() != 0) released.emplace();
   wait();
 }
@@ -25,7 +25,7 @@ void wait_without_gil(FunctionRef<void()> wait) {
 /// The function must not raise.
 void run_in_turn(nb::callable function) {
   Lane::of_calls().submit([owned = function.release()] {
-    const nb::gil_scoped_acquire gil;
+    const WithGilAgain gil;
     try {
       nb::steal(owned)();
     } catch (nb::python_error& error) {

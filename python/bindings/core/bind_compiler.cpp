@@ -6,7 +6,9 @@
 
 #include "bindings.h"
 #include "common/errors.h"
+#include "common/gil.h"
 #include "core/interrupt.h"
+#include "exiting.h"
 #include "graph/control_flow.h"
 #include "graph/printer.h"
 #include "runtime/capture.h"
@@ -51,15 +53,17 @@ std::shared_ptr<CapturedFunction> capture(const Tensors& examples,
   const nb::object arguments = nb::cast(inputs);
   const TensorCensus census;
   const nb::object results =
-      function(arguments, nb::cpp_function([&] { return stranded_tensors(census, capture); }));
+      call_python(function, arguments, nb::cpp_function([&] { return stranded_tensors(census, capture); }));
   return capture.compile(to_tensors(results.ptr()));
 }
 
 nb::object call(CapturedFunction& function, const Tensors& arguments) {
   const std::optional<Tensors> results = function.call(arguments, [&](FunctionRef<void()> launch) {
-    std::optional<nb::gil_scoped_release> release;
-    if (function.latest()->element_traffic() >= kBriefCall) release.emplace();
-    launch();
+    if (function.latest()->element_traffic() >= kBriefCall) {
+      compute_without_gil(launch);
+    } else {
+      launch();
+    }
   });
   return results ? nb::steal(wrap(*results)) : nb::none();
 }
@@ -107,7 +111,7 @@ void bind_control_flow(nb::module_& module) {
           "run",
           [](Region& region, const nb::callable& body) {
             nb::object result;
-            region.run([&] { result = body(); });
+            region.run([&] { result = call_python(body); });
             return result;
           },
           "body"_a, nb::sig("def run(self, body: collections.abc.Callable[[], typing.Any]) -> typing.Any"))

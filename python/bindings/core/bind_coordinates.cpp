@@ -1,5 +1,3 @@
-#include "bind_coordinates.h"
-
 #include "bindings.h"
 #include "ops/coordinates.h"
 #include "ops/diagonal.h"

@@ -1,5 +1,3 @@
-#include "bind_devices.h"
-
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -11,7 +9,9 @@
 #include "backends/gpu/gpu.h"
 #include "backends/gpu/gpu_backend.h"
 #include "backends/gpu/opencl/opencl_driver.h"
+#include "bindings.h"
 #include "casters.h"
+#include "common/gil.h"
 #include "core/interpreter.h"
 #include "core/strides.h"
 #include "runtime/plugged_allocator.h"
@@ -23,10 +23,10 @@ namespace ascus::python {
 namespace {
 
 using gpu::Gpu;
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using Unlocked = nb::call_guard<WithoutGil>;
 
 void warn_of_fallback(const std::string& op) {
-  const nb::gil_scoped_acquire gil;
+  const WithGilAgain gil;
   nb::module_::import_("ascus._devices").attr("warn_of_fallback")(op);
 }
 
@@ -65,7 +65,7 @@ void bind_drivers(nb::module_& module) {
   module.def(
       "compile_for_cuda",
       [](const std::string& source, int capability) { return gpu::cuda::compile(source, capability).size(); },
-      "source"_a, "capability"_a, WithoutGil(),
+      "source"_a, "capability"_a, Unlocked(),
       "The size of the binary that NVRTC makes of a generated kernel.");
 }
 
@@ -79,7 +79,7 @@ void bind_streams(nb::module_& module) {
   nb::class_<Mark>(module, "GpuEvent")
       .def("is_done", [](const Mark& mark) { return mark.event->is_done(); })
       .def(
-          "wait", [](const Mark& mark) { mark.event->wait(); }, WithoutGil())
+          "wait", [](const Mark& mark) { mark.event->wait(); }, Unlocked())
       .def(
           "milliseconds_since",
           [](const Mark& mark, const Mark& start) { return mark.event->milliseconds_since(*start.event); },
@@ -96,7 +96,7 @@ void bind_streams(nb::module_& module) {
             // So that `is_done` has an event which is known to be done, and need not make a new one.
             stream.fence()->wait();
           },
-          WithoutGil());
+          Unlocked());
 }
 
 void bind_gpu(nb::module_& module) {
@@ -123,7 +123,7 @@ void bind_gpu(nb::module_& module) {
             self.is_recording_allowed = records;
           },
           "blocks"_a, "records"_a)
-      .def("synchronize", &Gpu::synchronize, WithoutGil())
+      .def("synchronize", &Gpu::synchronize, Unlocked())
       .def("default_stream", &Gpu::default_stream, nb::rv_policy::reference)
       .def("make_stream", &Gpu::make_stream, "priority"_a, nb::rv_policy::reference)
       .def("set_current_stream", &Gpu::set_current_stream, "stream"_a)

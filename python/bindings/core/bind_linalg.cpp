@@ -1,7 +1,6 @@
-#include "bind_linalg.h"
-
 #include <nanobind/stl/string_view.h>
 
+#include "bindings.h"
 #include "casters.h"
 #include "ops/assignment.h"
 #include "ops/factor.h"

@@ -1,5 +1,4 @@
-#include "bind_losses.h"
-
+#include "bindings.h"
 #include "casters.h"
 #include "ops/alignment.h"
 #include "ops/losses.h"

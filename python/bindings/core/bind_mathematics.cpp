@@ -1,11 +1,14 @@
-#include "bind_mathematics.h"
+#include <nanobind/stl/string.h>
 
 #include <array>
+#include <string>
 
+#include "bindings.h"
 #include "casters.h"
 #include "operators.h"
 #include "ops/elementary.h"
 #include "ops/elementwise.h"
+#include "ops/named_function.h"
 #include "ops/nonlinearities.h"
 #include "ops/special.h"
 
@@ -29,7 +32,6 @@ constexpr auto kUnary = std::to_array<Unary>({
     {"asinh", asinh},
     {"acosh", acosh},
     {"atanh", atanh},
-    {"sinc", sinc},
     {"log2", log2},
     {"log10", log10},
     {"erfc", erfc},
@@ -63,8 +65,6 @@ constexpr auto kBinary = std::to_array<BinaryFunction>({
     {"atan2", atan2, Scalars::Fraction},
     {"hypot", hypot, Scalars::Fraction},
     {"logaddexp", logaddexp, Scalars::Fraction},
-    {"logaddexp2", logaddexp2, Scalars::Fraction},
-    {"xlogy", xlogy, Scalars::Fraction},
     {"copysign", copysign, Scalars::Fraction},
     {"fmod", fmod},
     {"polygamma", polygamma, Scalars::Fraction},
@@ -99,6 +99,21 @@ Tensor clamp_between(WeakOperand x, WeakOperand low, WeakOperand high, bool is_f
   return clamp(to_tensor(x.object), bound(low.object), bound(high.object), is_flat_at_bounds);
 }
 
+nb::typed<nb::callable, Tensor(Tensor)> function_of_one(const std::string& name) {
+  return nb::borrow<nb::callable>(
+      nb::cpp_function([&function = NamedFunction::find(name, 1)](const Tensor& x) { return function(x); },
+                       nb::name(name.c_str()), "x"_a));
+}
+
+nb::typed<nb::callable, Tensor(WeakOperand, WeakOperand)> function_of_two(const std::string& name) {
+  const auto call = [name, &function = NamedFunction::find(name, 2)](WeakOperand left, WeakOperand right) {
+    const Scalars scalars = function.gives_fractions ? Scalars::Fraction : Scalars::Wrap;
+    const auto [a, b] = to_operands(left.object, right.object, name.c_str(), scalars);
+    return function(a, b);
+  };
+  return nb::borrow<nb::callable>(nb::cpp_function(call, nb::name(name.c_str()), "a"_a, "b"_a));
+}
+
 }  // namespace
 
 void bind_mathematics(nb::module_& module) {
@@ -108,6 +123,8 @@ void bind_mathematics(nb::module_& module) {
         binary.name, [&binary](WeakOperand a, WeakOperand b) { return binary(a.object, b.object); }, "a"_a,
         "b"_a);
   }
+  module.def("function_of_one", function_of_one, "name"_a);
+  module.def("function_of_two", function_of_two, "name"_a);
   module.def("betainc", betainc, "a"_a, "b"_a, "x"_a);
   module.def("clamp", clamp_between, "x"_a, "low"_a.none(), "high"_a.none(), "is_flat_at_bounds"_a = false);
   module.def("nan_to_num", nan_to_num, "x"_a, "nan"_a, "highest"_a, "lowest"_a);

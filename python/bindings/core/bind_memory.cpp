@@ -1,5 +1,3 @@
-#include "bind_memory.h"
-
 #include <nanobind/ndarray.h>
 
 #include <cstdint>
@@ -7,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "bindings.h"
 #include "casters.h"
 #include "common/foreign.h"
 #include "core/error.h"

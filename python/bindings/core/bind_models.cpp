@@ -1,5 +1,3 @@
-#include "bind_models.h"
-
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -10,6 +8,7 @@
 #include "bindings.h"
 #include "common/errors.h"
 #include "common/files.h"
+#include "common/gil.h"
 #include "io/mindir/builder.h"
 #include "io/mindir/reader.h"
 #include "io/mindir/runner.h"
@@ -37,7 +36,7 @@ nb::str to_text(const std::string& bytes) {
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "backslashreplace"));
 }
 
-Item to_item(nb::handle object) {
+Item to_item(nb::handle object, int depth = 0) {
   if (object.is_none()) return {};
   if (is_tensor(object.ptr())) return to_tensor(object.ptr());
   if (nb::isinstance<nb::bool_>(object)) return nb::cast<bool>(object);
@@ -48,8 +47,9 @@ Item to_item(nb::handle object) {
   if (!nb::isinstance<nb::tuple>(object) && !nb::isinstance<nb::list>(object))
     throw TypeError("a model takes and gives tensors, numbers and tuples, but got {}",
                     nb::inst_name(object).c_str());
+  if (depth == kDeepestNesting) throw ValueError("a model's tuples are nested more than {} deep", depth);
   Items items;
-  for (const nb::handle part : object) items.push_back(to_item(part));
+  for (const nb::handle part : object) items.push_back(to_item(part, depth + 1));
   return items;
 }
 
@@ -71,20 +71,12 @@ Item apply_in_python(const mindir::Node& node, std::span<const Item> inputs) {
   const nb::dict attributes;
   for (const auto& [name, value] : node.attributes) attributes[to_text(name)] = to_python(value);
   const nb::object apply = nb::module_::import_("ascus._export.operators").attr("apply");
-  return to_item(apply(to_text(node.op), to_python(Items(inputs.begin(), inputs.end())), attributes,
-                       node.is_functional));
+  return to_item(call_python(apply, to_text(node.op), to_python(Items(inputs.begin(), inputs.end())),
+                             attributes, node.is_functional));
 }
 
 io::Encryption encryption_of(const nb::bytes& key, const std::string& mode) {
   return {std::string(key.c_str(), key.size()), mode};
-}
-
-std::shared_ptr<Machine> linked(Model model, const std::string& path) {
-  try {
-    return std::make_shared<Machine>(std::make_shared<const Model>(std::move(model)));
-  } catch (const Error& error) {
-    throw ValueError("the MindIR file '{}' is damaged: {}", path, error.what());
-  }
 }
 
 nb::list weights_of(const Machine& machine) {
@@ -195,7 +187,7 @@ void bind_mindir(nb::module_& module) {
           "run",
           [](mindir::Runner& runner, const nb::tuple& arguments) {
             return to_python(runner.run(to_item(arguments).items(), [](FunctionRef<void()> launch) {
-              const nb::gil_scoped_release released;
+              const WithoutGil released;
               launch();
             }));
           },

@@ -1,11 +1,10 @@
-#include "bind_observers.h"
-
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include "bindings.h"
+#include "common/gil.h"
 #include "core/interpreter.h"
 #include "core/observing.h"
 #include "graph/printer.h"
@@ -84,7 +83,7 @@ struct Application {
 void show_to_python(const Primitive& primitive, Inputs operands, Inputs results) {
   // A thread of the engine's must not wait for the GIL, whose holder may be waiting for it.
   if (PyGILState_GetThisThreadState() == nullptr) return;
-  const nb::gil_scoped_acquire gil;
+  const WithGilAgain gil;
   Application application{primitive.shared_from_this(), Tensors(operands.begin(), operands.end()),
                           Tensors(results.begin(), results.end()), current_source()};
   nb::module_::import_("ascus._observing.inspectors").attr("show")(std::move(application));

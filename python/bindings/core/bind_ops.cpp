@@ -1,5 +1,6 @@
 #include "bindings.h"
 #include "common/numpy.h"
+#include "ops/assembly.h"
 #include "ops/check.h"
 #include "ops/creation.h"
 #include "ops/dot.h"
@@ -103,34 +104,6 @@ void bind_gathering(nb::module_& module) {
   }
 }
 
-void bind_windows(nb::module_& module) {
-  module.def(
-      "conv_transpose",
-      [](const Tensor& x, const Tensor& weight, const Shape& spatial, const Ints& strides,
-         const Ints& dilations, const Ints& before, const Ints& after, Dim groups) {
-        return conv_transpose(x, weight, spatial, {strides, dilations, before, after}, groups);
-      },
-      "x"_a, "weight"_a, "spatial"_a, "strides"_a, "dilations"_a, "pad_before"_a, "pad_after"_a, "groups"_a);
-  module.def(
-      "conv",
-      [](const Tensor& x, const Tensor& weight, const Ints& strides, const Ints& dilations,
-         const Ints& before, const Ints& after,
-         Dim groups) { return conv(x, weight, {strides, dilations, before, after}, groups); },
-      "x"_a, "weight"_a, "strides"_a, "dilations"_a, "pad_before"_a, "pad_after"_a, "groups"_a = 1);
-  module.def(
-      "max_pool",
-      [](const Tensor& x, const Shape& window, const Ints& strides, const Ints& dilations, const Ints& before,
-         const Ints& after) { return max_pool(x, window, {strides, dilations, before, after}); },
-      "x"_a, "window"_a, "strides"_a, "dilations"_a, "pad_before"_a, "pad_after"_a);
-  module.def(
-      "avg_pool",
-      [](const Tensor& x, const Shape& window, const Ints& strides, const Ints& dilations, const Ints& before,
-         const Ints& after, bool count_padding) {
-        return avg_pool(x, window, {strides, dilations, before, after}, count_padding);
-      },
-      "x"_a, "window"_a, "strides"_a, "dilations"_a, "pad_before"_a, "pad_after"_a, "count_padding"_a);
-}
-
 void bind_networks(nb::module_& module) {
   module.def("matmul", &matmul, "a"_a, "b"_a);
   module.def(
@@ -194,7 +167,6 @@ void bind_ops(nb::module_& module) {
   bind_reductions(module);
   bind_scans(module);
   bind_gathering(module);
-  bind_windows(module);
   bind_networks(module);
   bind_optimizers(module);
 }

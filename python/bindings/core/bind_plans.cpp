@@ -6,7 +6,6 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "bind_parallel.h"
 #include "bindings.h"
 #include "core/interpreter.h"
 #include "parallel/marks.h"

@@ -4,7 +4,7 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include "bind_plugins.h"
+#include "bindings.h"
 #include "casters.h"
 #include "graph/custom_passes.h"
 #include "runtime/aot_kernel.h"

@@ -1,5 +1,4 @@
-#include "bind_sampling.h"
-
+#include "bindings.h"
 #include "casters.h"
 #include "ops/sampling.h"
 

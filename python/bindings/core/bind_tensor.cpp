@@ -1,4 +1,5 @@
 #include "bindings.h"
+#include "common/gil.h"
 #include "common/numpy.h"
 #include "core/backend.h"
 #include "core/error.h"
@@ -19,7 +20,7 @@ PyObject* tensor_object(nb::handle self) {
 
 /// Other threads, such as a dataset's, go on while this one waits for the device.
 Tensor fetched(const Tensor& x) {
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   return copy_to_host(x);
 }
 

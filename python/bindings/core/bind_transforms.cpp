@@ -3,6 +3,7 @@
 
 #include "bindings.h"
 #include "callbacks.h"
+#include "common/gil.h"
 #include "core/error.h"
 #include "graph/recompute.h"
 #include "transforms/mapper.h"
@@ -30,7 +31,7 @@ class Recording {
     nb::object result;
     try {
       const Interpreter::Scope scope(tape_);
-      result = function();
+      result = call_python(function);
     } catch (...) {
       give_back();
       throw;
@@ -46,7 +47,7 @@ class Recording {
                        cotangents.size());
     }
     const Tape::Listener tell = [&](std::size_t source, const Tensor& gradient) {
-      listener(source, gradient);
+      call_python(listener, source, gradient);
     };
     return tape_.gradients(outputs, cotangents, sources,
                            keep ? Tape::Afterwards::Keep : Tape::Afterwards::Release,
@@ -78,7 +79,7 @@ nb::object run_mapped(Mapper& mapper, const nb::callable& function) {
   nb::object result;
   try {
     const Interpreter::Scope scope(mapper);
-    result = function();
+    result = call_python(function);
   } catch (...) {
     mapper.undo_mapped_writes();
     throw;
@@ -153,7 +154,7 @@ void bind_transforms(nb::module_& module) {
       "suspended",
       [](const nb::callable& function) {
         const Interpreter::Suspend suspend;
-        return function();
+        return call_python(function);
       },
       "function"_a);
 
@@ -161,7 +162,9 @@ void bind_transforms(nb::module_& module) {
   module.def("resume_gradients", [](std::uint64_t before) { pause_gradients(before); }, "before"_a);
   module.def(
       "recompute",
-      [](const nb::callable& body) { return recompute([&] { return nb::cast<Tensors>(body()); }); },
+      [](const nb::callable& body) {
+        return recompute([&] { return nb::cast<Tensors>(call_python(body)); });
+      },
       "body"_a);
   module.def(
       "with_gradient",

@@ -27,9 +27,11 @@ Parts parts_of(const VariablePtr& x, const Cut& cut) {
   const Tensor whole = x->read();
   const Tensors parts = cut(whole);
   nb::list views;
+  // It may hold a size for each part, so a copy for each would take quadratic memory.
+  const auto shared_cut = std::make_shared<const Cut>(cut);
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    views.append(Variable::view_of(x, [cut, i, first = parts[i]](const Tensor& value) mutable {
-      return first ? std::exchange(first, Tensor()) : cut(value)[i];
+    views.append(Variable::view_of(x, [shared_cut, i, first = parts[i]](const Tensor& value) mutable {
+      return first ? std::exchange(first, Tensor()) : (*shared_cut)(value)[i];
     }));
   }
   return Parts(nb::tuple(views));

@@ -18,6 +18,19 @@ void bind_ops(nanobind::module_& module);
 void bind_transforms(nanobind::module_& module);
 void bind_sizes(nanobind::module_& module);
 void bind_compiler(nanobind::module_& module);
+void bind_coordinates(nanobind::module_& module);
+void bind_devices(nanobind::module_& module);
+void bind_linalg(nanobind::module_& module);
+void bind_losses(nanobind::module_& module);
+void bind_mathematics(nanobind::module_& module);
+void bind_memory(nanobind::module_& module);
+void bind_models(nanobind::module_& module);
+void bind_observers(nanobind::module_& module);
+void bind_collectives(nanobind::module_& module);
+void bind_plans(nanobind::module_& module);
+void bind_plugins(nanobind::module_& module);
+void bind_sampling(nanobind::module_& module);
+void bind_windows(nanobind::module_& module);
 
 /// Adds a method to the tensor type, which is not one of nanobind's classes.
 template <class Function, class... Extra>

@@ -1,6 +1,7 @@
 #include "callbacks.h"
 
 #include "bindings.h"
+#include "common/gil.h"
 #include "core/source.h"
 
 namespace ascus::python {
@@ -11,11 +12,11 @@ namespace nb = nanobind;
 /// Passes each group as a tuple, and takes a sequence of tensors and Nones back.
 template <class... Groups>
 Tensors invoke(std::int64_t handle, const Groups&... groups) {
-  const nb::gil_scoped_acquire gil;
+  const WithGilAgain gil;
   const Crediting credit = Crediting::for_callback();
   const nb::object function = nb::module_::import_("ascus._callbacks").attr("by_handle")(handle);
   Tensors results;
-  for (const nb::handle result : function(Tensors(groups.begin(), groups.end())...)) {
+  for (const nb::handle result : call_python(function, Tensors(groups.begin(), groups.end())...)) {
     results.push_back(result.is_none() ? Tensor() : nb::cast<Tensor>(result));
   }
   return results;
@@ -25,8 +26,10 @@ class PythonRule final : public GradientRule {
  public:
   PythonRule(std::int64_t handle, nb::object kept) : handle_(handle), kept_(std::move(kept)) {}
   ~PythonRule() override {
+    // A thread's plans may outlive the interpreter.
+    if (Py_IsInitialized() == 0) kept_.release();
     if (!kept_) return;
-    const nb::gil_scoped_acquire gil;
+    const WithGilAgain gil;
     kept_.reset();
   }
 

@@ -9,18 +9,15 @@
 #include "common/numpy.h"
 #include "core/error.h"
 #include "core/interpreter.h"
+#include "ops/assembly.h"
 #include "ops/creation.h"
 #include "ops/elementwise.h"
 #include "ops/elementwise_family.h"
-#include "ops/gather.h"
 #include "sizes.h"
 #include "tensor_object.h"
 
 namespace ascus::python {
 namespace {
-
-/// NumPy's limit on rank, which also ends the descent into a list that contains itself.
-constexpr int kMaxNesting = 64;
 
 /// Valid only until Python code runs, which may resize a list.
 std::span<PyObject*> items_of(PyObject* sequence) {
@@ -43,7 +40,8 @@ const std::array<PyObject*, kDTypeCount>& dtype_objects() {
 
 bool holds_tensor(PyObject* data, int depth = 0) {
   if (!is_sequence(data)) return is_tensor(data) || is_symbolic_size(data);
-  if (depth == kMaxNesting) throw ValueError("Tensor: the data is nested more than {} deep", kMaxNesting);
+  if (depth == kDeepestNesting)
+    throw ValueError("Tensor: the data is nested more than {} deep", kDeepestNesting);
   return std::ranges::any_of(items_of(data), [&](PyObject* item) { return holds_tensor(item, depth + 1); });
 }
 

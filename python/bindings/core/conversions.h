@@ -11,6 +11,9 @@
 
 namespace ascus::python {
 
+/// Of lists and tuples. It also ends the descent into a list that contains itself.
+inline constexpr int kDeepestNesting = kLargestRank;
+
 inline bool is_sequence(PyObject* object) { return PyTuple_Check(object) || PyList_Check(object); }
 
 /// The objects of `ascus.dtype` that tensors can have.

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/interpreter.h"
 #include "guarded.h"
+#include "ops/assembly.h"
 #include "ops/coordinates.h"
 #include "ops/creation.h"
 #include "ops/elementwise.h"

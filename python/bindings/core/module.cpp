@@ -1,20 +1,9 @@
 #include "api/initialize.h"
-#include "bind_coordinates.h"
-#include "bind_devices.h"
-#include "bind_linalg.h"
-#include "bind_losses.h"
-#include "bind_mathematics.h"
-#include "bind_memory.h"
-#include "bind_models.h"
-#include "bind_observers.h"
-#include "bind_parallel.h"
-#include "bind_plugins.h"
-#include "bind_sampling.h"
-#include "bind_windows.h"
 #include "bindings.h"
 #include "common/errors.h"
 #include "core/allocator.h"
 #include "core/threads.h"
+#include "exiting.h"
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -40,6 +29,9 @@ void bind_resources(nb::module_& module) {
 void bind_module(nb::module_& module) {
   nb::register_exception_translator(translate_error);
   initialize();
+  await_kernels_at_exit();
+  // Whatever a daemon thread holds at exit would be listed on the user's screen.
+  nb::set_leak_warnings(false);
   const nb::object tensor_type = nb::steal(create_tensor_type());
   module.attr("TensorBase") = tensor_type;
   bind_tensor(tensor_type);

@@ -8,6 +8,7 @@
 #include "bind_strategies.h"
 #include "common/errors.h"
 #include "common/files.h"
+#include "common/gil.h"
 #include "common/numpy.h"
 #include "io/checkpoint_reader.h"
 #include "io/checkpoint_writer.h"
@@ -21,7 +22,7 @@ namespace {
 
 template <class Function>
 auto without_gil(const Function& function) {
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   return function();
 }
 

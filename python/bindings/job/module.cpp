@@ -4,6 +4,7 @@
 #include <nanobind/stl/string.h>
 
 #include "common/errors.h"
+#include "common/gil.h"
 #include "core/interrupt.h"
 #include "core/threads.h"
 #include "parallel/network/job.h"
@@ -16,13 +17,13 @@ namespace ascus::python {
 namespace {
 
 using namespace network;
-using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+using Unlocked = nb::call_guard<WithoutGil>;
 
 std::string string_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
 template <class Work>
 auto unlocked(const Work& work) {
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   return work();
 }
 

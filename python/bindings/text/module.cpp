@@ -46,11 +46,6 @@ auto released(const Work& work) {
   }
 }
 
-void check_signals() {
-  const nb::gil_scoped_acquire gil;
-  if (PyErr_CheckSignals() != 0) throw PythonError();
-}
-
 DType numeric_type(const string& owner, const string& name) {
   const std::optional<DType> dtype = dtype_named(name);
   if (!dtype || holds_strings(*dtype) || is_complex(*dtype)) {

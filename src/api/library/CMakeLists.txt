@@ -7,8 +7,10 @@ add_library(ascus SHARED EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(ascus PRIVATE ascus_models ascus_gpu ascus_vision ascus_transforms system::OpenCV)
 target_include_directories(ascus PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(ascus PRIVATE ASCUS_VERSION="${version}")
-target_compile_options(ascus PRIVATE -Og)
-target_link_options(ascus PRIVATE LINKER:--no-undefined)
+ascus_optimize(ascus -Og)
+if(NOT ASCUS_SANITIZE) # A sanitizer's runtime comes with the program.
+  target_link_options(ascus PRIVATE LINKER:--no-undefined)
+endif()
 ascus_precompile(ascus)
 set_target_properties(ascus PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
                                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -16,9 +16,7 @@ void require_mindir(ModelType type) {
   if (type != kMindIR) throw ascus::NotImplementedError("only models of the type kMindIR can be loaded");
 }
 
-Graph linked(io::mindir::Model model) {
-  const auto machine = std::make_shared<const io::mindir::Machine>(
-      std::make_shared<const io::mindir::Model>(std::move(model)));
+Graph graph_of(const std::shared_ptr<const io::mindir::Machine>& machine) {
   Graph graph;
   Inside::of(graph) = std::make_shared<const Graph::Impl>(Graph::Impl{machine});
   return graph;
@@ -32,7 +30,7 @@ std::string with_suffix(const std::string& file, const std::string& suffix) {
 
 Graph load_graph(const std::string& path, ModelType type, const Key& key, const std::string& mode) {
   require_mindir(type);
-  return linked(io::mindir::read(path, {key.key, mode}));
+  return graph_of(linked(io::mindir::read(path, {key.key, mode}), path));
 }
 
 Graph load_graph(const void* data, std::size_t size, const std::optional<std::string>& weights_folder,
@@ -40,7 +38,7 @@ Graph load_graph(const void* data, std::size_t size, const std::optional<std::st
   require_mindir(type);
   const std::string_view bytes(&required(static_cast<const char*>(data), "the model's data"), size);
   io::InputFile file = io::InputFile::in_memory("(in memory)", bytes, {key.key, mode});
-  return linked(io::mindir::read(file, weights_folder, {key.key, mode}));
+  return graph_of(linked(io::mindir::read(file, weights_folder, {key.key, mode}), file.path()));
 }
 
 Status Serialization::Load(const std::string& file, ModelType type, Graph* graph, const Key& key,

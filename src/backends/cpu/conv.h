@@ -5,6 +5,7 @@
 #include "backends/cpu/windows.h"
 #include "core/backend.h"
 #include "core/function_ref.h"
+#include "core/signature.h"
 #include "kernel/finishing.h"
 
 // The Float32 convolution kernels. Images are channels-last, and weights row-major.

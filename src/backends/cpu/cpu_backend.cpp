@@ -16,18 +16,6 @@
 namespace ascus::cpu {
 namespace {
 
-template <class... Primitives>
-KernelPtr lower_one_of(const Primitive& primitive, Lowering& lowering) {
-  KernelPtr kernel;
-  const auto attempt = [&](const auto* known) {
-    return known != nullptr && (kernel = lower(*known, lowering)) != nullptr;
-  };
-  if (!(attempt(dynamic_cast<const Primitives*>(&primitive)) || ...)) {
-    internal_error(text("the CPU has no kernel for {}", primitive.name()));
-  }
-  return kernel;
-}
-
 class CpuBackend final : public Backend {
  public:
   bool accepts(const Composite& composite, Inputs inputs) const override {
@@ -43,8 +31,9 @@ class CpuBackend final : public Backend {
     if (KernelPtr kernel = lower_hand_fused(primitive, lowering)) return kernel;
     if (const auto* const conv = dynamic_cast<const IntegerConv*>(&primitive))
       return onednn::convolution(*conv, lowering);
+    const auto lower_known = [&](const auto& known) { return cpu::lower(known, lowering); };
     // clang-format off: a line for each family.
-    return lower_one_of<
+    KernelPtr kernel = lower_one_of<
         Fused, Banded, Chained, FinishedProduct, Dot, AddDot,
         Conv, MaxPool, Unpool,
         Interpolate, Suppress,
@@ -55,8 +44,10 @@ class CpuBackend final : public Backend {
         MatrixPrimitive, Fourier,
         Recurrence, ArgSort, RunningExtreme, SearchSorted,
         PathSums, EditDistance,
-        Random, Iota, Check>(primitive, lowering);
+        Random, Iota, Check>(primitive, lower_known);
     // clang-format on
+    if (!kernel) internal_error(text("the CPU has no kernel for {}", primitive.name()));
+    return kernel;
   }
 
   KernelPtr copier(const Operand& from, const Operand& to) const override { return cpu::copier(from, to); }

@@ -6,6 +6,7 @@
 #include "backends/cpu/kernels.h"
 #include "core/error.h"
 #include "core/fork.h"
+#include "core/signature.h"
 #include "core/strides.h"
 #include "core/threads.h"
 
@@ -71,11 +72,12 @@ dnnl::primitive_desc plan_convolution(const Conv& conv, const Description& input
   return plan<dnnl::convolution_backward_weights>(settings, forward);
 }
 
+std::mutex& formats_mutex = fork_safe_mutex(LockRank::Outer);
+
 /// A description has no portable name, so each is numbered when it is first seen.
 Signature format_of(const Description& blocked) {
-  static std::mutex& mutex = fork_safe_mutex(LockRank::Outer);
   static auto& seen = *new std::vector<Description>;
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(formats_mutex);
   if (std::ranges::find(seen, blocked) == seen.end()) seen.push_back(blocked);
   Signature format;
   format.add(Ints{std::bit_cast<std::int64_t>(&seen), std::ranges::find(seen, blocked) - seen.begin()});

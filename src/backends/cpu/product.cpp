@@ -3,6 +3,7 @@
 #include "backends/cpu/composites.h"
 #include "backends/cpu/kernels.h"
 #include "backends/cpu/tile_kernel.h"
+#include "core/signature.h"
 #include "core/strides.h"
 
 namespace ascus::cpu {

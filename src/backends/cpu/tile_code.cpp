@@ -36,9 +36,7 @@ std::optional<Link::Action> swapped(Link::Action action) {
 TileCode::Constant make_constant(const Instruction& instruction) {
   TileCode::Constant constant{};
   visit_numeric(instruction.dtype, [&]<class T>() {
-    const T value = is_inexact(instruction.dtype)
-                        ? convert_element<T>(std::bit_cast<double>(instruction.immediate))
-                        : convert_element<T>(instruction.immediate);
+    const T value = std::visit([](auto number) { return convert_element<T>(number); }, instruction.number());
     std::fill_n(reinterpret_cast<LaneOf<T>*>(constant.lanes.data()),
                 constant.lanes.size() / sizeof(LaneOf<T>), convert_element<LaneOf<T>>(value));
   });

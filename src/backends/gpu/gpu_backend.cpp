@@ -64,29 +64,22 @@ void report_fallback(const std::string& op) {
   listener(op);
 }
 
-template <class... Primitives>
-KernelPtr lower_one_of(const Primitive& primitive, Lowering& lowering) {
-  KernelPtr kernel;
-  const auto attempt = [&](const auto* known) {
-    return known != nullptr && (kernel = lower(*known, lowering)) != nullptr;
-  };
-  if (!(attempt(dynamic_cast<const Primitives*>(&primitive)) || ...)) throw Unsupported();
-  return kernel;
-}
-
 KernelPtr lower_on_device(const Primitive& primitive, Lowering& lowering) {
   if (const auto fused = Fused::of(primitive, lowering.inputs, lowering.outputs[0].type))
     return gpu::lower(*fused, lowering);
   const auto* const widened = dynamic_cast<const Widened*>(&primitive);
+  const auto lower_known = [&](const auto& known) { return gpu::lower(known, lowering); };
   // clang-format off: a line for each family.
-  return lower_one_of<
+  KernelPtr kernel = lower_one_of<
       Fused, RoutineCall,
       Dot, Dense, Attention, AttentionGradient,
       Conv, MaxPool, Unpool,
       Gather, Scatter, FlatPositions, UpdateSlice, Concatenate,
       Recurrence, ArgSort, FirstExtreme, RunningExtreme, SearchSorted,
-      Random, Iota>(widened != nullptr ? *widened->product : primitive, lowering);
+      Random, Iota>(widened != nullptr ? *widened->product : primitive, lower_known);
   // clang-format on
+  if (!kernel) throw Unsupported();
+  return kernel;
 }
 
 class GpuBackend final : public Backend {

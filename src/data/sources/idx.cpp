@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <filesystem>
 #include <memory>
 #include <span>
 #include <system_error>
@@ -89,7 +90,10 @@ IdxArray read_idx(const std::string& path, int rank, bool wide) {
 
   // The header may be wrong, so memory is taken only as the elements come.
   constexpr std::int64_t kPiece = std::int64_t{1} << 20;
-  array.elements.reserve(std::min(expected, 256 * kPiece));
+  constexpr std::int64_t kUsualRatio = 8;
+  std::error_code unknown;
+  const auto stored = static_cast<std::int64_t>(std::filesystem::file_size(path, unknown));
+  if (!unknown) array.elements.reserve(std::min(expected, stored * kUsualRatio));
   for (std::int64_t have = 0; have < expected;) {
     array.elements.resize(have + std::min(kPiece, expected - have));
     have += file.read(std::span(array.elements).subspan(have));

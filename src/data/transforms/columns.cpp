@@ -18,22 +18,17 @@ namespace {
 
 using std::int64_t;
 
-void copy_elements(const Tensor& from, int64_t first, const Tensor& to, int64_t place, int64_t count) {
-  if (count == 0) return;
-  if (holds_strings(from.dtype())) {
-    std::copy_n(from.data<std::string>() + first, count, to.data<std::string>() + place);
-    return;
-  }
+void copy_run(const Tensor& from, int64_t first, const Tensor& to, int64_t place, int64_t count) {
   const int64_t item = itemsize(from.dtype());
-  std::memcpy(to.bytes() + place * item, from.bytes() + first * item, count * item);
+  copy_elements(from.dtype(), from.bytes() + first * item, to.bytes() + place * item, count);
 }
 
 /// Sets every element to the scalar `value`, of the same type, by doubling what is already set.
 void fill(const Tensor& column, const Tensor& value) {
   const int64_t count = column.size();
-  copy_elements(value, 0, column, 0, std::min<int64_t>(count, 1));
+  copy_run(value, 0, column, 0, std::min<int64_t>(count, 1));
   for (int64_t done = 1; done < count; done *= 2) {
-    copy_elements(column, 0, column, done, std::min(done, count - done));
+    copy_run(column, 0, column, done, std::min(done, count - done));
   }
 }
 
@@ -60,7 +55,7 @@ void copy_runs(const Tensor& from, int64_t first, const Tensor& to, int64_t plac
   const int64_t inner = element_count(from.shape().slice(axis + 1, from.rank()));
   for (const Run& run : runs[axis]) {
     if (axis + 1 == std::ssize(runs)) {
-      copy_elements(from, (first + run.from) * inner, to, (place + run.to) * inner, run.count * inner);
+      copy_run(from, (first + run.from) * inner, to, (place + run.to) * inner, run.count * inner);
       continue;
     }
     for (int64_t i = 0; i < run.count; ++i) {
@@ -134,7 +129,7 @@ Tensor encoded(const Tensor& labels, int64_t classes, double smoothing, Type typ
     if (label >= classes || label < 0) {
       throw ValueError("a label is {}, but num_classes is {}", label, classes);
     }
-    copy_elements(hot, 0, result, i * classes + label, 1);
+    copy_run(hot, 0, result, i * classes + label, 1);
   }
   return result;
 }
@@ -180,7 +175,7 @@ Tensor concatenated(const Row& parts) {
   Tensor result = Tensor::empty({parts[0].dtype(), {length}});
   int64_t place = 0;
   for (const Tensor& part : parts) {
-    copy_elements(part, 0, result, place, part.size());
+    copy_run(part, 0, result, place, part.size());
     place += part.size();
   }
   return result;
@@ -188,7 +183,7 @@ Tensor concatenated(const Row& parts) {
 
 Tensor duplicate(const Tensor& column) {
   Tensor result = Tensor::empty(column.type());
-  copy_elements(column, 0, result, 0, column.size());
+  copy_run(column, 0, result, 0, column.size());
   return result;
 }
 
@@ -269,7 +264,7 @@ Row unique(const Tensor& column) {
     positions.data<std::int32_t>()[i] = entry->second;
   }
   const Tensor values = Tensor::empty({column.dtype(), {std::ssize(firsts)}});
-  for (int64_t i = 0; i < std::ssize(firsts); ++i) copy_elements(column, firsts[i], values, i, 1);
+  for (int64_t i = 0; i < std::ssize(firsts); ++i) copy_run(column, firsts[i], values, i, 1);
   const Tensor tallies = Tensor::empty({DType::Int32, values.shape()});
   std::ranges::copy(counts, tallies.data<std::int32_t>());
   return {values, positions, tallies};

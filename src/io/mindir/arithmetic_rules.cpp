@@ -2,11 +2,11 @@
 
 #include "core/error.h"
 #include "io/mindir/operators.h"
+#include "ops/assembly.h"
 #include "ops/creation.h"
 #include "ops/dot.h"
 #include "ops/elementary.h"
 #include "ops/elementwise.h"
-#include "ops/gather.h"
 #include "ops/nonlinearities.h"
 #include "ops/reduce.h"
 #include "ops/scan.h"

@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "io/mindir/operators.h"
+#include "ops/assembly.h"
 #include "ops/batching.h"
 #include "ops/coordinates.h"
 #include "ops/creation.h"

@@ -151,4 +151,12 @@ class Machine::Linker {
 
 Machine::Machine(std::shared_ptr<const Model> model) : model_(std::move(model)) { Linker(*this).link(); }
 
+std::shared_ptr<Machine> linked(Model model, const std::string& path) {
+  try {
+    return std::make_shared<Machine>(std::make_shared<const Model>(std::move(model)));
+  } catch (const Error& error) {
+    throw ValueError("the MindIR file '{}' is damaged: {}", path, error.what());
+  }
+}
+
 }  // namespace ascus::io::mindir

@@ -65,4 +65,7 @@ class Machine {
   bool writes_weights_ = false;
 };
 
+/// A machine for a model that was read from `path`, which errors name.
+std::shared_ptr<Machine> linked(Model model, const std::string& path);
+
 }  // namespace ascus::io::mindir

@@ -5,10 +5,12 @@
 #include <limits>
 
 #include "core/error.h"
+#include "graph/whole_graph.h"
 #include "io/mindir/model.h"
 #include "io/mindir/operators.h"
 #include "io/models/portable.h"
 #include "ops/alignment.h"
+#include "ops/assembly.h"
 #include "ops/batching.h"
 #include "ops/creation.h"
 #include "ops/dot.h"

@@ -2,6 +2,7 @@
 #include "core/interpreter.h"
 #include "io/mindir/operators.h"
 #include "ops/alignment.h"
+#include "ops/assembly.h"
 #include "ops/assignment.h"
 #include "ops/check.h"
 #include "ops/coordinates.h"

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/strides.h"
 #include "graph/printer.h"
+#include "graph/whole_graph.h"
 #include "io/models/guards.h"
 #include "io/models/portable.h"
 #include "ops/check.h"
@@ -22,11 +23,6 @@ namespace {
 constexpr std::int64_t kLongestRepetition = 64;
 
 bool is_empty(const Type& type) { return !is_symbolic(type.shape) && element_count(type.shape) == 0; }
-
-Tensor constant_of(const Instruction& step) {
-  return is_inexact(step.dtype) ? Tensor::scalar(std::bit_cast<double>(step.immediate), step.dtype)
-                                : cast(Tensor::scalar(step.immediate, DType::Int64), step.dtype);
-}
 
 }  // namespace
 
@@ -143,7 +139,8 @@ Tensor Exporter::expand_formula(const Primitive& primitive, Inputs inputs) {
   Tensors values;
   for (const Instruction& step : program.instructions()) {
     if (step.opcode == Opcode::Input || step.opcode == Opcode::Constant) {
-      values.push_back(step.opcode == Opcode::Input ? inputs[step.immediate] : constant_of(step));
+      values.push_back(step.opcode == Opcode::Input ? inputs[step.immediate]
+                                                    : Tensor::scalar(step.number(), step.dtype));
       continue;
     }
     Tensors taken;

@@ -6,8 +6,8 @@
 #include "core/element.h"
 #include "core/error.h"
 #include "core/interpreter.h"
+#include "ops/assembly.h"
 #include "ops/creation.h"
-#include "ops/gather.h"
 #include "ops/variable.h"
 #include "ops/view.h"
 

@@ -5,6 +5,7 @@
 
 #include "io/models/exporter.h"
 #include "ops/alignment.h"
+#include "ops/assembly.h"
 #include "ops/attention.h"
 #include "ops/batching.h"
 #include "ops/check.h"

@@ -1,7 +1,7 @@
 #include "io/models/program.h"
 
 #include "core/error.h"
-#include "graph/tracer.h"
+#include "graph/whole_graph.h"
 #include "ops/host_call.h"
 
 namespace ascus::io {

@@ -8,6 +8,7 @@
 #include "core/error.h"
 #include "core/strides.h"
 #include "graph/tracer.h"
+#include "graph/whole_graph.h"
 #include "ops/creation.h"
 #include "ops/dot.h"
 #include "ops/elementwise.h"

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "io/onnx/onnx_exporter.h"
+#include "ops/assembly.h"
 #include "ops/creation.h"
 #include "ops/dot.h"
 #include "ops/elementary.h"

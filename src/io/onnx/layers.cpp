@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "io/models/portable.h"
 #include "io/onnx/onnx_exporter.h"
+#include "ops/assembly.h"
 #include "ops/batching.h"
 #include "ops/creation.h"
 #include "ops/dot.h"

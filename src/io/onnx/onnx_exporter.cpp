@@ -6,7 +6,9 @@
 #include <limits>
 
 #include "core/error.h"
+#include "graph/whole_graph.h"
 #include "io/models/portable.h"
+#include "ops/assembly.h"
 #include "ops/creation.h"
 #include "ops/elementwise.h"
 #include "ops/first_extreme.h"

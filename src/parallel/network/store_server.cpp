@@ -57,9 +57,7 @@ void StoreServer::admit() {
 bool StoreServer::attend_to(Connection& connection) {
   if (connection.pending.empty() && !connection.socket.receive(connection.arrived)) return false;
   try {
-    const std::size_t limit = connection.caller.is_admitted ? kLongestMessage : kLongestGreeting;
-    if (const std::optional<Message> request = take_message(connection.arrived, limit))
-      connection.pending += encode(state_.answer(connection.caller, *request));
+    connection.pending += state_.answer_next(connection.caller, connection.arrived).value_or("");
   } catch (const ValueError&) {
     return false;
   }

@@ -17,6 +17,11 @@ bool is_same_secret(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+std::optional<std::string> StoreState::answer_next(Caller& caller, std::string& arrived) {
+  const auto request = take_message(arrived, caller.is_admitted ? kLongestMessage : kLongestGreeting);
+  return request ? std::optional(encode(answer(caller, *request))) : std::nullopt;
+}
+
 Message StoreState::answer(Caller& caller, const Message& request) {
   const auto is = [&](std::string_view verb, std::size_t words) {
     return request[0] == verb && request.size() == words;

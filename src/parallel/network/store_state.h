@@ -21,8 +21,9 @@ class StoreState {
 
   explicit StoreState(std::string token) : token_(std::move(token)) {}
 
-  /// Throws ValueError for a request that no process of the job would make.
-  Message answer(Caller& caller, const Message& request);
+  /// Removes a request from the bytes that have `arrived`, and returns those of its reply; nothing while it
+  /// is incomplete. Throws ValueError for one that no process of the job would make.
+  std::optional<std::string> answer_next(Caller& caller, std::string& arrived);
   void hang_up(const Caller& caller);
   /// Fails the scopes of ranks that have been silent for too long.
   void check_silence();
@@ -37,6 +38,7 @@ class StoreState {
     std::string task;
   };
 
+  Message answer(Caller& caller, const Message& request);
   Message answer_member(const Caller& caller, const Message& request);
   void check_waiting(const std::string& scope, std::int64_t rank);
   void fail(const std::string& scope, const std::string& reason);

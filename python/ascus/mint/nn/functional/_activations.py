@@ -99,7 +99,8 @@ def threshold(input: Tensor, threshold: float, value: float, inplace: bool = Fal
 
 def threshold_(input: Tensor, threshold: float, value: float) -> Tensor:
     """`threshold`, in place."""
-    return input.copy_(ops.threshold(input, threshold, value))
+    result = ops.threshold(input, threshold, value)
+    return input.copy_(result)
 
 
 def softmax(input: Tensor, dim: int | None = None, dtype: dtypes.Type | None = None) -> Tensor:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ascus import _arguments, _core
+from ascus import _arguments, _core, ops
 from ascus import dtype as dtypes
 from ascus._core import exp, expm1, log, log1p, where
 from ascus._tensor import Tensor
@@ -70,7 +70,7 @@ class PowerTransform(_Parametric):
         return (1 - self._like(x)[0]) * self._log_forward(x)
 
     def _inverse_log_jacobian(self, y: Tensor) -> Tensor:
-        return _core.xlogy(self._like(y)[0] - 1, y)
+        return ops.xlogy(self._like(y)[0] - 1, y)
 
 
 class Exp(PowerTransform):

@@ -6,11 +6,12 @@ import math
 
 from ascus import _core, ops
 from ascus import dtype as dtypes
-from ascus._core import exp, expm1, lgamma, log, where, xlogy
+from ascus._core import exp, expm1, lgamma, log, where
 from ascus._tensor import Tensor
 from ascus.nn.probability._parameters import Value, required, stored
 from ascus.nn.probability.distribution._family import Family, on_support
 from ascus.nn.probability.distribution._special import LOG_ROOT_TWO_PI, log_beta, log_normal_cdf, normal_kl
+from ascus.ops import xlogy
 from ascus.ops._draws import Shape
 
 

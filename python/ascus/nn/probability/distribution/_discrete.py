@@ -8,10 +8,11 @@ from typing import ClassVar
 
 from ascus import _core, ops
 from ascus import dtype as dtypes
-from ascus._core import lgamma, log, log1p, where, xlogy
+from ascus._core import lgamma, log, log1p, where
 from ascus._tensor import Tensor
 from ascus.nn.probability._parameters import Value, common_shape, required, stored
 from ascus.nn.probability.distribution._family import Family, on_support
+from ascus.ops import xlogy
 from ascus.ops._draws import Shape
 
 

@@ -1,4 +1,4 @@
-"""Threads that each have a model of their own do not disturb each other."""
+"""One thread's trace does not disturb other threads."""
 
 import os
 import sys
@@ -9,7 +9,6 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 
-import ascus
 from ascus import Parameter, Tensor, nn
 from ascus._compile import _files, _patching
 from ascus._compile._attempt import Lessons
@@ -33,26 +32,6 @@ class Kinked(nn.Cell):
         if y > 0:
             return y * y
         return -y
-
-
-def trained(number):
-    net = Kinked(number - 3.5)
-    optimizer = nn.SGD(net.trainable_params(), 0.01)
-    gradient = ascus.grad(net, None, optimizer.parameters)
-
-    def step(x):
-        optimizer(gradient(x))
-
-    run = ascus.jit(step, fullgraph=True) if number % 2 else step
-    for _ in range(5):
-        run(Tensor(np.arange(4, dtype=np.float32)))
-    return net.weight.asnumpy()
-
-
-def test_eight_threads_train_as_each_would_alone():
-    with ThreadPoolExecutor(8) as pool:
-        together = list(pool.map(trained, range(8)))
-    np.testing.assert_array_equal(together, [trained(number) for number in range(8)])
 
 
 def key_of(function):

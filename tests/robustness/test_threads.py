@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 import ascus
-from ascus import Parameter, Tensor, _io, _parameter, nn, ops, train
+from ascus import Parameter, Tensor, _io, _parameter, mint, nn, ops, train
 from ascus._serialization.random_state import random_state
+from tests.robustness.models import WAYS, trained
 from tests.train import toy
 
 
@@ -27,6 +28,35 @@ def on_threads(work, count=8):
         return list(pool.map(work, range(count)))
 
 
+@pytest.mark.parametrize("way", [*WAYS, "each of them"])
+def test_eight_threads_get_the_bits_that_they_get_alone(way):
+    ways = [way if way in WAYS else WAYS[i % len(WAYS)] for i in range(8)]
+    together = on_threads(lambda i: trained(i, ways[i]))
+    assert together == [trained(i, ways[i]) for i in range(8)]
+
+
+@pytest.mark.parametrize(("seed", "draw"), [(ascus.set_seed, ops.rand), (ascus.manual_seed, mint.rand)])
+def test_a_thread_with_no_seed_follows_the_last_one(seed, draw):
+    def draws(number):
+        seed(number)
+        return [draw(2).tolist(), *(on_threads(lambda _: draw(2).tolist(), 1)[0] for _ in range(2))]
+
+    first = draws(1)
+    assert draws(1) == first
+    assert len({tuple(pair) for pair in first + draws(2)}) == 6
+
+
+def test_a_seed_reaches_a_function_that_an_ended_thread_compiled():
+    draw = ascus.jit(lambda: ops.rand(2))
+    on_threads(lambda _: draw(), 1)
+    series = []
+    for _ in range(2):
+        ascus.set_seed(4)
+        series.append([draw().tolist(), draw().tolist()])
+    assert series[0] == series[1]
+    assert series[0][0] != series[0][1]
+
+
 def test_each_model_learns_and_saves_what_it_would_alone(mode, tmp_path):
     def work(i):
         config = train.CheckpointConfig(async_save=True, append_info=["random_state"])
@@ -39,8 +69,17 @@ def test_each_model_learns_and_saves_what_it_would_alone(mode, tmp_path):
         np.testing.assert_allclose(weight, toy.reference(2)[1], atol=1e-6)
 
 
-def test_no_two_threads_draw_the_same_numbers():
-    draws = on_threads(lambda _: [tuple(ops.rand(4).tolist()) for _ in range(200)])
+@pytest.mark.parametrize("compiles", [False, True])
+@pytest.mark.parametrize("draw", [ops.rand, mint.rand])
+def test_no_two_threads_draw_the_same_numbers(draw, compiles):
+    def work(_):
+        def sums_of_many():
+            return draw(4, 1 << 12).sum(1)
+
+        function = ascus.jit(sums_of_many, fullgraph=True) if compiles else sums_of_many
+        return [tuple(function().tolist()) for _ in range(200)]
+
+    draws = on_threads(work)
     assert len({draw for some in draws for draw in some}) == 8 * 200
 
 

@@ -1,0 +1,1 @@
+from tests.project.conftest import output_of, python  # noqa: F401
