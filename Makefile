@@ -12,6 +12,8 @@ NAME = classify
 PREFIX = dist/cpp
 # A Python 3.12, with its headers, to build the bundle for.
 BUNDLE_PYTHON = python3.12
+# The Pythons, with their headers, that `make check-wheel` builds for.
+WHEEL_PYTHONS = python3.11 python3.12
 
 BIN = .venv/bin
 TOOLCHAIN = g++ cmake ninja-build ccache python3-dev python3-venv
@@ -22,10 +24,16 @@ PACKAGES_FOR_example = dataset-fashion-mnist fortunes
 PACKAGES_FOR_test = $(PACKAGES_FOR_example) $(OPENCL)
 PACKAGES_FOR_gpu-check = $(OPENCL)
 PACKAGES_FOR_gpu-bundle = xz-utils
+CLANG = clang-19 lld-19 libclang-rt-19-dev libomp-19-dev llvm-19
+PACKAGES_FOR_sanitize = $(CLANG) $(PACKAGES_FOR_example)
+PACKAGES_FOR_fuzz = $(CLANG)
+PACKAGES_FOR_portability = g++-aarch64-linux-gnu qemu-user
+PACKAGES_FOR_check-wheel = dataset-fashion-mnist
 PACKAGES_FOR_lint = clang-tidy-19 libclang-19-dev llvm-19-dev libomp-19-dev
 CPP_FILES = $(shell find src include python examples tests tools -name '*.cpp' -o -name '*.c' -o -name '*.h')
 
-.PHONY: help train example docs test setup lint format stubs bench gpu-check gpu-bundle install-cpp wheel clean packages
+.PHONY: help train example docs test sanitize fuzz portability setup lint format stubs api bench gpu-check gpu-bundle install-cpp \
+        wheel check-wheel clean packages
 # Ninja runs jobs in parallel; two installers must not.
 .NOTPARALLEL:
 
@@ -54,6 +62,15 @@ else
 	  echo "Waiting for the GPU tests"; wait $$gpu || status=1; cat build/gpu-tests.log; exit $$status
 endif
 
+sanitize: build/build.ninja .venv/has-test .venv/has-examples .venv/has-docs ## Run the tests under the sanitizers
+	$(BIN)/python tools/sanitize.py $(ARGS)
+
+fuzz: setup .venv/has-test ## Fuzz each parser for ten minutes
+	$(BIN)/python tools/fuzz.py $(ARGS)
+
+portability: setup .venv/has-test ## Test with AVX2 alone, with oneDNN 3, and on AArch64
+	$(BIN)/python tools/portability.py $(ARGS)
+
 setup: build/build.ninja ## Install what is missing, make .venv and build
 	cmake --build build
 	@$(BIN)/python -m compileall -q python
@@ -73,6 +90,9 @@ format: .venv/has-lint ## Format every source file
 stubs: setup ## Regenerate the extension modules' .pyi files
 	$(BIN)/python tools/stubs.py
 
+api: setup ## Add what is new to the snapshot of the public API
+	$(BIN)/python tools/public_api.py
+
 bench: setup ## Compare speed with PyTorch, JAX and MindSpore
 	benchmarks/peers > /dev/null
 	$(BIN)/python benchmarks/compare.py $(ARGS)
@@ -87,11 +107,14 @@ install-cpp: build/build.ninja ## Install the C++ library, its headers and its C
 	cmake --build build --target ascus
 	cmake --install build --component cpp --prefix "$(PREFIX)"
 
-wheel: .venv/has-build .venv/has-wheel ## Build wheels into dist/
+wheel: .venv/has-build .venv/has-wheel ## Build the wheels and the sdist into dist/
 	$(BIN)/python tools/wheels.py
 
+check-wheel: .venv/has-build ## Try the wheel in clean environments
+	$(BIN)/python tools/check_wheel.py $(WHEEL_PYTHONS)
+
 clean: ## Remove everything that was built, but not .venv
-	rm -rf build build-cuda build-wheel dist python/ascus/*.so
+	rm -rf build build-* dist python/ascus/*.so
 
 packages: ## Install only the system packages that the build needs
 	@tools/install-packages $(TOOLCHAIN) $(LIBRARIES) $(foreach goal,$(MAKECMDGOALS),$(PACKAGES_FOR_$(goal)))

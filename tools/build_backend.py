@@ -2,8 +2,9 @@
 
 from typing import Any
 
-import cuda_headers
 from scikit_build_core import build
+
+import cuda_headers
 
 
 def build_wheel(*arguments: Any, **options: Any) -> str:

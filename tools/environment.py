@@ -24,9 +24,13 @@ def link_checkout(commands: dict[str, str]) -> None:
     """Does what installing a wheel does, but leaves the files in python/, where the build puts its own."""
     start_up = (ROOT / "python/ascus.pth").read_text()
     Path(sysconfig.get_path("purelib"), "ascus-dev.pth").write_text(f"{ROOT / 'python'}\n{start_up}")
+    write_commands(commands, Path(sysconfig.get_path("scripts")))
+
+
+def write_commands(commands: dict[str, str], folder: Path) -> None:
     for name, entry in commands.items():
         module = entry.partition(":")[0].removesuffix(".__main__")
-        command = Path(sysconfig.get_path("scripts"), name)
+        command = folder / name
         command.write_text(f'#!/bin/sh\nexec "$(dirname "$0")/python" -m {module} "$@"\n')
         command.chmod(0o755)
 

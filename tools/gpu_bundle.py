@@ -11,6 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from wheels import release_for
+
 ROOT = Path(__file__).resolve().parent.parent
 NAME = "ascus-gpu-check"
 LARGEST_BYTES = 60_000_000
@@ -44,12 +46,7 @@ def build_wheel(python: str, scratch: Path) -> tuple[Path, Path]:
         sys.exit(
             f"'{python}' is not Python 3.12. Name one, with its headers: make gpu-bundle BUNDLE_PYTHON=path"
         )
-    run(found, "-m", "venv", scratch / "environment")
-    builder = scratch / "environment/bin/python"
-    for group in ("build", "wheel"):
-        run(builder, ROOT / "tools/environment.py", group)
-    run(builder, ROOT / "tools/wheels.py", scratch / "wheels")
-    return next((scratch / "wheels").glob("ascus-*.whl")), builder
+    return release_for(found, scratch)
 
 
 def main(python: str) -> None:

@@ -5,22 +5,17 @@ Most of the time goes to compiling kernels, so the tests are dealt out to a proc
 
 import argparse
 import os
-import signal
 import subprocess
 import sys
-import tempfile
-from contextlib import ExitStack
 from pathlib import Path
 
+from shares import run_in_shares
+
 ROOT = Path(__file__).resolve().parent.parent
-# Each holds a context on the GPU, and they take turns there.
-MOST_PROCESSES = 8
-NO_TEST_SELECTED = 5
 WORKLOADS = ["mlp", "lenet", "resnet", "gpt", "lstm"]
 
 
 def run_tests(arguments: list[str]) -> bool:
-    count = min(len(os.sched_getaffinity(0)), MOST_PROCESSES)
     # PoCL's vectorizer takes longer than the tests' kernels would gain.
     environment = {
         "OMP_NUM_THREADS": "1",
@@ -28,36 +23,7 @@ def run_tests(arguments: list[str]) -> bool:
         "POCL_WORK_GROUP_METHOD": "loops",
         **os.environ,
     }
-    print(f"Running the GPU tests in {count} processes. Each reports when it ends.", flush=True)
-    with ExitStack() as cleanup:
-        running = []
-        for share in range(count):
-            log = cleanup.enter_context(tempfile.TemporaryFile("w+", errors="replace"))
-            command = [sys.executable, "-m", "pytest", "--gpu", f"--share={share}/{count}", "-q", *arguments]
-            process = subprocess.Popen(command, cwd=ROOT, env=environment, stdout=log, stderr=log)
-            cleanup.callback(process.kill)
-            running.append((process, log))
-        endings = []
-        for process, log in running:
-            status = process.wait()
-            log.seek(0)
-            lines = [line for line in log if not line.endswith("%]\n")]
-            print(*lines, sep="", end="", flush=True)
-            if status not in (0, NO_TEST_SELECTED):
-                endings.append(describe_failure(status, lines))
-    # Last, where a log that keeps only its end still has it.
-    print(*endings, sep="", end="", flush=True)
-    return not endings
-
-
-def describe_failure(status: int, lines: list[str]) -> str:
-    """The tests that failed in one process, or how it crashed."""
-    if status > 0:
-        return "".join(line for line in lines if line.startswith(("FAILED", "ERROR")))
-    crash = next((number for number, line in enumerate(lines) if "Fatal Python error" in line), 0)
-    return (
-        f"A process died of {signal.Signals(-status).name}:\n{''.join(lines[max(crash - 1, 0) : crash + 8])}"
-    )
+    return run_in_shares(sys.executable, ["--gpu", *arguments], environment)
 
 
 def run_benchmark() -> bool:
@@ -76,7 +42,6 @@ def main() -> bool:
         description=__doc__, epilog="Other arguments go to pytest.", allow_abbrev=False
     )
     parser.add_argument("--only", choices=["tests", "benchmark"])
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that the tests' processes are ended too.
     options, rest = parser.parse_known_args()
     passed = options.only == "benchmark" or run_tests(rest)
     return (options.only == "tests" or run_benchmark()) and passed

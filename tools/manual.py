@@ -15,7 +15,6 @@ import shutil
 import textwrap
 from collections.abc import Iterator
 from enum import Enum
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
@@ -25,11 +24,9 @@ from mkdocs.commands.build import build
 from mkdocs.config import load_config
 from mkdocs.exceptions import Abort
 
-import ascus
+from public_api import Verbatim, public_modules, public_names, shown_value
 
 ROOT = Path(__file__).resolve().parent.parent
-# Their names have no underscore, but they are plumbing.
-INTERNAL_MODULES = ("ascus.compat", "ascus.version")
 CODE = r"^```.*?^```|`[^`\n]*`"
 STYLE = """
 .wy-nav-content { max-width: 1000px; }
@@ -45,19 +42,6 @@ STYLE = """
 Navigation = list[dict[str, Any]]
 
 
-def public_modules() -> list[ModuleType]:
-    package = Path(ascus.__file__).parent
-    paths = (path.relative_to(package.parent).with_suffix("") for path in package.rglob("*.py"))
-    names = sorted(".".join(path.parts).removesuffix(".__init__") for path in paths)
-    return [import_module(name) for name in names if "._" not in name and name not in INTERNAL_MODULES]
-
-
-def public_names(module: ModuleType) -> dict[str, Any]:
-    names = sorted(getattr(module, "__all__", None) or dir(module), key=lambda name: (name.lower(), name))
-    values = {name: getattr(module, name) for name in names if not name.startswith("_")}
-    return {name: value for name, value in values.items() if not inspect.ismodule(value)}
-
-
 def as_html(docstring: str) -> str:
     """Docstrings are text with `code` and indented blocks. Markdown would lose <a>, and the stars of *b*."""
     blocks = []
@@ -70,36 +54,11 @@ def as_html(docstring: str) -> str:
     return "\n".join(blocks)
 
 
-class Verbatim(str):
-    """Text that a signature shows without quotes."""
-
-    def __repr__(self) -> str:
-        return str(self)
-
-
 def shown_annotation(annotation: Any) -> Any:
     if annotation is inspect.Parameter.empty:
         return annotation
     text = annotation if isinstance(annotation, str) else inspect.formatannotation(annotation)
     return Verbatim(re.sub(r"\b(?:[a-z_]\w*\.)+", "", text))
-
-
-def shown_value(value: Any) -> Any:
-    if value is inspect.Parameter.empty:
-        return value
-    if isinstance(value, Enum):
-        return Verbatim(f"{type(value).__name__}.{value.name}")
-    if inspect.isroutine(value) or inspect.isclass(value):
-        return Verbatim(value.__name__)
-    return Verbatim("..." if " at 0x" in repr(value) else repr(value))
-
-
-def signature_of(value: Any) -> inspect.Signature:
-    # A Cell's `__new__` takes anything, and would hide the arguments of its `__init__`.
-    if inspect.isclass(value) and inspect.isfunction(value.__init__) and not hasattr(value, "__signature__"):
-        signature = inspect.signature(value.__init__)
-        return signature.replace(parameters=list(signature.parameters.values())[1:])
-    return inspect.signature(value)
 
 
 def described(value: Any) -> tuple[str, str]:
@@ -111,7 +70,7 @@ def described(value: Any) -> tuple[str, str]:
     if not callable(value) or (inspect.isclass(value) and issubclass(value, Enum)):
         return "", docstring
     try:
-        signature = signature_of(value)
+        signature = inspect.signature(value)
     except (TypeError, ValueError):
         # nanobind puts the signature at the head of the docstring.
         head = re.match(r"\w+\((?:self(?:, )?)?(.*)\s*", docstring)
@@ -200,7 +159,7 @@ class Guide:
     def write(self) -> Navigation:
         readme, docs = self.root / "README.md", self.root / "docs"
         shutil.copytree(docs, self.folder, dirs_exist_ok=True)
-        pages = sorted(docs.glob("*.md"))
+        pages = sorted({*docs.glob("*.md"), *self.root.glob("*.md")} - {readme})
         for page in (readme, *pages):
             (self.folder / self.place_of(page)).write_text(self.relinked(page))
         listed = re.findall(r"(?m)^\| \[(.+?)\]\(docs/([^)#]+)\)", readme.read_text())
@@ -212,6 +171,8 @@ class Guide:
     def place_of(self, path: Path) -> str:
         if path == self.root / "README.md":
             return "index.md"
+        if path.parent == self.root and path.suffix == ".md":
+            return path.name
         if path.is_relative_to(self.root / "docs"):
             return str(path.relative_to(self.root / "docs"))
         return f"source/{path.relative_to(self.root)}.md"

@@ -1,8 +1,10 @@
-"""Builds two wheels into dist/, or the folder named: Ascus with its libraries, and MindSpore's stand-in."""
+"""Builds a release into dist/, or the folder named: a wheel, an sdist, and MindSpore's stand-in."""
 
 import base64
 import hashlib
 import os
+import re
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -12,22 +14,54 @@ from pathlib import Path
 
 from ascus import __version__
 from ascus.compat import API_LEVEL
+from notices import notices
+from substitutes import write_substitutes
 
 ROOT = Path(__file__).resolve().parent.parent
 
 
-def build_ascus(folder: Path) -> None:
+def run(*arguments: str | Path, **variables: str) -> None:
     # The checkout's compiler and headers, not an isolated build's, let ccache reuse its object files.
-    environment = {"CXX": "c++", **os.environ}
+    environment = {"CXX": "c++", **os.environ, **variables}
     environment["PATH"] = sysconfig.get_path("scripts") + os.pathsep + environment["PATH"]  # For patchelf.
+    if subprocess.run([sys.executable, "-m", *arguments], env=environment, check=False).returncode:
+        sys.exit(f"{arguments[0]} failed, so no wheel was built.")
 
-    def run(*arguments: str | Path) -> None:
-        if subprocess.run([sys.executable, "-m", *arguments], env=environment, check=False).returncode:
-            sys.exit(f"{arguments[0]} failed, so no wheel was built.")
 
-    with tempfile.TemporaryDirectory() as unbundled:
-        run("pip", "wheel", "--verbose", "--no-deps", "--no-build-isolation", "--wheel-dir", unbundled, ROOT)
-        run("auditwheel", "repair", "--wheel-dir", folder, *Path(unbundled).iterdir())
+def unpacked(wheels: Path) -> Path:
+    """Unpacks the one wheel in a folder, beside it."""
+    [wheel] = wheels.iterdir()
+    run("wheel", "unpack", "--dest", wheels, wheel)
+    return wheels / f"ascus-{__version__}"
+
+
+def build_ascus(folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        plain, lean, repaired = (Path(scratch, name) for name in ("plain", "lean", "repaired"))
+        run("pip", "wheel", "--verbose", "--no-deps", "--no-build-isolation", "--wheel-dir", plain, ROOT)
+        lean.mkdir()
+        write_substitutes(lean, list(unpacked(plain).rglob("*.so")))
+        run(
+            "auditwheel",
+            "repair",
+            "-z",
+            "1",
+            "--wheel-dir",
+            repaired,
+            *plain.glob("*.whl"),
+            AUDITWHEEL_LD_LIBRARY_PATH=str(lean),
+        )
+        contents = unpacked(repaired)
+        bundled = [re.sub(r"-[0-9a-f]{8}\.", ".", path.name) for path in (contents / "ascus.libs").iterdir()]
+        if shutil.which("dpkg-query"):
+            (contents / f"ascus-{__version__}.dist-info/licenses/THIRD_PARTY.txt").write_text(
+                notices(bundled)
+            )
+        else:
+            print(
+                "Without dpkg the bundled libraries' licences cannot be gathered: do not publish this wheel."
+            )
+        run("wheel", "pack", "--dest-dir", folder, contents)
 
 
 def build_stand_in(folder: Path) -> Path:
@@ -53,15 +87,30 @@ def digest(text: str) -> str:
     return base64.urlsafe_b64encode(hashlib.sha256(text.encode()).digest()).decode().rstrip("=")
 
 
+def release_for(python: str, scratch: Path) -> tuple[Path, Path]:
+    """Runs this file on another Python. Gives the wheel, and the Python of the environment that built it."""
+    builder = scratch / "environment/bin/python"
+    steps: list[list[str | Path]] = [
+        [python, "-m", "venv", scratch / "environment"],
+        [builder, ROOT / "tools/environment.py", "build"],
+        [builder, ROOT / "tools/environment.py", "wheel"],
+        [builder, __file__, scratch / "wheels"],
+    ]
+    if any(subprocess.run(step, check=False).returncode for step in steps):
+        sys.exit(f"No wheel was built for {python}.")
+    return next((scratch / "wheels").glob("ascus-*.whl")), builder
+
+
 def main(destination: str = "dist") -> None:
     folder = ROOT / destination
     folder.mkdir(exist_ok=True)
-    for stale in folder.glob("*.whl"):
+    for stale in [*folder.glob("*.whl"), *folder.glob("ascus-*.tar.gz")]:
         stale.unlink()
     build_ascus(folder)
     build_stand_in(folder)
-    for wheel in sorted(folder.glob("*.whl")):
-        print(f"Built {os.path.relpath(wheel, ROOT)} ({wheel.stat().st_size / 1e6:.1f} MB)")
+    run("build", "--sdist", "--no-isolation", "--outdir", folder, ROOT)
+    for file in sorted([*folder.glob("*.whl"), *folder.glob("ascus-*.tar.gz")]):
+        print(f"Built {os.path.relpath(file, ROOT)} ({file.stat().st_size / 1e6:.1f} MB)")
 
 
 if __name__ == "__main__":

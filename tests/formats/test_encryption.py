@@ -50,6 +50,7 @@ def test_every_cut_and_every_changed_byte_is_noticed(tmp_path):
             ascus.load_checkpoint(tmp_path / "bad.ckpt", dec_key=KEY)
 
 
-def test_the_stored_file_still_opens():
-    loaded = ascus.load_checkpoint(sample.PATH.with_name("sample-encrypted.ckpt"), dec_key=KEY)
+@pytest.mark.parametrize(("name", "mode"), list(zip(["encrypted", "aes-cbc", "sm4-cbc"], MODES, strict=True)))
+def test_the_stored_file_still_opens(name, mode):
+    loaded = ascus.load_checkpoint(sample.PATH.with_name(f"sample-{name}.ckpt"), dec_key=KEY, dec_mode=mode)
     assert sample.describe(loaded) == sample.describe(sample.ENTRIES)

@@ -125,3 +125,7 @@ def test_a_wrong_layout_is_named(tmp_path, layout, cause):
 def test_a_checkpoint_is_no_strategy_file():
     with pytest.raises(ValueError, match=r"sample\.ckpt' is "):
         ascus.build_searched_strategy(STORED[0].with_name("sample.ckpt"))
+
+
+def test_the_stored_group_file_still_opens():
+    assert ascus.restore_group_info_list(str(STORED[0].with_name("sample-group.pb"))) == [0, 2, 300]

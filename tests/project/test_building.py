@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from tools import stubs, tidy
-from tools.wheels import build_stand_in
+import stubs
+import tidy
+from wheels import build_stand_in
 
 ROOT = Path(__file__).resolve().parents[2]
 
