@@ -4,6 +4,10 @@ ascus_sources(sources core)
 add_library(ascus_core SHARED ${sources})
 target_include_directories(ascus_core PUBLIC .)
 target_link_libraries(ascus_core PUBLIC system::fmt PRIVATE OpenMP::OpenMP_CXX)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # oneDNN and OpenBLAS bring GCC's OpenMP. Found first, LLVM's serves them too, and there is one pool of threads.
+  target_link_libraries(ascus_core INTERFACE ${OpenMP_CXX_LIBRARIES})
+endif()
 ascus_precompile(ascus_core)
 install(TARGETS ascus_core LIBRARY DESTINATION ascus)
 

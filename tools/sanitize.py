@@ -39,7 +39,7 @@ def variables(sanitizer: str, reports: Path, finds_leaks: bool) -> dict[str, str
         "ASCUS_SANITIZED": str(folder_of(sanitizer)),
         "ASAN_OPTIONS": f"{common}:detect_leaks={finds_leaks:d}:handle_abort=1",
         "UBSAN_OPTIONS": f"{common}:print_stacktrace=1",
-        "TSAN_OPTIONS": f"{common}:die_after_fork=0",
+        "TSAN_OPTIONS": f"{common}:die_after_fork=0:suppressions={ROOT}/tools/foreign_races.txt",
         # An OpenMP runtime that is not instrumented gives false reports of races.
         **({"OMP_NUM_THREADS": "1"} if sanitizer == "thread" else {}),
         # The processes share the cores, so idle threads must not spin.
@@ -55,11 +55,13 @@ def check(sanitizer: str, arguments: list[str]) -> bool:
     reports.mkdir()
 
     command = [f"{folder}/tests/cpp/ascus_tests", "--gtest_brief=1"]
+    if sanitizer == "thread":
+        command.append("--gtest_filter=-Threads.*")  # These start OpenMP's threads themselves.
     passed = subprocess.run(command, env=variables(sanitizer, reports, True), check=False).returncode == 0
     # Python frees little as it exits, so leaks are for tests/robustness to find.
     environment = variables(sanitizer, reports, False)
-    tests = arguments or (THREADED_TESTS if sanitizer == "thread" else [])
-    passed &= run_in_shares(make_environment(folder), tests, environment)
+    tests = [f"--override-ini=testpaths={' '.join(THREADED_TESTS)}"] if sanitizer == "thread" else []
+    passed &= run_in_shares(make_environment(folder), tests + arguments, environment)
 
     found = [
         text for path in sorted(reports.iterdir()) if "SUMMARY" in (text := path.read_text(errors="replace"))

@@ -37,7 +37,11 @@ void in_child() {
 }
 
 // One set of handlers, because separate ones would run in an order that depends on what a program used first.
-[[maybe_unused]] const int kRegistered = pthread_atfork(before_fork, after_fork, in_child);
+[[maybe_unused]] const int kRegistered = [] {
+  // LLVM's OpenMP registers its own at its first use. They must come earlier, as ours call it.
+  omp_get_max_threads();
+  return pthread_atfork(before_fork, after_fork, in_child);
+}();
 
 }  // namespace
 

@@ -42,6 +42,7 @@ print((peak(epochs) - before) / 2**20)
 """
 
 
+@pytest.mark.measures_memory
 @pytest.mark.parametrize("case", ["one iterator", "new iterators", "ten times the rows"])
 def test_memory_is_flat(case):
     result = subprocess.run(

@@ -205,6 +205,7 @@ def test_a_dry_run_estimates_memory_within_10_percent(run, mode, made):
     assert f"tensors take at most {estimate / 2**20:,.1f} MB; 1 graph(s) compile in" in summary
 
 
+@pytest.mark.measures_memory
 def test_a_dry_run_of_a_model_that_would_not_fit(run):
     made = "Transformer(8192, 64, 24, 51200), [ops.zeros((16, 2048), ascus.int32)] * 2"
     program = "ascus.utils.dryrun.set_simulation()" + MEASURED.format(mode=ascus.GRAPH_MODE, made=made)

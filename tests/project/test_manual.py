@@ -46,7 +46,8 @@ def test_the_navigation_follows_the_readme_and_has_every_page(site):
     shown = [name for name in re.findall(r'href="([\w-]+)\.html"', menu) if name != "index"]
     listed = re.findall(r"(?m)^\| \[.*?\]\(docs/([\w-]+)\.md\)", (ROOT / "README.md").read_text())
     assert shown[: len(listed)] == listed
-    assert sorted(shown) == sorted(page.stem for page in (ROOT / "docs").glob("*.md"))
+    pages = {*ROOT.glob("docs/*.md"), *ROOT.glob("*.md")} - {ROOT / "README.md"}
+    assert sorted(shown) == sorted(page.stem for page in pages)
 
 
 @pytest.mark.parametrize(

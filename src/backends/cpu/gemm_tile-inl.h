@@ -64,6 +64,9 @@ template <int Rows, int Vectors>
 struct GemmTile {
   Floats sums[Rows][Vectors];  // NOLINT(*-avoid-c-arrays): std::array would drop the vector's attributes.
 
+  /// GCC would compile an implicit one for the plain CPU, into which NEON's vectors cannot be inlined.
+  HWY_INLINE GemmTile() {}  // NOLINT(modernize-use-equals-default)
+
   HWY_INLINE void clear() {
 #pragma GCC unroll 32
     for (int i = 0; i < Rows * Vectors; ++i) sums[i / Vectors][i % Vectors] = splat(0);

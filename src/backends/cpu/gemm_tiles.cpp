@@ -135,6 +135,8 @@ template <int Few, int Many>
 struct InnerProducts {
   Floats sums[Few][Many];  // NOLINT(*-avoid-c-arrays)
 
+  HWY_INLINE InnerProducts() {}  // NOLINT(modernize-use-equals-default): as for GemmTile.
+
   HWY_INLINE void add(Matrix few, Matrix many, std::int64_t p, std::int64_t count) {
 #pragma GCC unroll 8
     for (int j = 0; j < Many; ++j) {
