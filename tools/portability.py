@@ -28,12 +28,14 @@ def onednn3() -> bool:
     if not (prefix := folder / "onednn").exists():
         if not shutil.which("micromamba"):
             sys.exit("oneDNN 3 is taken from conda-forge, which needs micromamba on the PATH.")
-        # Without its dependencies, so that the process has one OpenMP and one C++ runtime: the system's.
-        fetch = ["micromamba", "create", "--yes", "--no-deps", "--channel=conda-forge", f"--prefix={prefix}"]
+        fetch = ["micromamba", "create", "--yes", "--channel=conda-forge", f"--prefix={prefix}"]
         subprocess.run([*fetch, "onednn=3.*=*omp*"], check=True)
     build(folder, [f"-DoneDNN_INCLUDE={prefix}/include", f"-Ddnnl_LIBRARY={prefix}/lib/libdnnl.so"], ["all"])
     tests = [*OP_TESTS, "tests/export/test_quantization.py"]
-    return run_in_shares(make_environment(folder), tests, ONE_THREAD_EACH)
+    # It needs the newer C++ and OpenMP runtimes that came with it, which then serve the whole process.
+    return run_in_shares(
+        make_environment(folder), tests, ONE_THREAD_EACH | {"LD_LIBRARY_PATH": f"{prefix}/lib"}
+    )
 
 
 def unpack_arm_packages(sysroot: Path) -> None:

@@ -4,6 +4,7 @@ import ctypes
 import gc
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,7 @@ def resident_bytes():
 
 
 def growth(work, warm_up, count):
+    """Over `count` turns, after the first have filled the allocators' pools and the bounded caches."""
     for number in range(warm_up):
         work(number)
     before = resident_bytes()
@@ -41,7 +43,7 @@ def growth_over_models(way):
         step(*batch(number))
         step(*batch(number))
 
-    return growth(train_and_drop, 100, MODELS)
+    return growth(train_and_drop, 300, MODELS)
 
 
 CASES = [("steps", way) for way in WAYS[:2]] + [("models", way) for way in WAYS]
@@ -57,6 +59,20 @@ def measured(kind, way):
 @pytest.mark.parametrize(("kind", "way"), CASES)
 def test_memory_grows_by_under_one_percent(kind, way):
     assert measured(kind, way) < 0.01
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_dropped_model_is_freed_without_the_collector(way):
+    network = Network(2)
+    step, weight = training_step(network, way), weakref.ref(network.head.weight)
+    step(*batch(0))
+    gc.collect()
+    gc.disable()
+    try:
+        del network, step
+        assert weight() is None
+    finally:
+        gc.enable()
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import itertools
+import weakref
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack
 from types import GeneratorType
@@ -108,7 +109,10 @@ class Trace:
         self.has_guards = attempt.has_guards
         #: A call that fails may have met other ranks already, and so must not be repeated.
         self.communicates = attempt.communicates
-        self._cells = [cell for key, cell in attempt.cells.items() if key not in attempt.new_cells]
+        # Weakly, since one of them may own this trace, and would keep its weights until the collector came.
+        self._cells = [
+            weakref.ref(cell) for key, cell in attempt.cells.items() if key not in attempt.new_cells
+        ]
         self._weights = list(attempt.weights.values())
         self._fingerprints = self._current_fingerprints()
         self._checked_at = _state.changes
@@ -233,7 +237,7 @@ class Trace:
 
     def _current_fingerprints(self) -> list[Hashable]:
         shared = _state.epoch, *[weight.requires_grad for weight in self._weights]
-        return [shared, *[cell._fingerprint() for cell in self._cells]]
+        return [shared, *[None if (cell := held()) is None else cell._fingerprint() for held in self._cells]]
 
     def is_current(self) -> bool:
         """Whether the Cells that ran are as they were then."""
@@ -246,8 +250,10 @@ class Trace:
 
     def changed_cell(self) -> str:
         """The class of a Cell that is not as it was."""
-        pairs = zip(self._cells, self._fingerprints[1:], strict=True)
-        return next((cell.cls_name for cell, before in pairs if cell._fingerprint() != before), "a Parameter")
+        for held, before in zip(self._cells, self._fingerprints[1:], strict=True):
+            if (cell := held()) is None or cell._fingerprint() != before:
+                return "a Cell" if cell is None else cell.cls_name
+        return "a Parameter"
 
     @property
     def is_bare(self) -> bool:

@@ -18,6 +18,7 @@ _NARROW_INTEGERS = (dtypes.bool_, dtypes.int8, dtypes.int16, dtypes.uint8)
 
 def _extreme(name: str) -> Callable[..., Any]:
     """`max` or `min`, whose result depends on how the axis is passed."""
+    values_only = f"a{name}"
 
     def method(self: Tensor, /, *args: Any, return_indices: bool = False, **keywords: Any) -> Any:
         if len(args) > 2:
@@ -32,7 +33,7 @@ def _extreme(name: str) -> Callable[..., Any]:
             args, keywords = (), keywords | {"keepdims": False}
         if keywords.get("where") is True:
             del keywords["where"]
-        return getattr(ascus.ops, name if return_indices else f"a{name}")(self, *args, **keywords)
+        return getattr(ascus.ops, name if return_indices else values_only)(self, *args, **keywords)
 
     method.__name__ = name
     method.__doc__ = f"""The {name}imum over `axis=`, or over everything.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import sys
 from collections import OrderedDict
 from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, Sequence, ValuesView
 from typing import Any, Self, overload
@@ -22,6 +23,7 @@ class _Container(Cell):
         return ""
 
     def _put(self, name: str, cell: Cell, prefix: str) -> None:
+        name = sys.intern(name)  # Python's cache of attribute lookups would keep thousands of copies alive.
         self.insert_child_to_cell(name, _arguments.of_type(self.cls_name, "each item", cell, Cell))
         if self._auto_prefix:
             cell.update_parameters_name(f"{prefix}{name}.")
