@@ -16,11 +16,8 @@ inline void set_poisoned([[maybe_unused]] std::byte* data, [[maybe_unused]] std:
 #ifdef ASAN_POISON_MEMORY_REGION
   // Poison takes an eighth as much real memory, which a block that is reserved but never touched may lack.
   constexpr std::int64_t kLargestPoisoned = std::int64_t{1} << 28;
-  if (!is_poisoned) {
-    ASAN_UNPOISON_MEMORY_REGION(data, bytes);
-  } else if (bytes <= kLargestPoisoned) {
-    ASAN_POISON_MEMORY_REGION(data, bytes);
-  }
+  if (!is_poisoned) ASAN_UNPOISON_MEMORY_REGION(data, bytes);
+  if (is_poisoned && bytes <= kLargestPoisoned) ASAN_POISON_MEMORY_REGION(data, bytes);
 #endif
 }
 
