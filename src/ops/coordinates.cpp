@@ -26,6 +26,13 @@ DType working_dtype(DType dtype) {
 }  // namespace
 
 Types FlatPositions::infer(Inputs inputs) const {
+  // No tensor of this shape need exist, so only the positions must fit. Symbolic sizes come here again.
+  std::int64_t count = 1;
+  for (const Dim size : shape) {
+    if (!size.is_symbolic() && (size < 0 || __builtin_mul_overflow(count, std::int64_t{size}, &count))) {
+      throw ValueError("the shape {} has a negative size, or more elements than Int64 can number", shape);
+    }
+  }
   return {{DType::Int64, inputs[0].shape().slice(0, inputs[0].rank() - 1)}};
 }
 
@@ -63,13 +70,6 @@ Tensors SampledProduct::batch(const Batch& batch) const {
 Tensor flat_positions(const Tensor& coordinates, const Shape& shape, bool allows_negative) {
   if (coordinates.rank() == 0 || coordinates.shape().back() != std::ssize(shape)) {
     throw ValueError("{} does not hold coordinates into the shape {}", coordinates.type(), shape);
-  }
-  // No tensor of this shape need exist, so only the positions must fit.
-  std::int64_t count = 1;
-  for (const Dim size : shape) {
-    if (!size.is_symbolic() && (size < 0 || __builtin_mul_overflow(count, std::int64_t{size}, &count))) {
-      throw ValueError("the shape {} has a negative size, or more elements than Int64 can number", shape);
-    }
   }
   return apply<FlatPositions>({as_indices(coordinates, "coordinates")}, shape, allows_negative);
 }

@@ -102,3 +102,19 @@ def test_many_parts_of_a_split_take_memory_in_proportion(output_of):
         print(ops.split(ops.arange(100_000), 1)[-1].item())
     """
     assert output_of(program) == ["99999"]
+
+
+def test_a_shape_that_comes_from_a_tensor_is_checked_when_compiled_too():
+    def positions(sizes):
+        return ascus._core.flat_positions(Tensor([[2, 0]]), [ascus._core.as_size(n) for n in sizes], False)
+
+    compiled = ascus.jit(positions)
+    assert compiled(Tensor([3, 5])).tolist() == [10]
+    with pytest.raises(ValueError, match="more elements than Int64 can number"):
+        compiled(Tensor([3, 2**62]))
+
+
+@pytest.mark.parametrize("cut", [ops.split, ops.chunk, ops.tensor_split])
+def test_empty_parts_without_end_are_refused(cut):
+    with pytest.raises(ValueError, match="parts are too many"):
+        cut(ops.zeros((2**44, 0)), 2 if cut is ops.split else 2**43)

@@ -126,7 +126,7 @@ def indices(dimensions: Sequence[int], dtype: DTypeLike = dtypes.int32, sparse: 
 
 def ix_(*args: Tensor) -> tuple[Tensor, ...]:
     """Vectors of indices, or masks, shaped so that together they select their cross product."""
-    if any(checked_tensor("ix_", x).ndim != 1 for x in args):
+    if {checked_tensor("ix_", x).ndim for x in args} - {1}:
         raise ValueError(f"ix_: needs vectors, but the shapes are {[x.shape for x in args]}")
     return tuple(_grid([_core.true_positions(x) if x.dtype is dtypes.bool_ else x for x in args], True))
 

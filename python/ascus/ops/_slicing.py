@@ -125,18 +125,28 @@ def _length(op: str, x: Tensor, axis: int) -> int:
     return checked_tensor(op, x).shape[positive_axis(op, x, axis)]
 
 
+def _check_count(op: str, x: Tensor, count: int, whole: int) -> None:
+    """Empty parts take no elements, so no lack of memory would end their making."""
+    if count > _MOST_EMPTY_PARTS and count - _MOST_EMPTY_PARTS > min(whole, x.size):
+        raise ValueError(f"{op}: {count} parts are too many for an axis of size {whole} of {x.shape}")
+
+
 def split(tensor: Tensor, split_size_or_sections: int | Sequence[int], axis: int = 0) -> Parts:
     """Consecutive parts of the listed sizes, or all of one size but for a shorter last one."""
     if isinstance(split_size_or_sections, tuple | list):
         return _core.split(tensor, split_size_or_sections, axis)
     part = _arguments.integer("split", "split_size_or_sections", split_size_or_sections, at_least=1)  # type: ignore[arg-type]
     whole = _length("split", tensor, axis)
-    return _core.split(tensor, [min(part, whole - start) for start in range(0, whole, part)] or [0], axis)
+    starts = range(0, whole, part)
+    _check_count("split", tensor, len(starts), whole)
+    return _core.split(tensor, [min(part, whole - start) for start in starts] or [0], axis)
 
 
 def chunk(input: Tensor, chunks: int, axis: int = 0) -> Parts:
     """At most `chunks` consecutive parts, all of one size but for a shorter last one."""
     whole, chunks = _length("chunk", input, axis), _arguments.integer("chunk", "chunks", chunks, at_least=1)
+    if chunks > _MOST_EMPTY_PARTS and whole % chunks == 0:
+        _check_count("chunk", input, chunks, whole)
     return split(input, [whole // chunks] * chunks if whole % chunks == 0 else whole // chunks + 1, axis)
 
 
@@ -147,8 +157,7 @@ def tensor_split(input: Tensor, indices_or_sections: int | Sequence[int], axis: 
         before = (builtins.slice(None),) * (axis % input.ndim)
         return tuple(input[(*before, builtins.slice(*ends))] for ends in pairwise((0, *as_ints(cuts), None)))
     count = _arguments.integer("tensor_split", "indices_or_sections", cuts, at_least=1)  # type: ignore[arg-type]
-    if count > _MOST_EMPTY_PARTS and count - _MOST_EMPTY_PARTS > whole:
-        raise ValueError(f"tensor_split: {count} parts are too many for an axis of size {whole}")
+    _check_count("tensor_split", input, count, whole)
     size, longer = whole // count, int(whole % count)
     return _core.split(input, [size + 1] * longer + [size] * (count - longer), axis)
 

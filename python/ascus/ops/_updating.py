@@ -119,11 +119,8 @@ class RowUpdate(Update):
     def _listed(self, var: Tensor, grad: Tensor, indices: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The rows, their gradients, and whether each exists. One that does not is row 0, with zeros."""
         rows = integers(self.name, "indices", indices)
-        if (
-            rows.ndim != 1
-            or var.ndim == 0
-            or checked_tensor(self.name, grad).shape != rows.shape + var.shape[1:]
-        ):
+        checked_tensor(self.name, grad)
+        if rows.ndim != 1 or var.ndim == 0 or grad.shape != rows.shape + var.shape[1:]:
             raise ValueError(
                 f"{self.name}: the gradient {grad.shape} must have a row of the variable {var.shape} "
                 f"for each of a vector of indices {rows.shape}"

@@ -22,7 +22,7 @@ def linear_sum_assignment(
     """
     op = "linear_sum_assignment"
     require_rank(op, "a matrix", MATRICES, cost_matrix)
-    if cost_matrix.is_complex() or checked_tensor(op, dimension_limit).dtype is not dtypes.int64:
+    if checked_tensor(op, dimension_limit).dtype is not dtypes.int64 or cost_matrix.is_complex():
         found = f"{cost_matrix.dtype} and {dimension_limit.dtype}"
         raise TypeError(f"{op}: expected real costs and an Int64 limit, but got {found}")
     costs = _core.cast(cost_matrix, dtypes.float64)
