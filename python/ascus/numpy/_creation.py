@@ -20,8 +20,7 @@ def array(obj: ArrayLike, dtype: DTypeLike | None = None, copy: bool = True, ndm
     result = as_array(obj, dtype)
     if _arguments.flag("array", "copy", copy) and result is obj:
         result = _core.copy(result)
-    if _arguments.integer("array", "ndmin", ndmin) > LARGEST_RANK:
-        raise ValueError(f"array: ndmin can be at most {LARGEST_RANK}, but got {ndmin}")
+    _arguments.integer("array", "ndmin", ndmin, at_most=LARGEST_RANK)
     return with_rank(result, ndmin)
 
 

@@ -58,15 +58,14 @@ def polyint(p: ArrayLike, m: int = 1, k: ArrayLike | None = None) -> Tensor:
     """The antiderivative of order `m`. `k` is the constant of each integration in turn, or of all."""
     coefficients = as_floating(as_vector("polyint", "p", p))
     constants = as_vector("polyint", "k", as_array(0 if k is None else k, coefficients.dtype))
-    if constants.size != 1 and constants.size < _arguments.integer("polyint", "m", m):
+    m = _arguments.integer("polyint", "m", m, at_least=0)
+    if constants.size != 1 and constants.size < m:
         raise ValueError(
             f"polyint: needs one constant, or one for each of {m} integrations, but got {constants.size}"
         )
     if constants.size == 1:
-        constants = _core.copy(
-            _core.broadcast_to(constants, (_arguments.integer("polyint", "m", m, at_least=0),))
-        )
-    for i in range(_arguments.integer("polyint", "m", m, at_least=0)):
+        constants = _core.copy(_core.broadcast_to(constants, (m,)))
+    for i in range(m):
         constant = _core.narrow(constants, 0, i, 1)
         coefficients = _core.concatenate([coefficients / _countdown(coefficients), constant], 0)
     return coefficients

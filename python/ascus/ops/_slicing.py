@@ -145,9 +145,10 @@ def split(tensor: Tensor, split_size_or_sections: int | Sequence[int], axis: int
 def chunk(input: Tensor, chunks: int, axis: int = 0) -> Parts:
     """At most `chunks` consecutive parts, all of one size but for a shorter last one."""
     whole, chunks = _length("chunk", input, axis), _arguments.integer("chunk", "chunks", chunks, at_least=1)
-    if chunks > _MOST_EMPTY_PARTS and whole % chunks == 0:
-        _check_count("chunk", input, chunks, whole)
-    return split(input, [whole // chunks] * chunks if whole % chunks == 0 else whole // chunks + 1, axis)
+    if whole % chunks != 0:
+        return split(input, whole // chunks + 1, axis)
+    _check_count("chunk", input, chunks, whole)
+    return split(input, [whole // chunks] * chunks, axis)
 
 
 def tensor_split(input: Tensor, indices_or_sections: int | Sequence[int], axis: int = 0) -> Parts:

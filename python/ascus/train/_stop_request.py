@@ -1,10 +1,10 @@
 """A request from outside that a run stop, which a signal makes."""
 
 import signal
-import threading
 from typing import Any
 
 from ascus import log
+from ascus._streams import is_main_thread
 from ascus._tensor import Tensor
 from ascus.communication import _world
 from ascus.communication._collectives import Meeting
@@ -21,7 +21,7 @@ class StopRequest:
     def listen(self) -> None:
         """Forgets any earlier request, and takes over the signal."""
         self.is_made = False
-        if threading.current_thread() is not threading.main_thread():
+        if not is_main_thread():
             log.warning("%s: only a run on the main thread hears signal %d", self._owner, self._number)
             return
         self._handler_before = signal.signal(self._number, self._hear) or signal.SIG_DFL
