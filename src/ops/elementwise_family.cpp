@@ -138,8 +138,7 @@ DType ElementwiseFunction::admit(DType dtype) const {
       (domain_ == Domain::Integral && is_inexact(dtype))) {
     throw TypeError("{}: is not defined for {} tensors", primitive_->name(), dtype);
   }
-  const bool needs_fractions = domain_ == Domain::Inexact || domain_ == Domain::Floating;
-  return needs_fractions && !is_inexact(dtype) ? DType::Float32 : dtype;
+  return gives_fractions() && !is_inexact(dtype) ? DType::Float32 : dtype;
 }
 
 std::optional<Division> Elementwise::divide(Inputs inputs, const Types& results) const {

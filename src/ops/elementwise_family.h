@@ -89,6 +89,9 @@ class ElementwiseFunction {
   Tensor operator()(const Tensor& x) const;
   Tensor operator()(const Tensor& a, const Tensor& b) const;
 
+  /// Whether integer operands give a floating result.
+  bool gives_fractions() const { return domain_ == Domain::Inexact || domain_ == Domain::Floating; }
+
  private:
   DType admit(DType dtype) const;
 

@@ -14,19 +14,17 @@ std::map<std::pair<std::string_view, int>, const NamedFunction*>& functions() {
   return all;
 }
 
-bool is_of_fractions(Domain domain) { return domain == Domain::Inexact || domain == Domain::Floating; }
-
 }  // namespace
 
 NamedFunction::NamedFunction(std::string_view name, Domain domain, UnaryFormula formula,
                              const Derivative& derivative)
-    : ElementwiseFunction(name, domain, formula, derivative), gives_fractions(is_of_fractions(domain)) {
+    : ElementwiseFunction(name, domain, formula, derivative) {
   functions()[{name, 1}] = this;
 }
 
 NamedFunction::NamedFunction(std::string_view name, Domain domain, BinaryFormula formula,
                              const Derivative& derivative)
-    : ElementwiseFunction(name, domain, formula, derivative), gives_fractions(is_of_fractions(domain)) {
+    : ElementwiseFunction(name, domain, formula, derivative) {
   functions()[{name, 2}] = this;
 }
 

@@ -17,9 +17,6 @@ class NamedFunction : public ElementwiseFunction {
 
   /// Throws ValueError if there is none that takes so many operands.
   static const NamedFunction& find(std::string_view name, int operand_count);
-
-  /// Whether integer operands give a floating result.
-  const bool gives_fractions;
 };
 
 }  // namespace ascus

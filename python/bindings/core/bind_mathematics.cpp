@@ -107,7 +107,7 @@ nb::typed<nb::callable, Tensor(Tensor)> function_of_one(const std::string& name)
 
 nb::typed<nb::callable, Tensor(WeakOperand, WeakOperand)> function_of_two(const std::string& name) {
   const auto call = [name, &function = NamedFunction::find(name, 2)](WeakOperand left, WeakOperand right) {
-    const Scalars scalars = function.gives_fractions ? Scalars::Fraction : Scalars::Wrap;
+    const Scalars scalars = function.gives_fractions() ? Scalars::Fraction : Scalars::Wrap;
     const auto [a, b] = to_operands(left.object, right.object, name.c_str(), scalars);
     return function(a, b);
   };
