@@ -1,12 +1,13 @@
-"""`sample.mindrecord` was written by a release, and must open in every later one. Never write it anew."""
+"""The samples were written by a release, and must open in every later one. Never write them anew."""
 
 import shutil
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from ascus.dataset import MindDataset
-from ascus.mindrecord import FileReader, FileWriter, MindPage
+from ascus.mindrecord import FileReader, FileWriter, MindPage, set_enc_key
 from tests.mindrecord.helpers import column, plain
 
 PATH = Path(__file__).with_name("sample.mindrecord")
@@ -38,10 +39,16 @@ ROWS = [
 ]
 
 
-def test_the_stored_file_opens():
-    assert plain(FileReader(PATH).get_next()) == plain(ROWS)
-    assert column(MindDataset(PATH, shuffle=False), "int32") == [-(2**31), 7]
-    assert MindPage(PATH).candidate_fields == ["int32", "string"]
+@pytest.mark.parametrize(
+    ("name", "key"), [(PATH.name, None), ("sample-aes-gcm.mindrecord", "0123456789abcdef")]
+)
+def test_the_stored_file_opens(request, name, key):
+    path = PATH.with_name(name)
+    request.addfinalizer(lambda: set_enc_key(None))
+    set_enc_key(key)
+    assert plain(FileReader(path).get_next()) == plain(ROWS)
+    assert column(MindDataset(path, shuffle=False), "int32") == [-(2**31), 7]
+    assert MindPage(path).candidate_fields == ["int32", "string"]
 
 
 def test_the_stored_file_takes_more_rows(tmp_path):
