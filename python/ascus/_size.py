@@ -64,6 +64,12 @@ class Size:
     __mod__, __rmod__ = _symbolic(_floored(SizeOp.Remainder, operator.mod), operator.mod)
     __truediv__, __rtruediv__ = _fixing(operator.truediv)
     __pow__, __rpow__ = _fixing(operator.pow)
+    __lshift__, __rlshift__ = _fixing(operator.lshift)
+    __rshift__, __rrshift__ = _fixing(operator.rshift)
+    __and__, __rand__ = _fixing(operator.and_)
+    __or__, __ror__ = _fixing(operator.or_)
+    __xor__, __rxor__ = _fixing(operator.xor)
+    __divmod__, __rdivmod__ = _symbolic(lambda a, b: (a // b, a % b), divmod)
     __lt__, __gt__ = _symbolic(_less, operator.lt)
     __ge__, __le__ = _symbolic(lambda a, b: not _less(a, b), operator.ge)
     __eq__ = _symbolic(_equal, operator.eq)[0]
@@ -78,6 +84,15 @@ class Size:
 
     def __neg__(self) -> Any:
         return 0 - self
+
+    def __pos__(self) -> Any:
+        return self
+
+    def __invert__(self) -> Any:
+        return -1 - self
+
+    def __round__(self, ndigits: int = 0) -> Any:
+        return self if ndigits >= 0 else round(int(self), ndigits)
 
     def __abs__(self) -> Any:
         return -self if self < 0 else self

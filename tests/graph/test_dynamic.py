@@ -200,3 +200,37 @@ def test_a_thousand_lengths_leave_memory_bounded(dynamic):
         assert compiled(ops.zeros(length)).item() == 0
         held.append(_core.memory_stats().live_bytes)
     assert max(held[500:]) <= max(held[:500])
+
+
+def test_a_bound_method_has_its_own_arguments_declared():
+    class Summing:
+        def plain(self, x, y):
+            return x.sum() + y
+
+        @ascus.enable_dynamic(x=placeholder(None))
+        def declared(self, x, y):
+            return x.sum() + y
+
+    for compiled in (
+        ascus.jit(Summing().plain, input_signature=placeholder(None)),
+        ascus.jit(Summing().declared),
+    ):
+        assert compiled(ops.ones(3), Tensor(1)).item() == 4
+        assert compile_count(compiled, ops.ones(5), Tensor(1)) == 1
+
+
+def test_a_size_takes_every_operator_of_an_int():
+    def function(x):
+        n = x.shape[0]
+        return (*divmod(n, 4), *divmod(30, n), n >> 1, 1 << n, n & 3, 8 | n, n ^ 5, +n, ~n, round(n, -1))
+
+    seen = []
+    compiled = ascus.jit(
+        lambda x: seen.append(type(x.shape[0])) or function(x),
+        input_signature=placeholder(None),
+        fullgraph=True,
+    )
+    for length in (6, 9):
+        assert_same(compiled(ops.ones(length)), function(ops.ones(length)))
+    assert seen
+    assert int not in seen

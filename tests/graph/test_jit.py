@@ -352,3 +352,28 @@ def test_a_run_of_like_calls_does_not_hide_another_kind():
     for y in (x, x.astype(ascus.int8), x.reshape(2, 1), x):
         for _ in range(3):
             assert_same(twice(y), y * 2)
+
+
+def test_a_cell_neither_confuses_nor_gathers_the_functions_that_it_is_passed_to():
+    net = nn.ReLU()
+
+    def scaled(factor):
+        return ascus.jit(lambda cell, x: cell(x) * factor)(net, tensor(1.0)).item()
+
+    scaled(0)
+    attributes = len(vars(net))
+    assert [scaled(factor) for factor in range(40)] == list(range(40))
+    assert len(vars(net)) == attributes
+
+
+def test_a_number_that_the_graph_computes_is_rounded_as_in_python():
+    def function(x):
+        return x * round(float(x)), round(float(x)), round(int(x))
+
+    compiled = ascus.jit(function, fullgraph=True)
+    for value in (2.5, 3.5, -0.75):
+        assert_same(compiled(tensor(value)), function(tensor(value)))
+    with pytest.raises(ValueError, match="NaN"):
+        compiled(tensor(np.nan))
+    with pytest.warns(ascus.FallbackWarning):
+        assert_same(ascus.jit(lambda k: round(k, 2))(ascus.mutable(2.675)), 2.67)

@@ -73,3 +73,16 @@ def test_recompute_halves_activation_memory_and_changes_no_result(compiled):
             del kept
     assert_same(*results)
     assert memory[1] < memory[0] / 2
+
+
+def test_an_array_that_changed_in_between_makes_a_second_pass():
+    class Scaled(nn.Cell):
+        def construct(self, x, factor):
+            return x * ascus.Tensor(factor)
+
+    net, x, factor = Scaled().set_grad(), tensor([1.0]), np.ones(1, np.float32)
+    net(x, factor)
+    factor *= 5
+    assert ascus.grad(net)(x, factor).item() == 5
+    net(x, np.float32(2))
+    assert ascus.grad(net)(x, np.float32(3)).item() == 3

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ascus import _callbacks, _core, _tree
 from ascus._autodiff._recording import Recording, holding_tensors
 from ascus._compile._signals import Restart
+from ascus._compile._signature import describe_constant
 from ascus._compile._state import thread
 from ascus._tensor import Tensor
 
@@ -34,7 +35,7 @@ def _identify(args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Hashable]:
     def identity(leaf: Any) -> Any:
         if isinstance(leaf, Tensor):
             return _core.stamp(leaf)
-        return (type(leaf), leaf) if isinstance(leaf, int | float | str) else id(leaf)
+        return (type(leaf), leaf) if isinstance(leaf, int | float | str) else describe_constant(leaf, 0)
 
     return [*kwargs, *map(identity, _tree.leaves((tuple(args), dict(kwargs))))]
 

@@ -76,6 +76,12 @@ class Declaration:
         unbound._skipped = 1
         return unbound
 
+    def for_bound_method(self) -> Declaration:
+        """That of a method, for calls that leave `self` out."""
+        bound = copy.copy(self)
+        bound._names = self._names[1:]
+        return bound
+
     def _by_name(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         names = [*self._names, *map(str, range(len(self._names), len(args)))]
         return {**dict(zip(names, args, strict=False)), **kwargs}

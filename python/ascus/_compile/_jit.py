@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import functools
+import itertools
+import weakref
 from collections.abc import Callable
+from types import MethodType
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from ascus import _arguments, _core
 from ascus._compile import _state
+from ascus._compile._dynamic import Declaration
 from ascus._compile._function import Compiled, Options
 from ascus._compile._signals import user_frame
 from ascus._tensor import Tensor
@@ -20,6 +24,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = ("disable_format_transform", "exec_order", "ge_options", "infer_boost")
 #: What `jit` and `ms_function` took in earlier releases.
 _OLD_OPTIONS = ("fn", "mode", "input_signature", "hash_args", "jit_config", "compile_once")
+_serials = itertools.count()
 
 
 def _line_of(function: Any) -> tuple[str, int]:
@@ -44,10 +49,30 @@ def compiled_cell(cell: Cell) -> Compiled:
     return compiled
 
 
+class _ForCell(Compiled):
+    """The graphs of a function for one Cell as its first argument. The Cell owns them."""
+
+    def __init__(self, shared: Compiled) -> None:
+        super().__init__(shared.name, shared._line, shared._options)
+        self.shared = weakref.ref(shared)
+
+
+def _give_graphs(cell: Cell, attribute: str, shared: Compiled) -> Compiled:
+    """It drops those of functions that are gone, so that a Cell does not gather them."""
+    own = vars(cell)
+    for name, graphs in own.copy().items():
+        if type(graphs) is _ForCell and graphs.shared() is None:
+            own.pop(name, None)
+    compiled: Compiled = own.setdefault(attribute, _ForCell(shared))
+    return compiled
+
+
 def _compiling(function: Callable[..., Any], options: Options, input_signature: Any) -> Callable[..., Any]:
     name = getattr(function, "__qualname__", type(function).__name__)
     shared = Compiled(name, _line_of(function), options)
-    attribute = f"_compiled {name} {id(shared)}"
+    # Not by its id, which a later function may get while the Cell still has these graphs.
+    attribute = f"_compiled {name} {next(_serials)}"
+    is_construct = getattr(function, "__name__", None) == "construct"
 
     def tracing(*args: Any, **kwargs: Any) -> Any:
         if args and _state.is_cell(args[0]) and _state.thread.attempt is not None:
@@ -65,23 +90,23 @@ def _compiling(function: Callable[..., Any], options: Options, input_signature: 
             shared.declaration = declared.get("_declaration")
             return shared(tracing, args, kwargs)
         # A method's graphs belong to its Cell, and go when it does.
-        compiled = vars(cell).get(attribute) or vars(cell).setdefault(
-            attribute, Compiled(name, _line_of(function), options)
-        )
+        compiled = vars(cell).get(attribute) or _give_graphs(cell, attribute, shared)
         compiled.declaration = declared.get("_declaration")
-        if cell._declaration is not None and function.__name__ == "construct":
+        if cell._declaration is not None and is_construct:
             compiled.declaration = cell._declaration.for_method()
         return compiled(tracing, args, kwargs)
 
     declared = vars(wrapper)
     declared["_is_jit"] = True
+    is_bound = isinstance(function, MethodType)
+    if is_bound and "_declaration" in declared:
+        declared["_declaration"] = declared["_declaration"].for_bound_method()
     if input_signature is not None:
-        from ascus._compile._dynamic import Declaration
-
         placeholders = input_signature if isinstance(input_signature, tuple | list) else (input_signature,)
-        is_method = getattr(function, "__code__", None) and function.__code__.co_varnames[:1] == ("self",)
+        code = getattr(function, "__code__", None)
+        takes_self = code is not None and code.co_varnames[:1] == ("self",) and not is_bound
         declared["_declaration"] = Declaration(
-            "jit", function, (None, *placeholders) if is_method else placeholders, {}
+            "jit", function, (None, *placeholders) if takes_self else placeholders, {}
         )
     return wrapper
 

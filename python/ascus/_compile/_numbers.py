@@ -143,6 +143,15 @@ class TracedNumber(Tensor):
     def __invert__(self) -> Any:
         return -1 - self
 
+    def __round__(self, ndigits: int | None = None) -> Any:
+        if ndigits is not None:
+            # Python rounds the decimal digits themselves, which no arithmetic on floats does.
+            return round(self.item(), ndigits)
+        if self.dtype is not dtypes.float64:
+            return self + 0
+        leave_to_eager_mode(unless=abs(self) < 2.0**63)
+        return traced_number(_core.stop_gradient(_core.cast(as_scalar(self).round(), dtypes.int64)))
+
     def __hash__(self) -> int:
         return hash(self.item())
 

@@ -58,11 +58,12 @@ def describe(value: Any, variables: list[Tensor]) -> Any:
         return kind
     items = _tree.children(value)
     if items is None:
-        return _describe_constant(value, _DEEPEST_OBJECT)
+        return describe_constant(value, _DEEPEST_OBJECT)
     return _tree.layout(value), *[describe(item, variables) for item in items]
 
 
-def _describe_constant(value: Any, depth: int) -> Any:
+def describe_constant(value: Any, depth: int) -> Any:
+    """A key for its contents, down to `depth` objects. Deeper ones are known by their identity."""
     kind = type(value)
     if kind in _PLAIN:
         return kind, value
@@ -74,16 +75,16 @@ def _describe_constant(value: Any, depth: int) -> Any:
     if isinstance(value, Tensor) and not value._is_state():
         return Tensor, _core.stamp(value)
     if kind is MethodType:
-        return _Identity(value.__func__), _describe_constant(value.__self__, depth)
+        return _Identity(value.__func__), describe_constant(value.__self__, depth)
     if kind is FunctionType or callable(value) or isinstance(value, Tensor) or depth == 0:
         return _Identity(value)
     if isinstance(value, tuple | list | set | dict):
         items = value.items() if isinstance(value, dict) else value
-        return kind, *[_describe_constant(item, depth - 1) for item in items]
+        return kind, *[describe_constant(item, depth - 1) for item in items]
     # What an object holds is frozen into the graph, so a change to it must find another.
     attributes = getattr(value, "__dict__", {})
     return _Identity(value), *[
-        (name, _describe_constant(item, depth - 1)) for name, item in attributes.items()
+        (name, describe_constant(item, depth - 1)) for name, item in attributes.items()
     ]
 
 
