@@ -194,3 +194,14 @@ def test_the_manual_s_program_prints_what_it_says(tmp_path, capsys):
     (tmp_path / "program.py").write_text(program)
     runpy.run_path(str(tmp_path / "program.py"))
     assert program.endswith(f"  # {capsys.readouterr().out}")
+
+
+def test_a_pattern_assigns_its_names():
+    class Matching(nn.Cell):
+        def construct(self, x):
+            match [x, x]:
+                case [first, *rest]:
+                    pass
+            return first + rest[0]
+
+    close(SymbolTree.create(Matching()).get_network()(Tensor(X)), 2 * X)

@@ -41,7 +41,8 @@ def _own_nodes(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
             pending += ast.iter_child_nodes(node)
 
 
-def _bound_names(nodes: Iterable[ast.AST]) -> set[str]:
+def bound_names(nodes: Iterable[ast.AST]) -> set[str]:
+    """The variables that the nodes assign in the function that they are part of."""
     names = set()
     for node in _own_nodes(nodes):
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
@@ -224,7 +225,7 @@ class _Statements:
         own = list(_own_nodes(function.body))
         self._globals = {name for node in own if isinstance(node, ast.Global) for name in node.names}
         self._nonlocals = {name for node in own if isinstance(node, ast.Nonlocal) for name in node.names}
-        self._locals = _bound_names(function.body) - self._globals - self._nonlocals
+        self._locals = bound_names(function.body) - self._globals - self._nonlocals
         self._function = function
         self._numbers = itertools.count(1)
 
@@ -265,7 +266,7 @@ class _Statements:
         """Adds a function that runs the statements, and returns its name."""
         if not statements:
             return ast.Constant(None)
-        declarations = self._declarations(_bound_names(statements) - self._globals)
+        declarations = self._declarations(bound_names(statements) - self._globals)
         body = [
             *(_at(statements[0], line) for line in declarations),
             *(statements if as_is else self._block(statements)),

@@ -9,6 +9,7 @@ from enum import Enum
 from typing import TYPE_CHECKING, Any
 
 from ascus import _arguments
+from ascus._compile._rewriting import bound_names
 from ascus.nn import Cell
 from ascus.ops import Primitive
 from ascus.rewrite._values import Scope, ScopedValue, ValueType, is_name, scoped, variables
@@ -204,7 +205,7 @@ class Node:
     def _writes(self) -> list[str]:
         if self._targets:
             return [str(target) for target in self._targets]
-        return list(_bound_names(self._template)) if self._template else []
+        return sorted(bound_names([self._template])) if self._template else []
 
     def _statement(self, scope: Scope) -> ast.stmt:
         """The statement, with its arguments in place, but not yet the bodies of control flow."""
@@ -218,19 +219,6 @@ class Node:
 
         statement: ast.stmt = Fill().visit(copy.deepcopy(self._template or ast.Pass()))
         return statement
-
-
-def _bound_names(code: ast.AST) -> Iterator[str]:
-    """The variables that `code` assigns in the function that it is part of."""
-    if isinstance(code, ast.FunctionDef | ast.ClassDef):
-        yield code.name
-    elif isinstance(code, ast.alias):
-        yield code.asname or code.name.partition(".")[0]
-    elif isinstance(code, ast.Name) and isinstance(code.ctx, ast.Store):
-        yield code.id
-    elif not isinstance(code, ast.comprehension | ast.Lambda):
-        for part in ast.iter_child_nodes(code):
-            yield from _bound_names(part)
 
 
 def _call(
