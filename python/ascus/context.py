@@ -103,17 +103,12 @@ class _MemoryLimit(_Setting):
 
 
 class _Count(_Setting):
-    def __init__(self, default: int, at_least: int) -> None:
+    def __init__(self, default: int, at_least: int, at_most: int | None = None) -> None:
         super().__init__(default)
-        self.at_least = at_least
+        self.at_least, self.at_most = at_least, at_most
 
     def check(self, key: str, value: Any) -> None:
-        _arguments.integer("set_context", key, value, self.at_least)
-
-
-class _DeviceNumber(_Setting):
-    def check(self, key: str, value: Any) -> None:
-        _arguments.number("set_context", key, _arguments.integer("set_context", key, value), "[0, 4095]")
+        _arguments.integer("set_context", key, value, self.at_least, self.at_most)
 
 
 class _Threads(_Count):
@@ -146,6 +141,12 @@ class _PrintFile(_Setting):
 
 
 class _RecorderFile(_Setting):
+    def check(self, key: str, value: Any) -> None:
+        from ascus._observing import recorder
+
+        super().check(key, value)
+        recorder.folder_for(value)
+
     def set(self, value: str) -> None:
         from ascus._observing import recorder
 
@@ -175,11 +176,11 @@ class _Unused(_Setting):
 _SETTINGS = {
     "mode": _Mode(PYNATIVE_MODE, choices=(GRAPH_MODE, PYNATIVE_MODE)),
     "device_target": _Setting("CPU", choices=(*_devices.TARGETS, "Davinci")),
-    "device_id": _DeviceNumber(0),
+    "device_id": _Count(0, at_least=0, at_most=4095),
     "deterministic": _Deterministic("OFF", choices=("ON", "OFF")),
     "max_device_memory": _MemoryLimit("1024GB"),
     "pynative_synchronize": _Blocking(False),
-    "runtime_num_threads": _Threads(0, at_least=0),
+    "runtime_num_threads": _Threads(0, at_least=0, at_most=4096),
     "grad_for_scalar": _Setting(False),
     "check_nan": _CheckNan(False),
     "env_config_path": _RecorderFile(""),

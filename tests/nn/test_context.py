@@ -76,6 +76,8 @@ def no_gpu(monkeypatch):
         ({"device_id": "0"}, TypeError, "device_id"),
         ({"max_call_depth": 0}, ValueError, "at least 1"),
         ({"save_graphs": 5}, ValueError, "save_graphs"),
+        ({"runtime_num_threads": 5000}, ValueError, "at most 4096"),
+        ({"env_config_path": "missing.json"}, FileNotFoundError, "missing.json"),
     ],
 )
 def test_a_refused_call_changes_nothing(settings, error, message):

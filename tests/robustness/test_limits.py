@@ -62,7 +62,7 @@ def test_sizes_that_overflow_do_not_wrap_around():
 
 def test_more_threads_than_can_be_started_are_refused():
     before = ascus.get_context("runtime_num_threads")
-    with pytest.raises(ValueError, match="from 1 to 4096, but got 1000000"):
+    with pytest.raises(ValueError, match="at most 4096, but got 1000000"):
         ascus.set_context(runtime_num_threads=10**6)
     assert ascus.get_context("runtime_num_threads") == before
 

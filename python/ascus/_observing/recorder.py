@@ -17,9 +17,8 @@ _graphs: deque[tuple[str, _core.CapturedFunction]] = deque(maxlen=16)
 _folder: str | None = None
 
 
-def configure(file: str = "") -> None:
-    """From the environment and, ahead of that, from the JSON file of `env_config_path`."""
-    global _folder
+def folder_for(file: str) -> str | None:
+    """Where to record, if at all: by the environment and, ahead of that, the file of `env_config_path`."""
     owner = f"the configuration {file!r}"
     tree: dict[str, Any] = _arguments.of_type(
         owner, "its contents", read_json(file, "the configuration") if file else {}, dict
@@ -27,7 +26,13 @@ def configure(file: str = "") -> None:
     given = _arguments.of_type(owner, "rdr", tree.get("rdr", {}), dict)
     is_on = _arguments.flag(owner, "enable", given.get("enable", os.environ.get("MS_RDR_ENABLE") == "1"))
     path = _arguments.of_type(owner, "path", given.get("path", os.environ.get("MS_RDR_PATH", ".")), str)
-    _folder = os.path.abspath(path) if is_on else None
+    return os.path.abspath(path) if is_on else None
+
+
+def configure(file: str = "") -> None:
+    """Turns the recorder on or off, as `folder_for` says."""
+    global _folder
+    _folder = folder_for(file)
     _files.on_compiled["recorder"] = _keep
 
 
