@@ -238,20 +238,25 @@ class VarianceScaling(Initializer):
         )
 
 
-class XavierUniform(VarianceScaling):
+class _Xavier(VarianceScaling):
+    def __init__(self, gain: float, distribution: str) -> None:
+        super().__init__(1.0, "fan_avg", distribution)
+        # A gain of 0 gives zeros, though VarianceScaling itself refuses that scale.
+        self.gain, self.scale = gain, _arguments.number(type(self).__name__, "gain", gain) ** 2
+
+
+class XavierUniform(_Xavier):
     """Uniform, with variance `2 * gain**2 / (fan_in + fan_out)`."""
 
     def __init__(self, gain: float = 1) -> None:
-        super().__init__(gain**2, "fan_avg", "uniform")
-        self.gain = gain
+        super().__init__(gain, "uniform")
 
 
-class XavierNormal(VarianceScaling):
+class XavierNormal(_Xavier):
     """Normal, with variance `2 * gain**2 / (fan_in + fan_out)`."""
 
     def __init__(self, gain: float = 1) -> None:
-        super().__init__(gain**2, "fan_avg", "untruncated_normal")
-        self.gain = gain
+        super().__init__(gain, "untruncated_normal")
 
 
 class HeUniform(VarianceScaling):

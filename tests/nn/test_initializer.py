@@ -125,3 +125,8 @@ def test_fills_an_array_when_called():
 def test_errors(make, error, message):
     with pytest.raises(error, match=message):
         make()
+
+
+@pytest.mark.parametrize("kind", [inits.XavierUniform, inits.XavierNormal])
+def test_a_gain_of_zero_gives_zeros(kind):
+    assert initializer(kind(0), (2, 2)).tolist() == [[0, 0], [0, 0]]
