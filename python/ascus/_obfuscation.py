@@ -8,9 +8,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ascus import _arguments, nn
+from ascus import _arguments, _io, nn
 from ascus._parameter import Parameter
-from ascus._serialization import load_checkpoint, save_checkpoint
+from ascus._serialization import background, load_checkpoint, save_checkpoint
 from ascus._tensor import Tensor
 
 #: Those of the latest `obfuscate_ckpt`, for a load in the same process that is given none.
@@ -53,6 +53,18 @@ def _layers(owner: str, network: nn.Cell, targets: Sequence[str] | None, config:
     return found
 
 
+def _names_in(checkpoint: str) -> set[str]:
+    names: set[str] = set()
+
+    def note(name: str) -> bool:
+        names.add(name)
+        return False
+
+    background.wait()
+    _io.read_checkpoint(checkpoint, note)
+    return names
+
+
 def obfuscate_ckpt(
     network: nn.Cell,
     ckpt_files: str,
@@ -80,6 +92,12 @@ def obfuscate_ckpt(
     ]
     if not names:
         raise ValueError(f"{owner}: {ckpt_files!r} has no .ckpt file")
+    # A Parameter that no file has by that name would stay as it is, and its ratio would spoil the results.
+    unseen = set(by_name)
+    for name in names:
+        unseen -= _names_in(os.path.join(ckpt_files, name))
+    if unseen:
+        raise ValueError(f"{owner}: no checkpoint in {ckpt_files!r} has the Parameter {min(unseen)!r}")
     for name in names:
         values = load_checkpoint(os.path.join(ckpt_files, name))
         values |= {key: Parameter(values[key] / by_name[key], key) for key in by_name.keys() & values.keys()}

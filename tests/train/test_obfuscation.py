@@ -37,3 +37,11 @@ def test_only_the_ratios_give_the_results_back(tmp_path, mode, layers, count):
 def test_wrong_targets_are_named(tmp_path, targets, cause):
     with pytest.raises(ValueError, match=cause):
         ascus.obfuscate_ckpt(Net(), tmp_path, targets, saved_path=tmp_path)
+
+
+def test_a_checkpoint_with_other_names_is_refused(tmp_path):
+    net = Net()
+    ascus.save_checkpoint({f"outer.{x.name}": x for x in net.get_parameters()}, tmp_path / "net")
+    with pytest.raises(ValueError, match=r"no checkpoint .* has the Parameter 'net\.blocks\.0\.fc\.bias'"):
+        ascus.obfuscate_ckpt(net, tmp_path, ["blocks", "fc"], saved_path=tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["net.ckpt"]
