@@ -71,6 +71,15 @@ def test_quantize(net, command, tmp_path, suffix, options):
         assert ("quantized_product" in command("inspect small.mindir")) == bool(options)
 
 
+@pytest.mark.parametrize("batch", [None, 32])
+def test_the_last_sample_is_calibrated_with_too(net, command, tmp_path, batch):
+    example = with_open_batch(X) if batch is None else Tensor(X[:batch])
+    ascus.export(net, example, file_name="net", file_format="MINDIR")
+    np.save("samples", samples := np.concatenate([X[:-1], 10 * X[-1:]]))
+    command("quantize net.mindir small.mindir --calibration samples.npy")
+    assert_same(run(tmp_path / "small.mindir", samples[-32:]), net(Tensor(samples[-32:])), 0.03)
+
+
 def test_bench(net, command):
     output = command("bench net.mindir --shape 7x16 --seconds 0")
     assert "Inputs: Float32[7, 16]" in output

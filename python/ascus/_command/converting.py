@@ -61,10 +61,12 @@ def _batches(paths: Sequence[Path], inputs: Sequence[tuple[str, Any, Any]]) -> I
     arrays = [_samples(path) for path in paths]
     declared = inputs[0][2][0] if inputs[0][2] else -1
     count = min(map(len, arrays))
-    size = declared if declared > 0 else min(count, _CALIBRATION_BATCH)
-    for start in range(0, count - size + 1, max(size, 1)) if count else ():
+    size = declared if declared > 0 else _CALIBRATION_BATCH
+    # The last batch overlaps the one before, so that every sample is seen even if the batch size is fixed.
+    last = max(count - size, 0)
+    for start in (*range(0, last, size), last) if count >= max(declared, 1) else ():
         yield [
-            ascus.Tensor(np.array(array[start : start + size]), dtype)
+            ascus.Tensor(np.array(array[start : min(start + size, count)]), dtype)
             for array, (_, dtype, _) in zip(arrays, inputs, strict=True)
         ]
 
