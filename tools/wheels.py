@@ -101,15 +101,21 @@ def release_for(python: str, scratch: Path) -> tuple[Path, Path]:
     return next((scratch / "wheels").glob("ascus-*.whl")), builder
 
 
+def releases_in(folder: Path) -> list[Path]:
+    """The files that this script writes, of any version. The folder may hold others' wheels too."""
+    patterns = ("ascus-*.whl", "ascus-*.tar.gz", "mindspore-*+ascus-*.whl")
+    return sorted(path for pattern in patterns for path in folder.glob(pattern))
+
+
 def main(destination: str = "dist") -> None:
     folder = ROOT / destination
     folder.mkdir(exist_ok=True)
-    for stale in [*folder.glob("*.whl"), *folder.glob("ascus-*.tar.gz")]:
+    for stale in releases_in(folder):
         stale.unlink()
     build_ascus(folder)
     build_stand_in(folder)
     run("build", "--sdist", "--no-isolation", "--outdir", folder, ROOT)
-    for file in sorted([*folder.glob("*.whl"), *folder.glob("ascus-*.tar.gz")]):
+    for file in releases_in(folder):
         print(f"Built {os.path.relpath(file, ROOT)} ({file.stat().st_size / 1e6:.1f} MB)")
 
 

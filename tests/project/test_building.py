@@ -10,7 +10,7 @@ import pytest
 
 import stubs
 import tidy
-from wheels import build_stand_in
+from wheels import build_stand_in, releases_in
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -88,6 +88,17 @@ def test_the_stand_in_wheel_installs_a_name_and_no_code(tmp_path):
     (info,) = site.iterdir()
     installed = Distribution.at(info)
     assert (installed.name, installed.version) == ("mindspore", "2.7.1+ascus")
+
+
+def test_a_release_replaces_no_wheel_but_its_own(tmp_path):
+    for name in (
+        "ascus-0.0.1-py3-none-any.whl",
+        "mindspore-2.7.1-py3-none-any.whl",
+        "other-1-py3-none-any.whl",
+    ):
+        (tmp_path / name).touch()
+    stand_in = build_stand_in(tmp_path)
+    assert releases_in(tmp_path) == [tmp_path / "ascus-0.0.1-py3-none-any.whl", stand_in]
 
 
 @pytest.mark.skipif(
