@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from ascus import _arguments, _core
-from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, as_ints, checked_tensor
-from ascus.ops._guards import of_rank
+from ascus.ops._guards import index_dtype, of_rank
 from ascus.ops._images import checked_format
 from ascus.ops._primitive import Primitive, class_of
 
@@ -212,8 +211,7 @@ class _Formats(Primitive):
         return Tensor([self.src_format.index(axis) for axis in self.dst_format])
 
     def _integers(self, x: Tensor) -> Tensor:
-        if checked_tensor(self.name, x).dtype not in (dtypes.int32, dtypes.int64):
-            raise TypeError(f"{self.name}: the input must be Int32 or Int64, but is {x.dtype}")
+        index_dtype(self.name, "the input", checked_tensor(self.name, x).dtype)
         return x
 
 

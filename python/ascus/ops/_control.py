@@ -13,17 +13,12 @@ from ascus.ops._primitive import class_of
 __all__ = ["ForiLoop", "Print", "Scan", "WhileLoop", "print_", "switch", "switch_layer"]
 
 
-def _check_function(op: str, name: str, function: Any) -> None:
-    if not callable(function):
-        raise TypeError(f"{op}: {name} must be a function, but got {type(function).__name__}")
-
-
 def _while_loop(cond_func: Callable[[Any], Any], loop_func: Callable[[Any], Any], init_val: Any) -> Any:
     """Applies `loop_func` to `init_val` again and again, for as long as `cond_func` holds of the result."""
     from ascus._compile._flow import Frame
 
-    _check_function("WhileLoop", "cond_func", cond_func)
-    _check_function("WhileLoop", "loop_func", loop_func)
+    _arguments.function("WhileLoop", "cond_func", cond_func)
+    _arguments.function("WhileLoop", "loop_func", loop_func)
     value = init_val
 
     def turn() -> None:
@@ -49,7 +44,7 @@ def _fori_loop(
 
     _arguments.of_type("ForiLoop", "lower", lower, int, Tensor)
     _arguments.of_type("ForiLoop", "upper", upper, int, Tensor)
-    _check_function("ForiLoop", "loop_func", loop_func)
+    _arguments.function("ForiLoop", "loop_func", loop_func)
     value = init_val
 
     def turn(i: Any) -> None:
@@ -73,7 +68,7 @@ def _scan(
     Gives the last state and the list of outputs. Without `xs` it takes `length` steps, with `x` None.
     Since `xs` and the outputs are Python lists, a graph always has the steps written out.
     """
-    _check_function("Scan", "loop_func", loop_func)
+    _arguments.function("Scan", "loop_func", loop_func)
     _arguments.flag("Scan", "unroll", unroll)
     _arguments.of_type("Scan", "xs", xs, tuple, list, type(None))
     if xs is None or length is not None:

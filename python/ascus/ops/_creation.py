@@ -11,6 +11,7 @@ from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, Operand, as_int, as_ints, as_tensor, checked_tensor
 from ascus.ops._guards import floating_dtype, index_dtype, integers, of_rank, same_dtype, verified
+from ascus.ops._limits import spacing_at_one
 from ascus.ops._primitive import Primitive, class_of
 from ascus.ops._runs import bounds_of, spread
 
@@ -21,13 +22,6 @@ __all__ = [
     "one_hot", "ones", "ones_like", "range", "scalar_to_array", "scalar_to_tensor", "sequence_mask",
     "tuple_to_array", "type_as", "zero_", "zeros", "zeros_like",
 ]  # fmt: skip
-
-_FRACTION_BITS: dict[dtypes.Type, int] = {
-    dtypes.float16: 10,
-    dtypes.bfloat16: 7,
-    dtypes.float32: 23,
-    dtypes.float64: 52,
-}
 
 
 def fill(type: dtypes.Type, shape: Ints, value: Operand) -> Tensor:
@@ -93,7 +87,7 @@ def zero_(input: Tensor) -> Tensor:
 
 def eps(x: Tensor) -> Tensor:
     """The gap between 1 and the next number of the floating dtype of `x`, in its shape."""
-    return full_like(x, 2.0 ** -_FRACTION_BITS[floating_dtype("eps", "x", checked_tensor("eps", x).dtype)])
+    return full_like(x, spacing_at_one(floating_dtype("eps", "x", checked_tensor("eps", x).dtype)))
 
 
 def eye(n: int, m: int | None = None, dtype: dtypes.Type | None = None) -> Tensor:

@@ -13,7 +13,7 @@ from ascus._compile import jit
 from ascus._seed import next_key
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, as_int, widened
-from ascus.ops._guards import of_rank, verified
+from ascus.ops._guards import index_dtype, of_rank, verified
 from ascus.ops._images import clipped, floating, of_shape, seed_of
 from ascus.ops._pixel_reading import nearest, read_between, read_pixels
 from ascus.ops._primitive import Primitive
@@ -149,8 +149,7 @@ class CropAndResize(Primitive):
         """In the dtype of `x`."""
         batch, height, width, _ = of_rank(op, "the images", x, 4).shape
         count = of_shape(op, "boxes", floating(op, "boxes", boxes), None, 4).shape[0]
-        if of_shape(op, "the box indices", box_index, count).dtype not in (dtypes.int32, dtypes.int64):
-            raise TypeError(f"{op}: the box indices must be Int32 or Int64, but are {box_index.dtype}")
+        index_dtype(op, "the box indices", of_shape(op, "the box indices", box_index, count).dtype)
         size = _arguments.of_type(op, "crop_size", crop_size, tuple, list, Tensor)
         rows, columns = height_and_width(op, "crop_size", size)
         y0, x0, y1, x1 = _core.unstack(widened(boxes)[:, :, None], 1)

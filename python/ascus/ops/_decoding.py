@@ -10,8 +10,8 @@ from ascus import dtype as dtypes
 from ascus._core import ScatterMode
 from ascus._tensor import Tensor
 from ascus.ops._adapt import as_ints, checked_tensor
-from ascus.ops._elementwise import nan_to_num
 from ascus.ops._guards import integers, unwrapped, verified, wide_floating
+from ascus.ops._limits import largest_finite
 from ascus.ops._primitive import Primitive
 
 __all__ = ["CTCGreedyDecoder", "EditDistance", "NoRepeatNGram", "ctc_greedy_decoder"]
@@ -96,7 +96,8 @@ class CTCGreedyDecoder(Primitive):
 class EditDistance(Primitive):
     """The Levenshtein distance between the sequences along the last axes of two sparse tensors.
 
-    Each is given as coordinates, values and shape. `normalize` divides by the length of the truth.
+    Each is given as coordinates, values and shape. As in MindSpore, a sequence is read in the order in which
+    its values are listed. `normalize` divides by the length of the truth.
     """
 
     def __init__(self, normalize: bool = True) -> None:
@@ -166,5 +167,5 @@ class NoRepeatNGram(Primitive):
         repeats = _core.all(openings == words[:, :, None, runs:], (3,))
         endings = _core.where(repeats, unwrapped(words[..., size - 1 :], log_probs.shape[2]), 0)
         nothing = _core.constant(log_probs.shape, dtypes.bool_, False)
-        lowest = nan_to_num(_core.constant((), log_probs.dtype, -math.inf))
+        lowest = _core.constant((), log_probs.dtype, -largest_finite(log_probs.dtype))
         return _core.where(_core.scatter(nothing, endings, repeats, ScatterMode.Max, 2, 2), lowest, log_probs)

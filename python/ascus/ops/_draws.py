@@ -14,7 +14,7 @@ from ascus._streams import Stream, key_for
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, Operand, as_int, as_ints, checked_tensor
 from ascus.ops._guards import verified
-from ascus.ops._limits import whole_range
+from ascus.ops._limits import as_int64, whole_range
 from ascus.ops._pointwise import floating
 from ascus.ops._primitive import Primitive
 
@@ -88,7 +88,7 @@ def integers(op: str, key: Tensor, shape: Shape, low: int, high: int, dtype: dty
     least, most = whole_range(op, dtypes.int64 if dtype in dtypes.float_type else dtype)
     if low < least or high - 1 > most:
         raise ValueError(f"{op}: the range from {low} to {high} does not fit in {dtype}")
-    first, last = (_core.constant((), dtypes.int64, (end + 2**63) % 2**64 - 2**63) for end in (low, high - 1))
+    first, last = (_core.constant((), dtypes.int64, as_int64(end)) for end in (low, high - 1))
     return _core.cast(_core.random_integers(key, shape, first, last), dtype)
 
 

@@ -6,6 +6,7 @@ from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import checked_tensor
+from ascus.ops._guards import index_dtype
 from ascus.ops._matrices import (
     BATCHES,
     identity,
@@ -178,9 +179,7 @@ class Lu(Primitive):
     """The packed factors `L` and `U` of square matrices, and which row of the input each of their rows is."""
 
     def __init__(self, output_idx_type: dtypes.Type = dtypes.int32) -> None:
-        if output_idx_type not in (dtypes.int32, dtypes.int64):
-            raise TypeError(f"Lu: output_idx_type must be Int32 or Int64, but got {output_idx_type}")
-        super().__init__("Lu", output_idx_type=output_idx_type)
+        super().__init__("Lu", output_idx_type=index_dtype("Lu", "output_idx_type", output_idx_type))
 
     def __call__(self, input: Tensor) -> tuple[Tensor, Tensor]:
         require_square("Lu", input)

@@ -74,7 +74,8 @@ def _fractional_pool(rank: int) -> Callable[..., Located]:
     op = f"fractional_max_pool{rank}d"
 
     @named(
-        op, f"The maxima of {rank}-D windows at random places: `output_size`, or `output_ratio` of the size."
+        op,
+        f"The maxima of {rank}-D windows at random places: `output_size`, else `output_ratio` of the size.",
     )
     def pool(
         input: Tensor,

@@ -44,7 +44,10 @@ def occurrences(x: Tensor, weights: Tensor | None, minlength: int) -> Tensor:
 
 
 def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
-    """How often each of 0, 1, 2, ... occurs in a vector, or the total of its `weights`, as Float32."""
+    """How often each of 0, 1, 2, ... occurs in a vector, or the total of its `weights`, as Float32.
+
+    As in MindSpore, an empty vector has no bins, whatever `minlength` says.
+    """
     return _core.cast(occurrences(input, weights, minlength), dtypes.float32)
 
 

@@ -23,6 +23,11 @@ def largest_finite(dtype: dtypes.Type) -> float:
     return math.ldexp(1 - 2.0**-digits, exponent)
 
 
+def spacing_at_one(dtype: dtypes.Type) -> float:
+    """The gap between 1 and the next number of a floating dtype."""
+    return math.ldexp(1, 1 - _FORMATS[dtype][0])
+
+
 def whole_range(op: str, dtype: dtypes.Type) -> tuple[int, int]:
     """The least and the greatest of the consecutive integers that `dtype` holds."""
     if dtype in _FORMATS:
@@ -33,3 +38,8 @@ def whole_range(op: str, dtype: dtypes.Type) -> tuple[int, int]:
         raise TypeError(f"{op}: expected a real dtype, but got {dtype!r}")
     count = 1 << 8 * dtypes.type_size_in_bytes(dtype)
     return (0, count - 1) if dtype in dtypes.uint_type else (-count // 2, count // 2 - 1)
+
+
+def as_int64(whole: int) -> int:
+    """The Int64 with the same bits, which is how the engine takes the upper half of UInt64."""
+    return (whole + 2**63) % 2**64 - 2**63

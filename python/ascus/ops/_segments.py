@@ -5,14 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-import numpy as np
-
 from ascus import _core
 from ascus import dtype as dtypes
 from ascus._core import ScatterMode
 from ascus._tensor import Tensor
 from ascus.ops._adapt import as_int, checked_tensor, widened
 from ascus.ops._guards import integers, of_rank_at_least, verified
+from ascus.ops._limits import as_int64, largest_finite, whole_range
 from ascus.ops._primitive import class_of
 from ascus.ops._runs import in_range, tally
 
@@ -30,16 +29,12 @@ def combine_by_id(x: Tensor, ids: Tensor, count: int, mode: ScatterMode, start: 
 
 
 def _finite_range(x: Tensor) -> tuple[float, float]:
-    kind = dtypes.dtype_to_nptype(x.dtype)
-    if x.dtype is dtypes.bool_ or x.dtype is dtypes.uint64:
-        return 0, -1
     if x.is_complex():
         raise TypeError("the maximum or minimum of a segment is not defined for complex numbers")
-    if not x.is_floating_point():
-        return int(np.iinfo(kind).min), int(np.iinfo(kind).max)
-    # NumPy does not know bfloat16, which has the exponents of float32 and eight significant bits.
-    largest = (2 - 2**-7) * 2.0**127 if x.dtype is dtypes.bfloat16 else float(np.finfo(kind).max)
-    return -largest, largest
+    if x.is_floating_point():
+        return -largest_finite(x.dtype), largest_finite(x.dtype)
+    least, most = whole_range("a segment", x.dtype)
+    return least, as_int64(most)
 
 
 def _unsorted(op: str, mode: ScatterMode, x: Tensor, ids: Tensor, count: int | Tensor) -> Tensor:

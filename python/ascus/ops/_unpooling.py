@@ -6,10 +6,9 @@ import math
 from collections.abc import Callable, Sequence
 
 from ascus import _core
-from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Ints, as_ints, checked_tensor
-from ascus.ops._guards import of_rank, verified
+from ascus.ops._guards import index_dtype, of_rank, verified
 from ascus.ops._images import batch_optional, channels_first, checked_format, in_format, named, of_shape
 from ascus.ops._primitive import Primitive
 from ascus.ops._windows import per_axis
@@ -29,8 +28,7 @@ def _geometry(op: str, rank: int, kernel_size: Ints, stride: Ints | None, paddin
 
 def _unpool(op: str, x: Tensor, places: Tensor, geometry: _Geometry, shape: Sequence[int]) -> Tensor:
     """`shape` is the end of the result's shape, from its spatial axes or before; or empty."""
-    if places.dtype not in (dtypes.int32, dtypes.int64):
-        raise TypeError(f"{op}: the indices must be Int32 or Int64, but are {places.dtype}")
+    index_dtype(op, "the indices", places.dtype)
     least = [(n - 1) * step - 2 * pad + k for n, k, step, pad in zip(x.shape[2:], *geometry, strict=True)]
     spatial = shape[-len(least) :] or least
     is_near = all(abs(m - n) < step for m, n, step in zip(spatial, least, geometry[1], strict=False))
