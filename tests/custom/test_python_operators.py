@@ -67,6 +67,14 @@ def test_a_hybrid_kernel_needs_no_declarations(mode, kind):
     assert "grid" not in globals()
 
 
+def test_a_hybrid_kernel_keeps_its_defaults():
+    @ops.kernel
+    def affine(x, slope=2, *, offset=1):
+        return x * slope + offset
+
+    assert affine(np.array([1, 2])).tolist() == [3, 5]
+
+
 def test_a_stand_in_is_found_by_class_or_name():
     class Named(ops.Primitive):
         pass

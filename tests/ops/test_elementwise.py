@@ -147,6 +147,29 @@ def test_bounds_that_the_dtype_cannot_hold():
     assert mint.clamp(x, 0.5, 4.5).tolist() == [0.5, 3, 4.5]
 
 
+@MODES
+@pytest.mark.parametrize("kind", [np.uint8, np.int8, np.int32, np.uint32, np.int64, np.uint64])
+def test_bounds_of_every_kind_saturate(wrap, kind):
+    least, most = np.iinfo(kind).min, np.iinfo(kind).max
+    x = Tensor(np.array([least, 3, most], kind))
+
+    def clamped(x, low, high):
+        return (
+            ops.clamp(x, low, high),
+            ops.clamp(x, least - 1, most + 1),
+            ops.clamp(x, high),
+            ops.clamp(x, most + 45),
+            ops.clamp(x, max=least - 1),
+            ops.clamp(x, Tensor(2, ascus.int16), Tensor(4.5)),
+        )
+
+    results = wrap(clamped)(x, Tensor(-INF), Tensor(INF))
+    assert {result.dtype for result in results} == {x.dtype}
+    wanted = [[least, 3, most]] * 2 + [[most] * 3] * 2 + [[least] * 3, [2, 3, 4]]
+    assert [result.tolist() for result in results] == wanted
+    assert ops.clamp(Tensor([5, 200], ascus.uint8), Tensor(-1), Tensor(300)).tolist() == [5, 200]
+
+
 def test_defaults_and_short_forms():
     assert ops.nan_to_num(Tensor([NAN, INF, -INF], ascus.float16)).tolist() == [0, 65504, -65504]
     assert [x.tolist() for x in mint.where(Tensor([[True, False], [False, True]]))] == [[0, 1], [0, 1]]

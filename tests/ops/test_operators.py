@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -122,6 +123,9 @@ def test_logarithms_of_powers_are_whole():
         (lambda x: ops.logsumexp(x, 0), [1000.0, 1000.0], [0.5, 0.5]),
         (lambda x: ops.max_pool2d(x.reshape(1, 1, 2, 2), 2), [0.0, 1.0, 1.0, 1.0], [0, 1, 0, 0]),
         (lambda x: x * ops.stop_gradient((x, 1))[0], [3.0], [3]),
+        (lambda x: x * ops.stop_gradient({"a": [x]})["a"][0], [3.0], [3]),
+        (lambda x: x * ops.stop_gradient(defaultdict(list, a=x))["a"], [3.0], [3]),
+        (lambda x: x * ops.stop_gradient(ascus.RowTensor(Tensor([0]), x, (2,))).values, [3.0], [3]),
     ],
 )
 def test_gradient_at_ties_kinks_and_extremes(function, at, slopes):
@@ -203,6 +207,14 @@ def test_settings_can_be_registered_and_changed():
     assert ops.Concat().add_prim_attr("axis", 1)([X, X]).shape == (2, 6)
     with pytest.raises(NotImplementedError, match="Scale"):
         Scale(2)(X)
+
+
+def test_multitype_function_dispatches_on_sparse_tensors():
+    kind_of = ops.MultitypeFuncGraph("kind_of")
+    for name in ("MapTensor", "Tensor", "RowTensor", "COOTensor", "CSRTensor"):
+        kind_of.register(name)(lambda x, name=name: name)
+    operands = X, ascus.RowTensor(Tensor([0, 2]), X, (4, 3)), X.to_coo(), X.to_csr()
+    assert ops.HyperMap(kind_of)(operands) == ("Tensor", "RowTensor", "COOTensor", "CSRTensor")
 
 
 def test_multitype_function_dispatches_under_hypermap():

@@ -79,6 +79,7 @@ def test_parameters_at_their_limits():
     assert mint.bernoulli(Tensor([0.0, 1.0] * 50)).tolist() == [0, 1] * 50
     assert np.isfinite(ops.uniform((100,), -3e38, 3e38).asnumpy()).all()
     assert ops.uniform_(ops.zeros(COUNT, ascus.float16), 1, 2).max().item() < 2
+    assert ops.uniform((1,), 127, 128, dtype=ascus.int8).tolist() == [127]
     assert ops.randint(2**64 - 1, 2**64, (1,), dtype=ascus.uint64).tolist() == [2**64 - 1]
 
 
@@ -287,6 +288,9 @@ def test_randint_takes_its_arguments_by_name_too():
         (lambda x: ops.standard_normal(x.int()), ValueError, "vector"),
         (lambda x: ops.randint(3, 3, (2,)), ValueError, "above"),
         (lambda x: ops.randint(0, 300, (2,), dtype=ascus.int8), ValueError, "does not fit"),
+        (lambda x: ops.uniform((2,), 0, 129, dtype=ascus.int8), ValueError, "does not fit"),
+        (lambda x: ops.uniform((2,), -1, 1, dtype=ascus.uint64), ValueError, "does not fit"),
+        (lambda x: ops.UniformInt()((2,), Tensor(0), Tensor(2**40)), ValueError, "does not fit"),
         (lambda x: mint.randint(3), TypeError, "low, high, size"),
         (lambda x: ops.UniformInt()((2,), Tensor(3), Tensor(3)), RuntimeError, "below maxval"),
         (lambda x: ops.uniform_(x, 2, 1), RuntimeError, "above"),

@@ -41,6 +41,13 @@ def _given_bias(op: str, table: Tensor, like: Tensor, factor: float = 1) -> Bias
         )
         if rows.shape[2:] in ((queries.size, keys.size), (1, keys.size)):
             return rows
+        # In the layout TND the table is as large as the longest sequence needs.
+        is_oversized = item is None and (rows.shape[2] > queries.size or rows.shape[3] > keys.size)
+        if is_oversized or rows.shape[3] < keys.size:
+            raise ValueError(
+                f"{op}: a position bias of shape {table.shape} does not fit "
+                f"{queries.size} queries and {keys.size} keys"
+            )
         back = _core.maximum(queries - keys + (keys.size - queries.size), 0)
         return _core.gather(rows[:, :, -1], rows.shape[3] - 1 - back, 2)
 

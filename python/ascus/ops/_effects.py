@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, TypeVar
 
-from ascus import _core
+from ascus import _core, _tree
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Operand, as_tensor, checked_tensor
 from ascus.ops._primitive import class_of
@@ -55,11 +55,14 @@ def depend(value: _T, expr: object) -> _T:
 
 
 def stop_gradient(value: Any) -> Any:
-    """The same tensor, or nested tuples and lists of them, through which no gradient passes."""
-    if isinstance(value, (tuple, list)):
-        stopped = [stop_gradient(item) for item in value]
-        return stopped if isinstance(value, list) else tuple(stopped)
-    return _core.stop_gradient(value) if isinstance(value, Tensor) else value
+    """The same tensor, or nested tuples, lists, dicts and dataclasses of them, with no gradient."""
+    if isinstance(value, Tensor):
+        return _core.stop_gradient(value)
+    if (items := _tree.children(value)) is not None:
+        return _tree.with_children(value, map(stop_gradient, items))
+    # Other subclasses, such as ParameterTuple, may not take what comes out.
+    plain: Any = next((kind for kind in (tuple, list, dict) if isinstance(value, kind)), None)
+    return value if plain is None else stop_gradient(plain(value))
 
 
 def deepcopy(input_x: Tensor) -> Tensor:

@@ -11,6 +11,7 @@ from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Operand, as_tensor, checked_tensor, widened
+from ascus.ops._limits import as_int64, largest_finite, whole_range
 from ascus.ops._pointwise import (
     binary,
     binary_of_x_y,
@@ -39,12 +40,9 @@ __all__ = [
     "true_divide", "trunc", "truncate_div", "truncate_mod", "where", "xdivy",
 ]  # fmt: skip
 
-_LARGEST: dict[dtypes.Type, float] = {
-    dtypes.float16: 65504.0,
-    dtypes.bfloat16: 2.0**128 - 2.0**120,
-    dtypes.float32: 2.0**128 - 2.0**104,
-    dtypes.float64: float.fromhex("0x1.fffffffffffffp1023"),
-}
+_LARGEST = {dtype: largest_finite(dtype) for dtype in dtypes.float_type}
+_RANGES = {dtype: whole_range("clamp", dtype) for dtype in dtypes.int_type + dtypes.uint_type}
+_WIDE_OR_FLOATING = frozenset((dtypes.int32, dtypes.int64, *dtypes.float_type))
 
 abs = absolute = unary("abs", _core.abs, "The magnitude of each element.")
 neg = negative = unary("neg", _core.negative, "Each element with its sign changed.")
@@ -264,13 +262,28 @@ def heaviside(input: Tensor, values: Tensor) -> Tensor:
     return _core.where(_core.logical_not(input), values, _core.relu(_core.sign(input)))
 
 
+def _saturated(bound: Tensor, dtype: dtypes.Type) -> Tensor:
+    """`bound` in an integer dtype, with the nearer end of that for what it cannot hold."""
+    least, most = _RANGES[dtype]
+    wide, lowest = _core.cast(bound, dtypes.float64), _core.constant((), dtype, least)
+    held = _core.where(wide > float(least), _core.cast(bound, dtype), lowest)
+    return _core.where(wide >= float(most), _core.constant((), dtype, as_int64(most)), held)
+
+
 def _bound_for(x: Tensor, bound: Operand | None) -> Operand | None:
-    """A bound that does not promote `x`."""
+    """A bound that does not promote `x`. One beyond the range of an integer dtype saturates."""
+    dtype = x.dtype
+    if type(bound) is int and dtype in _WIDE_OR_FLOATING and -(2**31) <= bound < 2**31:
+        return bound  # The usual call, in a fifth of the time.
     if isinstance(bound, Tensor):
-        return bound if bound.dtype is x.dtype else _core.cast(bound, x.dtype)
-    if isinstance(bound, float) and not is_inexact(x):
-        return int(builtins.max(-(2**63), builtins.min(bound, 2**63 - 1)))
-    return bound
+        if bound.dtype is dtype:
+            return bound
+        return _saturated(bound, dtype) if dtype in _RANGES else _core.cast(bound, dtype)
+    # A symbolic size is left alone, since comparing it would set a guard.
+    if x.is_floating_point() or not (type(bound) is int or isinstance(bound, float)):
+        return bound
+    least, most = _RANGES.get(dtype, (0, 1))
+    return _core.constant((), dtype, as_int64(int(builtins.max(least, builtins.min(bound, most)))))
 
 
 def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:

@@ -57,8 +57,6 @@ def _per_channel(factors: Tensor, x: Tensor) -> Tensor:
 def _dequantised(x: Tensor, scale: Tensor | None, offset: Tensor | None, mode: int) -> Tensor:
     """`(x + offset) * scale`, with factors for each channel in mode 0, and for each token in mode 1."""
     if scale is None:
-        if offset is not None:
-            raise ValueError(f"{_OP}: an antiquant offset needs a scale")
         return x
 
     def spread(factors: Tensor) -> Tensor:
@@ -138,6 +136,7 @@ def fused_infer_attention_score(
     has no length or band. The `antiquant` operands restore Int8 keys and values, as `(x + offset) * scale`.
     With an Int8 query, the first product is scaled by `dequant_scale1`, the weights are quantised by
     `quant_scale1`, and the second product is scaled by `dequant_scale2`. `quant_scale2` gives an Int8 result.
+    A padding size counts only with the lengths of its sequences.
     """
     if any(
         shared is not None for shared in (key_shared_prefix, value_shared_prefix, actual_shared_prefix_len)
@@ -160,9 +159,11 @@ def fused_infer_attention_score(
         (key_antiquant_scale, key_antiquant_offset, key_antiquant_mode),
         (value_antiquant_scale, value_antiquant_offset, value_antiquant_mode),
     ]
-    if key_antiquant_scale is None and value_antiquant_scale is None:
+    if all(factor is None and offset is None for factor, offset, _ in restoring):
         pairs = (_key_and_value(both) for both in (antiquant_scale, antiquant_offset))
         restoring = [(factor, offset, antiquant_mode) for factor, offset in zip(*pairs, strict=True)]
+    if any(factor is None and offset is not None for factor, offset, _ in restoring):
+        raise ValueError(f"{_OP}: an antiquant offset needs a scale")
     if any(
         (x.dtype is not dtypes.int8) if factors[0] is not None else x.dtype is not q.dtype
         for x, factors in zip((k, v), restoring, strict=True)

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from ascus._compile import is_tracing
 from ascus._tensor import Tensor
 from ascus.ops._primitive import class_of
+from ascus.ops._sparse._tensors import COOTensor, CSRTensor, RowTensor, SparseTensor
 
 __all__ = ["HyperMap", "Map", "MultitypeFuncGraph", "Partial", "hyper_add", "partial"]
 
@@ -19,10 +20,11 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 _TYPES: dict[str, Any] = {
     "Tensor": Tensor, "Number": Number, "Int": int, "Float": float, "Bool": bool, "String": str,
     "Tuple": tuple, "List": list, "Dictionary": dict, "None": type(None),
-    "Function": Callable,
+    "Function": Callable, "RowTensor": RowTensor, "COOTensor": COOTensor, "CSRTensor": CSRTensor,
+    "SparseTensor": SparseTensor,
+    # Programs register it beside "Tensor"; nothing here has that type, so it never matches.
+    "MapTensor": (),
 }  # fmt: skip
-# Programs register these beside "Tensor"; nothing here has such a type, so they never match.
-_SPARSE_TYPES = ("RowTensor", "COOTensor", "CSRTensor", "SparseTensor", "MapTensor")
 
 
 def partial(func: Callable[..., Any], *args: Any) -> Callable[..., Any]:
@@ -39,7 +41,7 @@ class MultitypeFuncGraph:
 
     def register(self, *type_names: str) -> Callable[[_F], _F]:
         """Decorates the body for arguments of these types, such as "Tensor", "Number" or "Function"."""
-        if unknown := [name for name in type_names if name not in _TYPES and name not in _SPARSE_TYPES]:
+        if unknown := [name for name in type_names if name not in _TYPES]:
             raise ValueError(f"{self.name}: unknown types {unknown}; the known ones are {list(_TYPES)}")
 
         def add(body: _F) -> _F:
@@ -50,9 +52,7 @@ class MultitypeFuncGraph:
 
     def __call__(self, *args: Any) -> Any:
         for names, body in self.entries:
-            if len(names) == len(args) and all(
-                map(isinstance, args, (_TYPES.get(name, ()) for name in names))
-            ):
+            if len(names) == len(args) and all(map(isinstance, args, (_TYPES[name] for name in names))):
                 return body(*args)
         # In compiled code MindSpore turns numbers into tensors, so a lone body is often called with either.
         if len(self.entries) == 1:

@@ -16,7 +16,8 @@ from ascus.ops._draws import (
     sizes,
     uniform_between,
 )
-from ascus.ops._guards import floating_dtype
+from ascus.ops._guards import floating_dtype, verified
+from ascus.ops._limits import whole_range
 
 __all__ = [
     "StandardNormal", "Uniform", "UniformInt", "UniformReal", "normal", "rand", "rand_like", "randint",
@@ -58,10 +59,15 @@ def normal(shape: Ints, mean: Operand, stddev: Operand, seed: int | None = None)
     return randn(joint_shape(shape, mean, stddev), seed=seed) * stddev + mean
 
 
-def _integers_between(op: str, key: Tensor, shape: Shape, low: Operand, high: Operand) -> Tensor:
+def _integers_between(
+    op: str, key: Tensor, shape: Shape, low: Operand, high: Operand, dtype: dtypes.Type
+) -> Tensor:
     low, high = as_tensor(low, dtypes.int64), as_tensor(high, dtypes.int64)
+    (least, most), last = whole_range(op, dtype), high - 1
     low = _core.checked(low, (low < high).all(), f"{op}: minval must be below maxval")
-    return _core.random_integers(key, shape, low, high - 1)
+    fits = (low >= least) & (last <= min(most, 2**63 - 1))
+    low = verified(low, fits, f"{op}: the range from minval to maxval does not fit in {dtype}")
+    return _core.cast(_core.random_integers(key, shape, low, last), dtype)
 
 
 def uniform(
@@ -77,7 +83,7 @@ def uniform(
         return uniform_between(key, shape, minval, maxval, dtype)
     if dtype not in dtypes.int_type + dtypes.uint_type:
         raise TypeError(f"uniform: dtype must be a floating or an integer one, but got {dtype!r}")
-    return _core.cast(_integers_between("uniform", key, shape, minval, maxval), dtype)
+    return _integers_between("uniform", key, shape, minval, maxval, dtype)
 
 
 def randint(
@@ -133,4 +139,4 @@ class UniformInt(SeededPrimitive):
             if checked_tensor(self.name, bound).dtype not in dtypes.int_type:
                 raise TypeError(f"UniformInt: the bounds must be integers, but one is {bound.dtype}")
         shape = joint_shape(listed_shape(self.name, shape), minval, maxval)
-        return _core.cast(_integers_between(self.name, self._key(), shape, minval, maxval), dtypes.int32)
+        return _integers_between(self.name, self._key(), shape, minval, maxval, dtypes.int32)

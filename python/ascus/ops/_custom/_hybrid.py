@@ -56,7 +56,9 @@ class HybridKernel:
     def __call__(self, *arrays: Any) -> Any:
         own = self._function
         names = own.__globals__ | _built_in_names()
-        return FunctionType(own.__code__, names, own.__name__, own.__defaults__, own.__closure__)(*arrays)
+        function = FunctionType(own.__code__, names, own.__name__, own.__defaults__, own.__closure__)
+        function.__kwdefaults__ = own.__kwdefaults__
+        return function(*arrays)
 
     def results_for(self, args: Sequence[Any]) -> tuple[Any, Any]:
         """The shape and dtype of its result, or tuples of them, as found by running it once on zeros."""
