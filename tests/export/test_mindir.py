@@ -13,6 +13,7 @@ import pytest
 import ascus
 from ascus import Tensor, nn, ops
 from ascus._export import files
+from ascus._io import bytes_field, integer_field, real_field
 from tests.export.exported import assert_same, exported, run, with_open_batch
 from tests.export.networks import Growing
 
@@ -274,6 +275,43 @@ def test_random_damage_gives_a_result_or_an_error(tmp_path):
         except (ValueError, TypeError, IndexError, RuntimeError):
             failures += 1
     assert 1000 < failures < 3000
+
+
+def applied(operator, *numbers):
+    """The result of a model that applies one operator to constants."""
+
+    def node(name, kind, fields):
+        return bytes_field(1, bytes_field(2, name) + bytes_field(4, kind) + fields)
+
+    def constant(name, number):
+        value = real_field(4, number, True) if isinstance(number, float) else integer_field(3, number)
+        return node(name, b"Constant", bytes_field(5, bytes_field(1, b"value") + value))
+
+    names = [b"number%d" % i for i in range(len(numbers))]
+    graph = b"".join(map(constant, names, numbers))
+    graph += node(b"result", operator.encode(), b"".join(bytes_field(1, name) for name in names))
+    graph += bytes_field(2, b"main") + bytes_field(6, bytes_field(1, b"result"))
+    return nn.GraphCell(files._decoded(bytes_field(7, graph), operator))().tolist()
+
+
+@pytest.mark.parametrize("number", [2.5, -2.5, 0.5, 3, 0])
+@pytest.mark.parametrize(("kind", "type_id"), [(bool, 30), (int, 35), (float, 43)])
+def test_a_number_is_cast_as_in_python(number, kind, type_id):
+    result = applied("ScalarCast", number, type_id)
+    assert (result, type(result)) == (kind(number), kind)
+
+
+@pytest.mark.parametrize(
+    ("node", "cause"),
+    [
+        (("ScalarCast", float("nan"), 35), "cannot make an integer of nan"),
+        (("Range", 0, 4, 0), "a step is zero"),
+        (("Range", 4.0, 0.0, 0.0), "a step is zero"),
+    ],
+)
+def test_numbers_that_have_no_result_are_refused(node, cause):
+    with pytest.raises(ValueError, match=cause):
+        applied(*node)
 
 
 def test_python_stands_in_for_an_operator_that_the_engine_lacks(tmp_path):

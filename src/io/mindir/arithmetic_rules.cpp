@@ -114,6 +114,17 @@ Item of_numbers(const Operands& in) {
   return Function(in[0].size(), in[1].size());
 }
 
+/// As Python's `bool`, `float` and `int`.
+Item cast_number(const Operands& in) {
+  const DType dtype = dtype_from(in[1]);
+  if (dtype == DType::Bool) return in[0].flag();
+  if (is_floating(dtype)) return in[0].real();
+  const auto* const real = in[0].as<double>();
+  if (real == nullptr) return in[0].size();
+  if (!(std::abs(*real) < 0x1p62)) throw ValueError("cannot make an integer of {}", *real);
+  return static_cast<std::int64_t>(*real);
+}
+
 Rules number_rules() {
   return {
       {"ScalarAdd", of_numbers<[](auto a, auto b) { return a + b; }>},
@@ -134,10 +145,7 @@ Rules number_rules() {
        }},
       {"ScalarBool", [](const Operands& in) -> Item { return in[0].flag(); }},
       {"BoolNot", [](const Operands& in) -> Item { return !in[0].flag(); }},
-      {"ScalarCast",
-       [](const Operands& in) {
-         return is_floating(dtype_from(in[1])) ? Item(in[0].real()) : Item(in[0].size());
-       }},
+      {"ScalarCast", cast_number},
       {"ScalarToTensor",
        [](const Operands& in) -> Item {
          return cast(in.tensor(0), dtype_from(in.setting(1, "dtype", DType::Float32)));

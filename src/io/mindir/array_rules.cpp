@@ -259,12 +259,14 @@ Item triangle(const Operands& in) {
 
 Item range(const Operands& in) {
   if (is_floating(in.tensor(0).dtype())) {
+    if (in[2].real() == 0) throw ValueError("a step is zero");
     const double count = std::clamp(std::ceil((in[1].real() - in[0].real()) / in[2].real()), 0.0, 1e18);
     return in.tensor(0) +
            iota(std::isnan(count) ? 0 : static_cast<std::int64_t>(count), in.tensor(0).dtype()) *
                in.tensor(2);
   }
   const Dim step = in[2].size();
+  if (step == 0) throw ValueError("a step is zero");
   const Dim count = (in[1].size() - in[0].size() + step - (step > 0 ? 1 : -1)) / step;
   return in.tensor(0) + iota(std::max<Dim>(count, 0), in.tensor(0).dtype()) * in.tensor(2);
 }
