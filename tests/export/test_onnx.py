@@ -47,6 +47,16 @@ def test_random_numbers_are_the_runtimes_own(tmp_path):
     assert (uniform.mean(), normal.std()) == pytest.approx((0.5, 1), abs=0.15)
 
 
+def test_the_upper_half_of_uint64_keeps_its_order(tmp_path):
+    def ranked(x):
+        return x.amax(), x.amin(), x.argmax(), x.argmin(), ops.sort(x)[0]
+
+    x = np.array([7, 2**64 - 1, 3, 2**63], np.uint64)
+    ascus.onnx.export(ranked, Tensor(x), file_name=tmp_path / "net")
+    results = [result.tolist() for result in run_onnx(tmp_path / "net.onnx", x)]
+    assert results == [2**64 - 1, 3, 1, 2, sorted(x.tolist())]
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -20,6 +20,19 @@
 
 namespace ascus::io::onnx {
 
+namespace {
+
+/// Int64 would put the upper half of UInt64 out of order. Turning the top bit puts it back.
+Tensor with_top_bit_turned(const Tensor& x) {
+  return bitwise_xor(cast(x, DType::Int64),
+                     Tensor::scalar(std::numeric_limits<std::int64_t>::min(), DType::Int64));
+}
+
+/// Values in the same order as `x`, which keep it in the dtype that `computed` gives.
+Tensor in_order(const Tensor& x) { return x.dtype() == DType::UInt64 ? with_top_bit_turned(x) : x; }
+
+}  // namespace
+
 DType computed(DType dtype) {
   return is_inexact(dtype) || dtype == DType::Int32 ? compute_type(dtype) : DType::Int64;
 }
@@ -127,16 +140,22 @@ Tensor OnnxExporter::spell_order(const Primitive& primitive, Inputs inputs, cons
     const char* const extreme = fold->fold == Opcode::Max ? "ReduceMax" : "ReduceMin";
     const char* const total = fold->fold == Opcode::Add ? "ReduceSum" : "ReduceProd";
     const bool is_total = fold->fold == Opcode::Add || fold->fold == Opcode::Multiply;
+    if (!is_total && result.dtype == DType::UInt64) {
+      const Tensor key =
+          emit(extreme, {in_order(inputs[0]), vector(fold->axes)}, {DType::Int64, result.shape});
+      return cast(with_top_bit_turned(key), result.dtype);
+    }
     return emit_wide(is_total ? total : extreme, {inputs[0], vector(fold->axes)}, result);
   }
   if (const auto* const first = dynamic_cast<const FirstExtreme*>(&primitive))
-    return emit_wide(first->largest ? "ArgMax" : "ArgMin", {inputs[0]}, result, {{"axis", first->axis}});
+    return emit_wide(first->largest ? "ArgMax" : "ArgMin", {in_order(inputs[0])}, result,
+                     {{"axis", first->axis}});
   if (const auto* const scan = dynamic_cast<const Recurrence*>(&primitive);
       scan != nullptr && inputs.size() == 1)
     return emit("CumSum", {inputs[0], size(scan->axis)}, result, {{"reverse", scan->reverse}});
   const auto* const sort = dynamic_cast<const ArgSort*>(&primitive);
   if (sort == nullptr) return {};
-  Tensor keys = cast(inputs[0], computed(inputs[0].dtype()));
+  Tensor keys = cast(in_order(inputs[0]), computed(inputs[0].dtype()));
   if (is_floating(keys.dtype()))
     keys = where(isnan(keys), scalar_like(keys, std::numeric_limits<double>::infinity()), keys);
   return emit(Operator("TopK", {{"axis", sort->axis}, {"largest", sort->descending}}),
