@@ -232,6 +232,22 @@ PROGRAMS = {
         assert os.waitpid(child, 0)[1] == 0
         assert len(list(itertools.islice(inherited, 200))) == 200
         """,
+    "fork while a file's rows are counted": """
+        import tempfile, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)
+        with tempfile.NamedTemporaryFile() as file:
+            file.write(b"a\\n" * 5_000_000)
+            file.flush()
+            data = ds.TextFileDataset(file.name, shuffle=False, num_shards=2, shard_id=0)
+            counter = threading.Thread(target=next, args=(rows(data),))
+            counter.start()
+            time.sleep(0.02)
+            if (child := os.fork()) == 0:
+                signal.alarm(10)
+                os._exit(len(data) != 2_500_000)
+            assert os.waitpid(child, 0)[1] == 0
+            counter.join()
+        """,
 }
 
 

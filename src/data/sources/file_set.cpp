@@ -138,15 +138,16 @@ class FileStream : public Dataset {
 }  // namespace
 
 FileSet::FileSet(Names paths, FileReader reader)
-    : paths_(std::move(paths)), reader_(std::move(reader)), counts_(paths_.size()) {}
+    : paths_(std::move(paths)), reader_(std::move(reader)), counts_(paths_.size()) {
+  for (std::atomic<std::int64_t>& count : counts_) count = -1;
+}
 
 Stream FileSet::open(std::int64_t file) const {
   return reporting([&] { return reader_.open(paths_[file]); });
 }
 
 std::int64_t FileSet::rows_in(std::int64_t file) const {
-  const std::lock_guard lock(mutex_);
-  if (!counts_[file]) {
+  if (counts_[file] < 0) {
     counts_[file] = reporting([&] {
       if (reader_.count) return reader_.count(paths_[file]);
       std::int64_t count = 0;
@@ -154,7 +155,7 @@ std::int64_t FileSet::rows_in(std::int64_t file) const {
       return count;
     });
   }
-  return *counts_[file];
+  return counts_[file];
 }
 
 std::int64_t FileSet::rows() const {

@@ -1,16 +1,15 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
-#include <mutex>
-#include <optional>
 #include <vector>
 
 #include "data/sources/file_reader.h"
 
 namespace ascus::data {
 
-/// Files of one format. It outlives the pipelines made from it, so that each file is counted only once.
+/// Files of one format. It outlives the pipelines made from it, so that they share its counts of rows.
 class FileSet {
  public:
   FileSet(Names paths, FileReader reader);
@@ -24,8 +23,8 @@ class FileSet {
  private:
   Names paths_;
   FileReader reader_;
-  mutable std::mutex mutex_;
-  mutable std::vector<std::optional<std::int64_t>> counts_;
+  /// Negative until counted. There is no lock: a child that was forked during a count would inherit it.
+  mutable std::vector<std::atomic<std::int64_t>> counts_;
 };
 
 /// Which rows of a `FileSet` a pass reads, and in what order.
