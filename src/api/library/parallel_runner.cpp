@@ -1,32 +1,19 @@
 #include <algorithm>
-#include <condition_variable>
 #include <mutex>
 #include <thread>
 
 #include "api/library/built_model.h"
+#include "data/turns.h"
 #include "include/api/model_parallel_runner.h"
 
 namespace mindspore {
 
 struct ModelParallelRunner::Impl {
-  explicit Impl(std::ptrdiff_t workers) : free_turns(workers) {}
-
-  // Each caller is its own worker, once it has a turn. GCC 12's semaphore can miss a release.
-  void lock() {
-    std::unique_lock guard(mutex);
-    released.wait(guard, [&] { return free_turns > 0; });
-    --free_turns;
-  }
-  void unlock() {
-    const std::lock_guard guard(mutex);
-    ++free_turns;
-    released.notify_one();
-  }
+  explicit Impl(std::ptrdiff_t workers) : turns(workers) {}
 
   Model model;
-  std::ptrdiff_t free_turns;
-  std::mutex mutex;
-  std::condition_variable released;
+  /// Each caller is its own worker, once it has a turn.
+  ascus::data::Turns turns;
 };
 
 namespace {
@@ -89,7 +76,7 @@ std::vector<MSTensor> ModelParallelRunner::GetOutputs() {
 Status ModelParallelRunner::Predict(const std::vector<MSTensor>& inputs, std::vector<MSTensor>* outputs,
                                     const MSKernelCallBack& before, const MSKernelCallBack& after) {
   if (!impl_) return {kLiteError, "Init has not succeeded"};
-  const std::lock_guard turn(*impl_);
+  const std::lock_guard turn(impl_->turns);
   return guarded(
       [&] { required(outputs, "outputs") = Inside::of(impl_->model)->predict(inputs, before, after); },
       kLiteInputTensorError);

@@ -9,12 +9,12 @@
 #include <cstring>
 #include <map>
 #include <mutex>
-#include <semaphore>
 #include <shared_mutex>
 #include <unordered_map>
 
 #include "core/error.h"
 #include "data/sharing/wire.h"
+#include "data/turns.h"
 
 namespace ascus::data {
 namespace {
@@ -222,7 +222,7 @@ struct CacheServer::State {
 
   Message answer(Message request, CachePtr& cache) {
     Message reply{request.kind, 0, {}};
-    turns.acquire();
+    const std::lock_guard turn(turns);
     try {
       if (request.kind <= 0 || request.kind > static_cast<std::int64_t>(CacheRequest::SetTotal))
         throw RuntimeError("the server does not know request {}", request.kind);
@@ -236,13 +236,12 @@ struct CacheServer::State {
       log(3, error.what());
       reply = {static_cast<std::int64_t>(CacheRequest::Refused), 0, error.what()};
     }
-    turns.release();
     return reply;
   }
 
   const Settings settings;
   std::atomic<std::int64_t> room;
-  std::counting_semaphore<> turns;
+  Turns turns;
   std::mutex mutex;
   std::map<std::int64_t, Session> sessions;
 };
