@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "data/elements.h"
 #include "data/origin.h"
 #include "data/random.h"
 
@@ -57,7 +58,7 @@ struct Step {
 
 Row copy_of(const Row& row) {
   Row copy;
-  for (const Tensor& column : row) copy.push_back(Tensor::copy_of(column.bytes(), column.type()));
+  for (const Tensor& column : row) copy.push_back(duplicate(column));
   return copy;
 }
 

@@ -29,13 +29,6 @@ Indices permutation(std::int64_t count, std::uint64_t seed) {
   return indices;
 }
 
-std::int64_t checked_index(std::int64_t index, std::int64_t rows) {
-  if (index < 0 || index >= rows) {
-    throw RuntimeError("the sampler gave the index {}, but the dataset has {} rows", index, rows);
-  }
-  return index;
-}
-
 /// Each row waits for a time whose rate is its weight, and the first `count` to finish are drawn.
 Indices race(const std::vector<double>& weights, std::int64_t count, std::mt19937& random) {
   std::vector<double> times;
@@ -61,6 +54,13 @@ std::vector<Indices> by_class(const Indices& labels, const Indices& rows) {
 }
 
 }  // namespace
+
+std::int64_t checked_index(std::int64_t index, std::int64_t rows) {
+  if (index < 0 || index >= rows) {
+    throw RuntimeError("the sampler gave the index {}, but the dataset has {} rows", index, rows);
+  }
+  return index;
+}
 
 Sampler sequential_sampler(std::int64_t start) {
   const auto count = [start](std::int64_t rows) {

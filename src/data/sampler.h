@@ -16,6 +16,9 @@ struct Sampler {
   std::function<std::int64_t(std::int64_t rows)> count;
 };
 
+/// `index`, which a sampler gave. Throws unless it is one of the `rows`.
+std::int64_t checked_index(std::int64_t index, std::int64_t rows);
+
 Sampler sequential_sampler(std::int64_t start);
 Sampler random_sampler(bool replacement, std::uint64_t seed);
 

@@ -1,6 +1,5 @@
 #include "data/source.h"
 
-#include "core/error.h"
 #include "data/map.h"
 
 namespace ascus::data {
@@ -18,11 +17,7 @@ class SampledIndices : public Dataset {
             position = std::size_t{0}]() mutable -> std::optional<Row> {
       pass.check_running();
       if (position == indices.size()) return std::nullopt;
-      const std::int64_t index = indices[position++];
-      if (index < 0 || index >= rows_) {
-        throw RuntimeError("the sampler gave the index {}, but the dataset has {} rows", index, rows_);
-      }
-      return Row{Tensor::scalar(index, DType::Int64)};
+      return Row{Tensor::scalar(checked_index(indices[position++], rows_), DType::Int64)};
     };
   }
 

@@ -3,25 +3,15 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "data/elements.h"
 #include "data/transform.h"
 
 namespace ascus::data {
 namespace {
 
-/// Copies `count` elements. The offsets are in elements too.
-void copy_elements(const Tensor& from, std::int64_t from_offset, const Tensor& to, std::int64_t to_offset,
-                   std::int64_t count) {
-  if (holds_strings(from.dtype())) {
-    std::copy_n(from.data<std::string>() + from_offset, count, to.data<std::string>() + to_offset);
-  } else {
-    const std::int64_t size = itemsize(from.dtype());
-    std::copy_n(from.bytes() + from_offset * size, count * size, to.bytes() + to_offset * size);
-  }
-}
-
 void copy_item(const Tensor& item, const Tensor& batch, std::int64_t index) {
   const std::int64_t count = item.size();
-  copy_elements(item, 0, batch, index * count, count);
+  copy_run(item, 0, batch, index * count, count);
 }
 
 Tensor empty_batch(Type item, std::int64_t count) {
@@ -55,21 +45,17 @@ Type padded_type(std::span<const Tensor> items, const Ints& shape, const std::st
   return type;
 }
 
-void fill(const Tensor& batch, const Tensor& value, const std::string& column) {
+void fill_with_padding(const Tensor& batch, const Tensor& value, const std::string& column) {
   const bool is_text = holds_strings(batch.dtype());
   if (value && holds_strings(value.dtype()) != is_text) {
     throw RuntimeError("pad_info cannot pad column '{}', of {}, with a value of {}", column, batch.dtype(),
                        value.dtype());
   }
-  const std::int64_t count = batch.size();
-  if (count == 0) return;
-  if (!value) {
-    if (!is_text) std::fill_n(batch.bytes(), count * itemsize(batch.dtype()), std::byte{0});
-    return;
+  if (value) {
+    fill(batch, is_text ? value : cast(value, batch.dtype()));
+  } else if (!is_text) {
+    std::fill_n(batch.bytes(), batch.size() * itemsize(batch.dtype()), std::byte{0});
   }
-  copy_elements(is_text ? value : cast(value, batch.dtype()), 0, batch, 0, 1);
-  for (std::int64_t done = 1; done < count; done *= 2)
-    copy_elements(batch, 0, batch, done, std::min(done, count - done));
 }
 
 /// Copies what fits of the part of `item` that starts at `from` and has the axes from `axis` on.
@@ -77,7 +63,7 @@ void copy_corner(const Tensor& item, std::int64_t from, const Tensor& batch, std
                  std::int64_t axis) {
   const std::int64_t count = std::min<std::int64_t>(item.dim(axis), batch.dim(axis + 1));
   if (axis + 1 == item.rank()) {
-    copy_elements(item, from * item.dim(axis), batch, to * batch.dim(axis + 1), count);
+    copy_run(item, from * item.dim(axis), batch, to * batch.dim(axis + 1), count);
     return;
   }
   for (std::int64_t i = 0; i < count; ++i)
@@ -97,7 +83,7 @@ Tensor stack_padded(std::span<const Tensor> items, const Padding& padding, const
   const Type type = padded_type(items, padding.shape, column);
   if (type.rank() == 0) return stack(items, column);
   Tensor batch = empty_batch(type, std::ssize(items));
-  fill(batch, padding.value, column);
+  fill_with_padding(batch, padding.value, column);
   for (std::int64_t i = 0; i < std::ssize(items); ++i) copy_corner(items[i], 0, batch, i, 0);
   return batch;
 }

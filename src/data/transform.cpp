@@ -7,6 +7,11 @@
 
 namespace ascus::data {
 
+const Tensor& only_column(const Row& row) {
+  if (row.size() != 1) throw ValueError("expected one column, but got {}", row.size());
+  return row[0];
+}
+
 Transform on_columns(std::string name, std::function<Row(Row)> function) {
   return {[name = std::move(name), function = std::move(function)](Row row) {
     try {
@@ -20,8 +25,7 @@ Transform on_columns(std::string name, std::function<Row(Row)> function) {
 
 Transform on_one_column(std::string name, std::function<Tensor(const Tensor&)> function) {
   return on_columns(std::move(name), [function = std::move(function)](Row row) {
-    if (row.size() != 1) throw ValueError("expected one column, but got {}", row.size());
-    row[0] = function(row[0]);
+    row[0] = function(only_column(row));
     return row;
   });
 }

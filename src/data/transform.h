@@ -28,6 +28,9 @@ void fuse_across(std::vector<Transform>& before, std::vector<Transform>& after);
 /// The same work, with neighbours joined where they can be.
 std::vector<Transform> fused(std::vector<Transform> transforms);
 
+/// Throws unless the row has exactly one.
+const Tensor& only_column(const Row& row);
+
 /// A transform of any columns. Its errors are reported under `name`.
 Transform on_columns(std::string name, std::function<Row(Row)> function);
 /// The same, of exactly one column.

@@ -2,6 +2,8 @@
 
 #include <zlib.h>
 
+#include "io/bytes.h"
+
 namespace ascus::io::ckpt {
 
 void Checksum::add(std::string_view bytes) {
@@ -11,9 +13,8 @@ void Checksum::add(std::string_view bytes) {
 
 std::string Checksum::trailer() const {
   std::string trailer(kTrailerMarker);
-  trailer.resize(kTrailerBytes);
-  auto byte = trailer.rbegin();
-  for (std::uint32_t rest = crc_; rest != 0; rest >>= 8U) *byte++ = static_cast<char>(rest & 0xFFU);
+  trailer.resize(kTrailerBytes - sizeof crc_);
+  append_big_endian(trailer, crc_, sizeof crc_);
   return trailer;
 }
 

@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "io/bytes.h"
 #include "io/crc32c.h"
 
 namespace ascus::io {
@@ -95,11 +96,6 @@ void add_tensorboard_histogram(pbf_writer& histogram, std::span<const double> fi
   histogram.add_packed_double(7, counts.begin(), counts.end());
 }
 
-template <class T>
-std::string_view bytes_of(const T& number) {
-  return {reinterpret_cast<const char*>(&number), sizeof number};
-}
-
 }  // namespace
 
 std::string scalar_summary(std::string_view tag, float value) {
@@ -140,12 +136,11 @@ std::string histogram_summary(std::string_view tag, const Tensor& doubles, bool 
 }
 
 std::string framed(std::string_view event) {
-  const std::uint64_t length = event.size();
   std::string record;
-  for (const std::string_view part : {bytes_of(length), event}) {
-    const std::uint32_t checksum = masked_crc32c(part);
-    record.append(part).append(bytes_of(checksum));
-  }
+  append_little_endian(record, event.size(), 8);
+  append_little_endian(record, masked_crc32c(record), 4);
+  record += event;
+  append_little_endian(record, masked_crc32c(event), 4);
   return record;
 }
 

@@ -47,6 +47,12 @@ class WithoutGil {
   PyThreadState* thread_;
 };
 
+template <class Work>
+auto without_gil(const Work& work) {
+  const WithoutGil released;
+  return work();
+}
+
 /// Holds the GIL on a thread that may have let go of it.
 class WithGilAgain {
  public:

@@ -2,8 +2,7 @@
 
 #include <nanobind/nanobind.h>
 
-#include <string>
-
+#include "common/bytes.h"
 #include "data/dataset.h"
 #include "data/gil.h"
 
@@ -18,8 +17,5 @@ struct Plan {
 
 /// Loads the classes `Plan`, `Table` and `Transform`, and the translation of errors.
 inline void import_engine() { nanobind::module_::import_("ascus._data"); }
-
-/// Paths come as `os.fsencode` gives them, since they need not be UTF-8.
-inline std::string as_string(const nanobind::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
 }  // namespace ascus::python

@@ -4,19 +4,15 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "common/bytes.h"
 #include "io/strategy_file.h"
 
 namespace nb = nanobind;
 using namespace nb::literals;
 
 namespace ascus::python {
-namespace {
 
 using namespace io;
-
-nb::bytes bytes_of(const std::string& contents) { return nb::bytes(contents.data(), contents.size()); }
-
-}  // namespace
 
 void bind_strategies(nb::module_& module) {
   nb::class_<ParameterLayout>(module, "ParameterLayout")
@@ -40,17 +36,15 @@ void bind_strategies(nb::module_& module) {
       .def_rw("current_stage", &StrategyFile::current_stage)
       .def_rw("operators", &StrategyFile::operators)
       .def_rw("layouts", &StrategyFile::layouts)
-      .def("serialize", [](const StrategyFile& file) { return bytes_of(serialize(file)); });
+      .def("serialize", [](const StrategyFile& file) { return as_bytes(serialize(file)); });
   module.def(
-      "parse_strategy_file",
-      [](const nb::bytes& contents) { return parse_strategy_file({contents.c_str(), contents.size()}); },
+      "parse_strategy_file", [](const nb::bytes& contents) { return parse_strategy_file(view_of(contents)); },
       "contents"_a);
   module.def(
-      "parse_group_file",
-      [](const nb::bytes& contents) { return parse_group_file({contents.c_str(), contents.size()}); },
+      "parse_group_file", [](const nb::bytes& contents) { return parse_group_file(view_of(contents)); },
       "contents"_a);
   module.def(
-      "serialize_group_file", [](const Numbers& ranks) { return bytes_of(serialize_group_file(ranks)); },
+      "serialize_group_file", [](const Numbers& ranks) { return as_bytes(serialize_group_file(ranks)); },
       "ranks"_a);
 }
 

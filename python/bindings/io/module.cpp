@@ -6,6 +6,7 @@
 
 #include "bind_fields.h"
 #include "bind_strategies.h"
+#include "common/bytes.h"
 #include "common/errors.h"
 #include "common/files.h"
 #include "common/gil.h"
@@ -19,12 +20,6 @@ namespace nb = nanobind;
 
 namespace ascus::python {
 namespace {
-
-template <class Function>
-auto without_gil(const Function& function) {
-  const WithoutGil released;
-  return function();
-}
 
 std::string to_utf8(nb::handle text) {
   Py_ssize_t size = 0;
@@ -51,7 +46,7 @@ nb::object to_python(const io::CheckpointValue& value) {
 }
 
 io::Encryption encryption_of(const nb::bytes& key, const nb::str& mode) {
-  return {std::string(key.c_str(), key.size()), to_utf8(mode)};
+  return {as_string(key), to_utf8(mode)};
 }
 
 void write_safetensors(nb::handle path, const nb::iterable& entries, bool checksum, bool durable) {
@@ -93,37 +88,33 @@ nb::tuple read_checkpoint(nb::handle path, const nb::callable& wanted, bool veri
   return nb::make_tuple(values, reader.has_checksum());
 }
 
-nb::bytes to_bytes(const std::string& text) { return nb::bytes(text.data(), text.size()); }
-
-std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
-
 void bind_events(nb::module_& module) {
   using namespace nb::literals;
   module.def(
       "scalar_summary",
-      [](const nb::str& tag, float value) { return to_bytes(io::scalar_summary(to_utf8(tag), value)); },
+      [](const nb::str& tag, float value) { return as_bytes(io::scalar_summary(to_utf8(tag), value)); },
       "tag"_a, "value"_a);
   module.def(
       "image_summary",
       [](const nb::str& tag, std::int32_t height, std::int32_t width, const nb::bytes& png) {
-        return to_bytes(io::image_summary(to_utf8(tag), height, width, view_of(png)));
+        return as_bytes(io::image_summary(to_utf8(tag), height, width, view_of(png)));
       },
       "tag"_a, "height"_a, "width"_a, "png"_a);
   module.def(
       "tensor_summary",
       [](const nb::str& tag, std::int32_t dtype, nb::handle floats) {
-        return to_bytes(io::tensor_summary(to_utf8(tag), dtype, share_from_numpy(floats.ptr())));
+        return as_bytes(io::tensor_summary(to_utf8(tag), dtype, share_from_numpy(floats.ptr())));
       },
       "tag"_a, "dtype"_a, "floats"_a);
   module.def(
       "histogram_summary",
       [](const nb::str& tag, nb::handle doubles, bool is_for_tensorboard) {
-        return to_bytes(
+        return as_bytes(
             io::histogram_summary(to_utf8(tag), share_from_numpy(doubles.ptr()), is_for_tensorboard));
       },
       "tag"_a, "doubles"_a, "is_for_tensorboard"_a);
   module.def(
-      "framed", [](const nb::bytes& event) { return to_bytes(io::framed(view_of(event))); }, "event"_a);
+      "framed", [](const nb::bytes& event) { return as_bytes(io::framed(view_of(event))); }, "event"_a);
 }
 
 void bind_io(nb::module_& module) {

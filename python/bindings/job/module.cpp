@@ -3,6 +3,7 @@
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 
+#include "common/bytes.h"
 #include "common/errors.h"
 #include "common/gil.h"
 #include "core/interrupt.h"
@@ -19,14 +20,6 @@ namespace {
 using namespace network;
 using Unlocked = nb::call_guard<WithoutGil>;
 
-std::string string_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
-
-template <class Work>
-auto unlocked(const Work& work) {
-  const WithoutGil released;
-  return work();
-}
-
 void bind_store(nb::module_& module) {
   nb::class_<StoreAddress>(module, "StoreAddress")
       .def(nb::init<std::string, int, std::string>(), "host"_a, "port"_a, "token"_a)
@@ -41,7 +34,7 @@ void bind_store(nb::module_& module) {
       .def(
           "__init__",
           [](StoreClient* self, const StoreAddress& address, double patience, double silence) {
-            unlocked([&] {
+            without_gil([&] {
               new (self) StoreClient(address, Seconds(patience), Seconds(silence), check_interrupt);
             });
           },
@@ -49,15 +42,15 @@ void bind_store(nb::module_& module) {
       .def(
           "set",
           [](StoreClient& store, const std::string& key, const nb::bytes& value) {
-            unlocked([&, copy = string_of(value)] { store.set(key, copy); });
+            without_gil([&, copy = as_string(value)] { store.set(key, copy); });
           },
           "key"_a, "value"_a)
       .def(
           "get",
           [](StoreClient& store, const std::string& key, double timeout) -> std::optional<nb::bytes> {
             const std::optional<std::string> value =
-                unlocked([&] { return store.await(key, Seconds(timeout)); });
-            return value ? std::optional(nb::bytes(value->data(), value->size())) : std::nullopt;
+                without_gil([&] { return store.await(key, Seconds(timeout)); });
+            return value ? std::optional(as_bytes(*value)) : std::nullopt;
           },
           "key"_a, "timeout"_a = 0.0, "None if the key is still not set after `timeout` seconds.")
       .def_prop_ro("own_host", &StoreClient::own_host)

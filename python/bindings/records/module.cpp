@@ -20,7 +20,7 @@ using data::Row;
 using std::int64_t;
 
 using Sizes = std::vector<int64_t>;
-using Paths = nb::typed<nb::iterable, nb::bytes>;
+using Paths = ManyBytes;
 using Values = nb::typed<nb::list, nb::any>;
 
 /// A plan may be dropped on any thread, so a shard belongs to C++ rather than to a Python object.
@@ -34,12 +34,6 @@ std::vector<std::shared_ptr<const Shard>> shards_of(const nb::typed<nb::iterable
   std::vector<std::shared_ptr<const Shard>> shards;
   for (const nb::handle one : all) shards.push_back(nb::cast<const OpenShard&>(one).shard);
   return shards;
-}
-
-Names as_paths(const Paths& paths) {
-  Names names;
-  for (const nb::handle path : paths) names.push_back(as_string(nb::cast<nb::bytes>(path)));
-  return names;
 }
 
 /// Files may hold text that is not UTF-8.
@@ -152,11 +146,11 @@ void bind_reading(nb::module_& module) {
 void bind_writing(nb::module_& module) {
   nb::class_<Writer>(module, "Writer")
       .def("__init__", [](Writer* self, const Header& header,
-                          const Paths& paths) { new (self) Writer(header, as_paths(paths)); })
+                          const Paths& paths) { new (self) Writer(header, as_strings(paths)); })
       .def_static("appending",
                   [](const nb::typed<nb::iterable, OpenShard>& originals, const Paths& names) {
                     const auto shards = shards_of(originals);
-                    const Names paths = as_paths(names);
+                    const Names paths = as_strings(names);
                     const WithoutGil released;
                     return Writer(shards, paths);
                   })
@@ -169,7 +163,7 @@ void bind_writing(nb::module_& module) {
              writer.write(records, in_parallel);
            })
       .def("finish", [](Writer& writer, const Paths& names) {
-        const Names paths = as_paths(names);
+        const Names paths = as_strings(names);
         const WithoutGil released;
         writer.finish(paths);
       });

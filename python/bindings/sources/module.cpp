@@ -19,15 +19,8 @@ using data::Names;
 using std::int64_t;
 
 using Sizes = std::vector<int64_t>;
-using Bytes = nb::typed<nb::iterable, nb::bytes>;
 
-Names as_names(const Bytes& strings) {
-  Names names;
-  for (const nb::handle string : strings) names.push_back(as_string(nb::cast<nb::bytes>(string)));
-  return names;
-}
-
-data::StringsPtr as_strings(const Bytes& strings) {
+data::StringsPtr end_to_end(const ManyBytes& strings) {
   auto result = std::make_shared<data::Strings>();
   for (const nb::handle string : strings) result->add(as_string(nb::cast<nb::bytes>(string)));
   return result;
@@ -39,8 +32,8 @@ void bind_columns(nb::module_& module) {
   module.def("ragged_column", [](nb::handle elements, nb::handle shapes) {
     return data::ragged_column(share_from_numpy(elements.ptr()), share_from_numpy(shapes.ptr()));
   });
-  module.def("text_column", [](const Bytes& strings) { return data::text_column(as_strings(strings)); });
-  module.def("path_column", [](const Bytes& paths) { return data::path_column(as_strings(paths)); });
+  module.def("text_column", [](const ManyBytes& strings) { return data::text_column(end_to_end(strings)); });
+  module.def("path_column", [](const ManyBytes& paths) { return data::path_column(end_to_end(paths)); });
   module.def("index_column", data::index_column);
   module.def("random_column",
              [](int64_t rows, const std::string& dtype, const Sizes& shape, std::uint64_t seed) {
@@ -48,12 +41,12 @@ void bind_columns(nb::module_& module) {
                if (!type) throw TypeError("there is no dtype named {}", dtype);
                return data::random_column(rows, *type, Shape(shape.begin(), shape.end()), seed);
              });
-  module.def("file_column", [](const nb::bytes& folder, const Bytes& names, bool as_text) {
-    return data::file_column(as_string(folder), as_strings(names), as_text);
+  module.def("file_column", [](const nb::bytes& folder, const ManyBytes& names, bool as_text) {
+    return data::file_column(as_string(folder), end_to_end(names), as_text);
   });
-  module.def("record_column", [](const Bytes& paths, const Sizes& counts, int64_t offset, int64_t size,
+  module.def("record_column", [](const ManyBytes& paths, const Sizes& counts, int64_t offset, int64_t size,
                                  const Sizes& shape, const Sizes& strides, int64_t start) {
-    return data::record_column({as_names(paths), counts, offset, size}, Ints(shape.begin(), shape.end()),
+    return data::record_column({as_strings(paths), counts, offset, size}, Ints(shape.begin(), shape.end()),
                                Ints(strides.begin(), strides.end()), start);
   });
   module.def("joined", data::joined);
@@ -70,8 +63,8 @@ void bind_samplers(nb::module_& module) {
 
 void bind_files(nb::module_& module) {
   nb::class_<data::FileReader>(module, "FileReader").def_ro("columns", &data::FileReader::columns);
-  module.def("table_reader", [](const Bytes& paths, const std::vector<data::Table>& tables) {
-    return data::table_reader(as_names(paths), tables);
+  module.def("table_reader", [](const ManyBytes& paths, const std::vector<data::Table>& tables) {
+    return data::table_reader(as_strings(paths), tables);
   });
   // A plan may be dropped on any thread, so the files belong to C++ rather than to a Python object.
   struct Files {
@@ -79,8 +72,8 @@ void bind_files(nb::module_& module) {
   };
   nb::class_<Files>(module, "FileSet")
       .def("__init__",
-           [](Files* self, const Bytes& paths, const data::FileReader& reader) {
-             new (self) Files{std::make_shared<data::FileSet>(as_names(paths), reader)};
+           [](Files* self, const ManyBytes& paths, const data::FileReader& reader) {
+             new (self) Files{std::make_shared<data::FileSet>(as_strings(paths), reader)};
            })
       .def("rows",
            [](const Files& files) {

@@ -3,7 +3,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "common/numpy.h"
-#include "core/error.h"
+#include "data/elements.h"
 #include "data/extension.h"
 #include "data/transforms/columns.h"
 #include "data/transforms/combinators.h"
@@ -16,17 +16,13 @@ namespace {
 using data::Chooser;
 using data::on_columns;
 using data::on_one_column;
+using data::only_column;
 using data::Row;
 using std::int64_t;
 using Bound = std::optional<int64_t>;
 
 /// No tensor for None.
 Tensor constant_of(nb::handle array) { return array.is_none() ? Tensor() : column_from_numpy(array.ptr()); }
-
-const Tensor& only_column(const Row& row) {
-  if (row.size() != 1) throw ValueError("expected one column, but got {}", row.size());
-  return row[0];
-}
 
 void bind_combinators(nb::module_& module) {
   nb::class_<Chooser>(module, "Chooser").def("draw", [](const Chooser& chooser) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "data/elements.h"
 #include "data/records/blob.h"
 #include "io/bytes.h"
 
@@ -25,13 +26,6 @@ Tensor scalar_column(const Field& field, Scalar value, bool widen) {
   Tensor string = Tensor::empty({DType::String, {}});
   *string.data<std::string>() = std::move(std::get<std::string>(value));
   return string;
-}
-
-Tensor copied(const Tensor& column) {
-  if (!holds_strings(column.dtype())) return Tensor::copy_of(column.bytes(), column.type());
-  Tensor copy = Tensor::empty(column.type());
-  std::copy_n(column.data<std::string>(), int64_t{column.size()}, copy.data<std::string>());
-  return copy;
 }
 
 }  // namespace
@@ -112,7 +106,7 @@ Table Reader::table(Row padding, int64_t padded) const {
     const int64_t index = *position[0].data<int64_t>();
     if (index < reader.rows()) return reader.read(index);
     Row row;
-    for (const Tensor& column : padding) row.push_back(copied(column));
+    for (const Tensor& column : padding) row.push_back(duplicate(column));
     return row;
   };
   return {names_, rows() + padded, {read}};

@@ -6,6 +6,7 @@
 
 #include "core/element.h"
 #include "core/error.h"
+#include "data/elements.h"
 #include "data/origin.h"
 #include "data/random.h"
 #include "io/file.h"
@@ -15,18 +16,7 @@ namespace {
 
 /// A copy of the elements of `from` that start at `first`.
 Tensor run_of(const Tensor& from, std::int64_t first, const Shape& shape) {
-  if (!holds_strings(from.dtype())) {
-    return Tensor::copy_of(from.bytes() + first * itemsize(from.dtype()), {from.dtype(), shape});
-  }
-  Tensor result = Tensor::empty({from.dtype(), shape});
-  std::copy_n(from.data<std::string>() + first, result.size(), result.data<std::string>());
-  return result;
-}
-
-Tensor as_string(std::string_view string) {
-  Tensor result = Tensor::empty({DType::String, {}});
-  *result.data<std::string>() = string;
-  return result;
+  return Tensor::copy_of(from.bytes() + first * itemsize(from.dtype()), {from.dtype(), shape});
 }
 
 /// The `extent` of a file, or without one all of it.
@@ -93,13 +83,13 @@ Column ragged_column(const Tensor& elements, const Tensor& shapes) {
 }
 
 Column text_column(const StringsPtr& strings) {
-  return {strings->size(), [strings](std::int64_t index) { return Row{as_string((*strings)[index])}; }};
+  return {strings->size(), [strings](std::int64_t index) { return Row{string_scalar((*strings)[index])}; }};
 }
 
 Column path_column(const StringsPtr& paths) {
   return {paths->size(), [paths](std::int64_t index) {
             const std::string_view path = (*paths)[index];
-            return Row{from_file(as_string(path), std::string(path))};
+            return Row{from_file(string_scalar(path), std::string(path))};
           }};
 }
 
@@ -118,7 +108,7 @@ Column file_column(const std::string& folder, const StringsPtr& names, bool as_t
             path += name;
             Tensor contents = read_bytes(path);
             if (as_text)
-              contents = as_string({contents.data<char>(), contents.data<char>() + contents.size()});
+              contents = string_scalar({contents.data<char>(), contents.data<char>() + contents.size()});
             return Row{from_file(contents, std::move(path))};
           }};
 }

@@ -42,12 +42,6 @@ const std::string& only_string(const Tensor& column) {
   return strings.front();
 }
 
-Tensor string_scalar(std::string_view string) {
-  Tensor result = Tensor::empty({DType::String, {}});
-  *result.data<std::string>() = string;
-  return result;
-}
-
 Tensor string_vector(Words words) {
   Tensor result = Tensor::empty({DType::String, {std::ssize(words)}});
   std::ranges::move(words, result.data<std::string>());

@@ -11,7 +11,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/tensor.h"
+#include "data/elements.h"
 
 // Columns of text, and the small jobs on strings that every part of this folder has.
 
@@ -32,7 +32,6 @@ std::span<const std::string> strings_of(const Tensor& column);
 /// The same for a scalar.
 const std::string& only_string(const Tensor& column);
 
-Tensor string_scalar(std::string_view string);
 Tensor string_vector(Words words);
 
 /// A column of the same shape, with each string changed. They must be UTF-8.

@@ -4,8 +4,6 @@
 #include <unicode/uscript.h>
 #include <unicode/utf8.h>
 
-#include "core/error.h"
-
 namespace ascus::data {
 namespace {
 
@@ -118,17 +116,13 @@ Tensor offsets(const Tokens& tokens, std::size_t Token::* which) {
 }  // namespace
 
 Transform tokenizing(const std::string& name, const Tokenizer& tokenizer, bool with_offsets) {
-  return {[=](const Row& row) {
-    if (row.size() != 1) throw RuntimeError("{}: expected one column, but got {}", name, row.size());
+  return on_columns(name, [=](const Row& row) {
+    const Tensor& column = only_column(row);
+    if (!tokenizer.takes_words || column.rank() > 1) only_string(column);
     Tokens tokens;
-    try {
-      if (!tokenizer.takes_words || row[0].rank() > 1) only_string(row[0]);
-      for (const std::string& string : strings_of(row[0])) {
-        require_utf8(string);
-        tokenizer.cut(string, tokens);
-      }
-    } catch (const Error& error) {
-      throw RuntimeError("{}: {}", name, error.what());
+    for (const std::string& string : strings_of(column)) {
+      require_utf8(string);
+      tokenizer.cut(string, tokens);
     }
     if (tokens.empty()) tokens.emplace_back();
     const Tensor texts = Tensor::empty({DType::String, {std::ssize(tokens)}});
@@ -136,7 +130,7 @@ Transform tokenizing(const std::string& name, const Tokenizer& tokenizer, bool w
     for (Token& token : tokens) *next++ = std::move(token.text);
     if (!with_offsets) return Row{texts};
     return Row{texts, offsets(tokens, &Token::start), offsets(tokens, &Token::end)};
-  }};
+  });
 }
 
 Tokenizer whitespace_tokenizer() {

@@ -11,26 +11,13 @@
 #include <unordered_map>
 
 #include "core/error.h"
+#include "data/elements.h"
 #include "data/transform.h"
 
 namespace ascus::data {
 namespace {
 
 using std::int64_t;
-
-void copy_run(const Tensor& from, int64_t first, const Tensor& to, int64_t place, int64_t count) {
-  const int64_t item = itemsize(from.dtype());
-  copy_elements(from.dtype(), from.bytes() + first * item, to.bytes() + place * item, count);
-}
-
-/// Sets every element to the scalar `value`, of the same type, by doubling what is already set.
-void fill(const Tensor& column, const Tensor& value) {
-  const int64_t count = column.size();
-  copy_run(value, 0, column, 0, std::min<int64_t>(count, 1));
-  for (int64_t done = 1; done < count; done *= 2) {
-    copy_run(column, 0, column, done, std::min(done, count - done));
-  }
-}
 
 Tensor as_element_of(const Tensor& column, const Tensor& value, std::string_view name) {
   if (value.dtype() != column.dtype() && (holds_strings(value.dtype()) || holds_strings(column.dtype()))) {
@@ -178,12 +165,6 @@ Tensor concatenated(const Row& parts) {
     copy_run(part, 0, result, place, part.size());
     place += part.size();
   }
-  return result;
-}
-
-Tensor duplicate(const Tensor& column) {
-  Tensor result = Tensor::empty(column.type());
-  copy_run(column, 0, result, 0, column.size());
   return result;
 }
 

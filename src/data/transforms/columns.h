@@ -20,9 +20,6 @@ Tensor one_hot_keeping_axes(const Tensor& labels, std::int64_t classes, double s
 /// Joins vectors of one type.
 Tensor concatenated(const Row& parts);
 
-/// A copy that shares no memory with it.
-Tensor duplicate(const Tensor& column);
-
 Tensor filled(const Tensor& column, const Tensor& value);
 
 enum class Relation : std::uint8_t { Equal, NotEqual, Greater, GreaterOrEqual, Less, LessOrEqual };

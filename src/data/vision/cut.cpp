@@ -141,8 +141,7 @@ Transform cutting(const std::string& name, const Cutter& cutter, Columns columns
 
 Transform slicing_patches(Extent grid, bool drops, double fill) {
   return on_images("SlicePatches", [=](Row row) {
-    if (row.size() != 1) throw ValueError("expected one column, but got {}", row.size());
-    check_one_image(row[0]);
+    check_one_image(only_column(row));
     const Extent image = extent_of(row[0]);
     if (grid.height > image.height || grid.width > image.width) {
       throw ValueError("cannot slice an image of {}x{} into {}x{} patches", image.height, image.width,

@@ -132,21 +132,18 @@ Tensor map_frames(const Tensor& image, const FrameFunction& function) {
 }
 
 Transform on_images(std::string name, std::function<Row(Row)> function) {
-  return {[name = std::move(name), function = std::move(function)](Row row) {
+  return on_columns(std::move(name), [function = std::move(function)](Row row) {
     try {
       return function(std::move(row));
-    } catch (const Error& error) {
-      throw RuntimeError("{}: {}", name, error.what());
     } catch (const cv::Exception& error) {
-      throw RuntimeError("{}: OpenCV cannot work on an image of this shape or type: {}", name, error.err);
+      throw ValueError("OpenCV cannot work on an image of this shape or type: {}", error.err);
     }
-  }};
+  });
 }
 
 Transform on_one_image(std::string name, std::function<Tensor(const Tensor&)> function) {
   return on_images(std::move(name), [function = std::move(function)](Row row) {
-    if (row.size() != 1) throw ValueError("expected one column, but got {}", row.size());
-    row[0] = function(row[0]);
+    row[0] = function(only_column(row));
     return row;
   });
 }
