@@ -241,3 +241,20 @@ def test_a_class_shows_the_signature_of_the_constructor_that_it_inherits():
     assert list(inspect.signature(nn.Conv2d).parameters)[:3] == ["in_channels", "out_channels", "kernel_size"]
     assert inspect.signature(Mine) == inspect.signature(nn.Dense)
     assert list(inspect.signature(Mine(1, 1)).parameters) == ["args", "kwargs"]
+
+
+@pytest.mark.parametrize("name", ["_cell", "_cast", "_version", "_flags", "_register"])
+def test_a_subclass_may_use_common_private_names(mode, name):
+    class Wrapper(nn.Cell):
+        def __init__(self):
+            super().__init__()
+            setattr(self, name, "its own")
+            self.inner = scale(2.0)
+
+        def construct(self, x):
+            return self.inner(x)
+
+    cell = Wrapper().to_float(ascus.float16).set_train()
+    cell.register_forward_hook(lambda cell, inputs, output: output + 1)
+    output = cell(Tensor([[3.0]]))
+    assert (output.item(), output.dtype, getattr(cell, name)) == (7, ascus.float16, "its own")

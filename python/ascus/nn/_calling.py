@@ -13,6 +13,7 @@ from ascus._compile._state import sharding_session, thread
 from ascus._observing import scopes
 from ascus._tensor import Tensor
 from ascus.nn._precision import computing_in
+from ascus.ops._structure import mixed_precision_cast
 
 if TYPE_CHECKING:
     from ascus.nn._cell import Cell
@@ -62,7 +63,7 @@ def _run(cell: Cell, args: Args, kwargs: dict[str, Any]) -> Any:
         args, kwargs = hook.before(cell, args, kwargs)
     construct = cell.construct
     if cell._compute_dtype is not None:
-        args, kwargs = cell._cast((args, kwargs))
+        args, kwargs = mixed_precision_cast(cell._compute_dtype, (args, kwargs))
         construct = computing_in(cell._compute_dtype, construct)
     is_special = _callbacks.is_recording() and (
         cell._backward_hooks or cell._backward_pre_hooks or cell._is_recomputed or hasattr(cell, "bprop")

@@ -36,6 +36,8 @@ _BOOKKEEPING = (
     "_backward_pre_hooks",
     "_backward_hooks",
 )
+#: Attributes that `_fingerprint` reads.
+_FINGERPRINTED = ("training", "phase", "_added_flags", "_compute_dtype")
 _FLOAT_FLAGS = {"fp16": dtypes.float16, "fp32": dtypes.float32, "bf16": dtypes.bfloat16}
 
 
@@ -56,7 +58,8 @@ class Cell(Placed):
     """
 
     # Members are ordinary instance attributes, so reading one costs nothing extra, and the rest of a Cell's
-    # state stays in these class-level defaults until it changes.
+    # state stays in these class-level defaults until it changes. Subclasses share this namespace, so private
+    # names avoid the plain words that they would choose too.
     training = False
     requires_grad = False
     phase = "train"
@@ -66,7 +69,7 @@ class Cell(Placed):
     bprop_debug = False
     _scope: str | None = None
     _auto_prefix = True
-    _version = 0
+    _change_count = 0
     _names_checked = False
     _is_recomputed = False
     _is_dumped = False
@@ -78,7 +81,7 @@ class Cell(Placed):
     _compute_dtype: dtypes.Type | None = None
     _children: Mapping[str, Cell] = {}
     _tuple_names: Mapping[str, tuple[str, ...]] = {}
-    _flags: Mapping[str, Any] = {}
+    _added_flags: Mapping[str, Any] = {}
     _forward_pre_hooks: tuple[Hook, ...] = ()
     _forward_hooks: tuple[Hook, ...] = ()
     _backward_pre_hooks: tuple[Hook, ...] = ()
@@ -174,10 +177,17 @@ class Cell(Placed):
     def _fingerprint(self) -> Hashable:
         """What a graph that ran this Cell depends on, children aside."""
         trainable = tuple(parameter.requires_grad for _, parameter in self._own_parameters())
-        return self._version, self.training, self.phase, self._flags, self._compute_dtype, trainable
+        return (
+            self._change_count,
+            self.training,
+            self.phase,
+            self._added_flags,
+            self._compute_dtype,
+            trainable,
+        )
 
     def _changed(self) -> None:
-        vars(self)["_version"] = self._version + 1
+        vars(self)["_change_count"] = self._change_count + 1
         note_change()
 
     # Members
@@ -192,7 +202,7 @@ class Cell(Placed):
             self._name_member(name, value)
             self._attach(name, value)
         else:
-            if name in ("training", "phase", "_flags", "_compute_dtype") and value != getattr(self, name):
+            if name in _FINGERPRINTED and value != getattr(self, name):
                 note_change()
             if thread.attempt is not None and name not in _BOOKKEEPING:
                 thread.attempt.before_assignment(self, name)
@@ -388,11 +398,15 @@ class Cell(Placed):
 
     def add_flags(self, **flags: Any) -> Self:
         """Sets attributes that `get_flags` reports. `fp16`, `bf16` and `fp32` act as `to_float` does."""
-        self._flags = {**self._flags, **flags}
+        self._added_flags = {**self._added_flags, **flags}
         for name, value in flags.items():
             setattr(self, name, value)
         if flags.keys() & _FLOAT_FLAGS:
-            chosen = [name for name in (*flags, *self._flags) if name in _FLOAT_FLAGS and self._flags[name]]
+            chosen = [
+                name
+                for name in (*flags, *self._added_flags)
+                if name in _FLOAT_FLAGS and self._added_flags[name]
+            ]
             self._compute_dtype = _FLOAT_FLAGS[chosen[0]] if chosen else None
         return self
 
@@ -404,7 +418,7 @@ class Cell(Placed):
 
     def get_flags(self) -> dict[str, Any]:
         """The flags that have been set on this Cell."""
-        return dict(self._flags)
+        return dict(self._added_flags)
 
     def set_train(self, mode: bool = True) -> Self:
         """Switches this Cell and all below it to training or to inference, which is how Cells start."""
@@ -443,25 +457,25 @@ class Cell(Placed):
         setattr(self, kind, hooks)
         self._changed()
 
-    def _register(self, kind: str, hook: Hook) -> HookHandle:
+    def _append_hook(self, kind: str, hook: Hook) -> HookHandle:
         self._set_hooks(kind, (*getattr(self, kind), hook))
         return HookHandle(self, kind, hook)
 
     def register_forward_pre_hook(self, hook_fn: Callable[..., Any], with_kwargs: bool = False) -> HookHandle:
         """Calls `hook_fn(cell, args[, kwargs])` before `construct`. A result replaces the arguments."""
-        return self._register("_forward_pre_hooks", Hook(hook_fn, with_kwargs))
+        return self._append_hook("_forward_pre_hooks", Hook(hook_fn, with_kwargs))
 
     def register_forward_hook(self, hook_fn: Callable[..., Any], with_kwargs: bool = False) -> HookHandle:
         """Calls `hook_fn(cell, args[, kwargs], output)` after `construct`. A result replaces the output."""
-        return self._register("_forward_hooks", Hook(hook_fn, with_kwargs))
+        return self._append_hook("_forward_hooks", Hook(hook_fn, with_kwargs))
 
     def register_backward_pre_hook(self, hook_fn: Callable[..., Any]) -> HookHandle:
         """Calls `hook_fn(cell, grad_output)` before the backward pass. A result replaces `grad_output`."""
-        return self._register("_backward_pre_hooks", Hook(hook_fn))
+        return self._append_hook("_backward_pre_hooks", Hook(hook_fn))
 
     def register_backward_hook(self, hook_fn: Callable[..., Any]) -> HookHandle:
         """Calls `hook_fn(cell, grad_input, grad_output)` after it. A result replaces `grad_input`."""
-        return self._register("_backward_hooks", Hook(hook_fn))
+        return self._append_hook("_backward_hooks", Hook(hook_fn))
 
     # Printing and copying
 

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 #: A file does not say which weights learn, but these are statistics or belong to a quantised weight.
 _NOT_LEARNT = ("moving_mean", "moving_variance", "running_mean", "running_var", ".scale")
-_FLOATS = (dtypes.float16, dtypes.bfloat16, dtypes.float32, dtypes.float64)
 
 
 class GraphCell(Cell):
@@ -51,7 +50,7 @@ class GraphCell(Cell):
                 raise ValueError(f"GraphCell: {name!r} is {wanted}, but params_init has {found}")
             is_free = name and not hasattr(self, name) and not name.startswith("_")
             self._attribute_names.append(name if is_free else f"weight {index}")
-            learns = dtype in _FLOATS and not name.endswith(_NOT_LEARNT)
+            learns = dtype in dtypes.float_type and not name.endswith(_NOT_LEARNT)
             self._attach(
                 self._attribute_names[-1], Parameter._holding(value, name or f"weight {index}", learns)
             )
@@ -64,9 +63,9 @@ class GraphCell(Cell):
 
     def _runner(self) -> _core.MindirRunner:
         version, runner = vars(self).get("_compiled runner", (None, None))
-        if runner is None or version != self._version:
+        if runner is None or version != self._change_count:
             runner = _core.MindirRunner(self.graph._model, self._weights())
-            vars(self)["_compiled runner"] = self._version, runner
+            vars(self)["_compiled runner"] = self._change_count, runner
         return runner  # type: ignore[no-any-return]
 
     def _current_graph(self) -> FuncGraph:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ascus import _arguments, context
 from ascus._parameter import Parameter
@@ -27,10 +27,6 @@ class Placed(Stateful):
     #: "input", "output", the name of a Parameter, or None for one that has no counterpart.
     _OPERANDS: ClassVar[Mapping[str, tuple[str | None, ...]]] = {}
 
-    @property
-    def _cell(self) -> Cell:
-        return cast("Cell", self)
-
     def shard(
         self,
         in_strategy: tuple[Any, ...],
@@ -42,10 +38,10 @@ class Placed(Stateful):
         Returns its call.
         """
         self._wishes = Wishes.of_block(
-            f"{self._cell.cls_name}.shard", self, in_strategy, out_strategy, parameter_plan
+            f"{self._as_cell.cls_name}.shard", self, in_strategy, out_strategy, parameter_plan
         )
-        self._cell._changed()
-        return self._cell.__call__
+        self._as_cell._changed()
+        return self._as_cell.__call__
 
     def _operator_wishes(self, rank_count: int, args: tuple[Any, ...]) -> Wishes | None:
         found: dict[str | None, Any] = {}
@@ -75,23 +71,23 @@ class Placed(Stateful):
 
     @pipeline_stage.setter
     def pipeline_stage(self, stage: int) -> None:
-        self._pipeline_stage = _arguments.integer(self._cell.cls_name, "pipeline_stage", stage, at_least=0)
-        self._cell._changed()
+        self._pipeline_stage = _arguments.integer(self._as_cell.cls_name, "pipeline_stage", stage, at_least=0)
+        self._as_cell._changed()
 
     def infer_param_pipeline_stage(self) -> list[Parameter]:
         """The Parameters for a pipeline's optimizer: all trained ones, as each rank plans the whole step."""
-        return self._cell.trainable_params()
+        return self._as_cell.trainable_params()
 
     def _is_divided(self) -> bool:
         """Whether compiling this Cell divides it among ranks."""
-        return context._is_sharding or any(cell._is_parallel for _, cell in self._cell.cells_and_names())
+        return context._is_sharding or any(cell._is_parallel for _, cell in self._as_cell.cells_and_names())
 
     @property
     def parameter_layout_dict(self) -> dict[str, ParameterLayout]:
         """By name, how compiling has cut each Parameter."""
         from ascus._sharding.slices import slice_of
 
-        return {x.name: part.described() for x in self._cell.get_parameters() if (part := slice_of(x))}
+        return {x.name: part.described() for x in self._as_cell.get_parameters() if (part := slice_of(x))}
 
     def remove_redundant_parameters(self) -> None:
         """Has nothing to remove: compiling leaves a rank no elements of other stages' Parameters."""
@@ -102,28 +98,28 @@ class Placed(Stateful):
 
     def set_comm_fusion(self, fusion_type: int, recurse: bool = True) -> Cell:
         """Sets `comm_fusion` of the trainable Parameters."""
-        for parameter in self._cell.trainable_params(recurse):
+        for parameter in self._as_cell.trainable_params(recurse):
             parameter.comm_fusion = _arguments.integer(
                 "set_comm_fusion", "fusion_type", fusion_type, at_least=0
             )
-        return self._cell
+        return self._as_cell
 
     def set_auto_parallel(self) -> None:
         """Only sets a flag: under an automatic `parallel_mode`, every Cell that is compiled is divided."""
-        self._cell.add_flags(auto_parallel=True)
+        self._as_cell.add_flags(auto_parallel=True)
 
     def set_data_parallel(self) -> None:
         """Has the planner leave the Parameters of this Cell, and of all below it, whole."""
-        self._cell.add_flags_recursive(data_parallel=True)
+        self._as_cell.add_flags_recursive(data_parallel=True)
 
     def set_param_ps(self, recurse: bool = True, init_in_server: bool = False) -> None:
         """Moves the trainable Parameters to parameter servers."""
-        for parameter in self._cell.trainable_params(recurse):
+        for parameter in self._as_cell.trainable_params(recurse):
             parameter.set_param_ps(init_in_server)
 
     def place(self, role: str, rank_id: int) -> None:
         """Records the process that it would rather run on. Every worker that calls it runs it."""
         _arguments.one_of("place", "role", role, "MS_WORKER")
-        self._cell.add_flags(
+        self._as_cell.add_flags(
             ms_role=role, rank_id=_arguments.integer("place", "rank_id", rank_id, at_least=0)
         )

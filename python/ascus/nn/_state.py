@@ -200,11 +200,11 @@ class Stateful:
 
     def register_state_dict_pre_hook(self, hook: Callable[..., None]) -> HookHandle:
         """Calls `hook(cell, prefix, keep_vars)` before this Cell's state is collected."""
-        return self._as_cell._register("_state_dict_pre_hooks", Hook(hook))
+        return self._as_cell._append_hook("_state_dict_pre_hooks", Hook(hook))
 
     def register_state_dict_post_hook(self, hook: Callable[..., None]) -> HookHandle:
         """Calls `hook(cell, state_dict, prefix, local_metadata)` afterwards. It may edit `state_dict`."""
-        return self._as_cell._register("_state_dict_hooks", Hook(hook))
+        return self._as_cell._append_hook("_state_dict_hooks", Hook(hook))
 
     def register_load_state_dict_pre_hook(self, hook: Callable[..., None]) -> HookHandle:
         """Calls `hook` before this Cell is loaded. It may edit its dictionary and lists.
@@ -212,8 +212,8 @@ class Stateful:
         It gets `(cell, state_dict, prefix, local_metadata, strict, missing_keys,
         unexpected_keys, error_msgs)`.
         """
-        return self._as_cell._register("_load_state_dict_pre_hooks", Hook(hook))
+        return self._as_cell._append_hook("_load_state_dict_pre_hooks", Hook(hook))
 
     def register_load_state_dict_post_hook(self, hook: Callable[..., None]) -> HookHandle:
         """Calls `hook(cell, incompatible_keys)` afterwards. It may edit both lists of keys."""
-        return self._as_cell._register("_load_state_dict_post_hooks", Hook(hook))
+        return self._as_cell._append_hook("_load_state_dict_post_hooks", Hook(hook))
