@@ -198,3 +198,26 @@ def test_error(call, error, message):
 def test_every_function_pickles():
     functions = [item for name in mnp.__all__ if inspect.isfunction(item := getattr(mnp, name))]
     assert [pickle.loads(pickle.dumps(function)) for function in functions] == functions
+
+
+@pytest.mark.parametrize("number", [356, -1, 2**40, np.float64(100.5)])
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda space, x, n: space.greater(n, x),
+        lambda space, x, n: space.divide(n, x),
+        lambda space, x, n: space.maximum(x, n),
+        lambda space, x, n: space.minimum(n, x),
+        lambda space, x, n: space.clip(x, -1, n),
+        lambda space, x, n: space.floor_divide(x, n),
+        lambda space, x, n: space.remainder(n, x),
+        lambda space, x, n: space.hypot(x, n),
+        lambda space, x, n: space.isin(x, n),
+        lambda space, x, n: space.searchsorted(x, n),
+        lambda space, x, n: space.where(x > 1, x, n),
+    ],
+)
+def test_a_number_that_the_tensor_s_dtype_cannot_hold_keeps_its_value(call, number):
+    values = np.array([1, 100, 200])
+    found = call(mnp, Tensor(values, ascus.uint8), number)
+    np.testing.assert_allclose(found.asnumpy(), call(np, values, number), rtol=1e-6)

@@ -16,6 +16,7 @@ from ascus.ops._adapt import Ints, Operand, as_inexact, as_ints, positive_axis
 ArrayLike: TypeAlias = Tensor | complex | Sequence[Any] | np.ndarray[Any, Any]
 
 _NARROWED = {"float64": dtypes.float32, "complex128": dtypes.complex64}
+_LIMITS: dict[dtypes.Type, Any] = {dtype: np.iinfo(dtypes.dtype_to_nptype(dtype)) for dtype in INTEGERS}
 
 
 def _holds_tensor(data: object) -> bool:
@@ -66,13 +67,22 @@ def as_vector(op: str, name: str, data: ArrayLike) -> Tensor:
     return flattened(vector)
 
 
+def _would_wrap(number: object, dtype: dtypes.Type) -> bool:
+    # A symbolic size is an int of another type, which a comparison would pin to its present value.
+    return type(number) is int and dtype in _LIMITS and not _LIMITS[dtype].min <= number <= _LIMITS[dtype].max
+
+
 def promoted(*arrays: ArrayLike) -> list[Tensor]:
-    """Tensors of one dtype. As in arithmetic, a Python number only widens a tensor of a lower kind."""
+    """Tensors of one dtype. A Python number only widens a tensor of a lower kind, or too narrow for it."""
     strong = [None if isinstance(item, (int, float)) else as_array(item) for item in arrays]
     dtype = result_type(*([x for x in strong if x is not None] or map(as_array, arrays)))
-    numbers = [item for item, x in zip(arrays, strong, strict=True) if x is None]
+    # NumPy's float64 is a Python float too, and counts as one.
+    numbers = [float(n) if isinstance(n, float) else n for n in arrays if isinstance(n, (int, float))]
     if numbers and (dtype is dtypes.bool_ or (dtype in INTEGERS and result_type(*numbers) is dtypes.float32)):
         dtype = result_type(dtype, *numbers)
+    for number in numbers:
+        if _would_wrap(number, dtype):
+            dtype = result_type(dtype, as_array(number))
     return [as_array(item if x is None else x, dtype) for item, x in zip(arrays, strong, strict=True)]
 
 
@@ -82,7 +92,16 @@ def operands(x1: ArrayLike, x2: ArrayLike) -> Sequence[Operand]:
         return x1, x2
     if isinstance(x1, Tensor) and isinstance(x2, (int, float)) and x1.dtype in _TAKE_NUMBERS:
         return x1, x2
+    if isinstance(x2, Tensor) and isinstance(x1, (int, float)) and x2.dtype in _TAKE_NUMBERS:
+        return x1, x2
     return promoted(x1, x2)
+
+
+def exact_operands(x1: ArrayLike, x2: ArrayLike) -> Sequence[Operand]:
+    """`operands`, for functions in which a number must not wrap around, as it may in a sum."""
+    tensor, other = (x1, x2) if isinstance(x1, Tensor) else (x2, x1)
+    wraps = isinstance(tensor, Tensor) and _would_wrap(other, tensor.dtype)
+    return promoted(x1, x2) if wraps else operands(x1, x2)
 
 
 _TAKE_NUMBERS = (*dtypes.float_type, *dtypes.int_type, dtypes.uint8)

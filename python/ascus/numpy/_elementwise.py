@@ -8,7 +8,15 @@ from typing import Any, TypeVar
 from ascus import _arguments, _core, ops
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
-from ascus.numpy._adapt import ArrayLike, as_array, as_floating, cast_if_asked, operands, promoted
+from ascus.numpy._adapt import (
+    ArrayLike,
+    as_array,
+    as_floating,
+    cast_if_asked,
+    exact_operands,
+    operands,
+    promoted,
+)
 from ascus.numpy._dtypes import DTypeLike, result_type
 from ascus.ops._adapt import as_inexact, checked_tensor
 
@@ -28,11 +36,6 @@ def _named(function: _F, name: str, doc: str) -> _F:
     function.__name__ = function.__qualname__ = name
     function.__doc__, function.__module__ = doc, "ascus.numpy"
     return function
-
-
-def _floating_tensor(name: str, x: Any) -> Tensor:
-    """For the functions that are documented to refuse all but tensors."""
-    return as_inexact(name, x)
 
 
 def _floating(name: str, x: ArrayLike) -> Tensor:
@@ -99,16 +102,17 @@ log10 = unary("log10", ops.log10, "The logarithm of each element to base 10.", _
 log1p = unary("log1p", _core.log1p, "log(1 + x), accurate near zero.", _floating)
 sin = unary("sin", _core.sin, "The sine of each element, in radians.", _floating)
 cos = unary("cos", _core.cos, "The cosine of each element, in radians.", _floating)
-tan = unary("tan", _core.tan, "The tangent of each element, in radians.", _floating_tensor)
+# Those that convert with `as_inexact` are documented to refuse all but tensors.
+tan = unary("tan", _core.tan, "The tangent of each element, in radians.", as_inexact)
 sinh = unary("sinh", ops.sinh, "The hyperbolic sine of each element.", _floating)
 cosh = unary("cosh", ops.cosh, "The hyperbolic cosine of each element.", _floating)
 tanh = unary("tanh", _core.tanh, "The hyperbolic tangent of each element.", _floating)
-arcsin = unary("arcsin", ops.asin, "The angle with each sine.", _floating_tensor)
+arcsin = unary("arcsin", ops.asin, "The angle with each sine.", as_inexact)
 arctan = unary("arctan", ops.atan, "The angle with each tangent.", _floating)
 arcsinh = unary("arcsinh", ops.asinh, "The inverse of `sinh`.", _floating)
 arccosh = unary("arccosh", ops.acosh, "The inverse of `cosh` that is not negative.", _floating)
 arctanh = unary("arctanh", ops.atanh, "The inverse of `tanh`.", _floating)
-deg2rad = radians = unary("deg2rad", ops.deg2rad, "Degrees as radians.", _floating_tensor)
+deg2rad = radians = unary("deg2rad", ops.deg2rad, "Degrees as radians.", as_inexact)
 rad2deg = unary("rad2deg", ops.rad2deg, "Radians as degrees.", _floating)
 floor = unary("floor", _core.floor, "Each element rounded down.", _floating)
 ceil = unary("ceil", _core.ceil, "Each element rounded up.", _floating)
@@ -119,13 +123,13 @@ add = binary("add", _core.add, "x1 + x2.")
 subtract = binary("subtract", _core.subtract, "x1 - x2.")
 multiply = binary("multiply", _core.multiply, "x1 * x2.")
 divide = true_divide = binary("divide", _core.divide, "x1 / x2. Integers give Float32.")
-floor_divide = binary("floor_divide", _core.floor_divide, "x1 / x2, rounded down.")
-remainder = mod = binary("remainder", _core.remainder, "x1 % x2, which has the sign of x2.")
+floor_divide = binary("floor_divide", _core.floor_divide, "x1 / x2, rounded down.", exact_operands)
+remainder = mod = binary("remainder", _core.remainder, "x1 % x2, which has the sign of x2.", exact_operands)
 fmod = binary("fmod", ops.fmod, "The remainder that has the sign of x1.", promoted)
 power = binary("power", _core.power, "x1 ** x2.")
 float_power = binary("float_power", _float_power, "x1 ** x2, in Float32 at least.", promoted)
-maximum = binary("maximum", _core.maximum, "The larger of each pair; NaN if either is.")
-minimum = binary("minimum", _core.minimum, "The smaller of each pair; NaN if either is.")
+maximum = binary("maximum", _core.maximum, "The larger of each pair; NaN if either is.", exact_operands)
+minimum = binary("minimum", _core.minimum, "The smaller of each pair; NaN if either is.", exact_operands)
 gcd = binary("gcd", ops.gcd, "The greatest common divisor of each pair of integers.", promoted)
 lcm = binary("lcm", ops.lcm, "The least common multiple of each pair of integers.", promoted)
 heaviside = binary(
