@@ -154,3 +154,24 @@ def test_a_wrong_request_to_exit_is_reported_once(tmp_path, capsys, text, steps,
     toy.model().train(1, toy.data(), [train.LambdaCallback(on_train_step_end=seen.append), leaver])
     assert len(seen) == steps
     assert capsys.readouterr().err.count(complaint or "OnRequestExit") == bool(complaint)
+
+
+@pytest.mark.parametrize("by_helper", [False, True])
+def test_feeding_by_hand_says_when_its_dataset_has_failed(by_helper):
+    def unreadable(x):
+        raise OSError("unreadable")
+
+    data = toy.data().map(unreadable, "x")
+    helper = ascus.DatasetHelper(data, sink_size=2)
+    feed = (lambda: list(helper)) if by_helper else ascus.data_sink(lambda x, y: x, data)
+    with pytest.raises((OSError, RuntimeError), match="unreadable"):
+        feed()
+    with pytest.raises(RuntimeError, match="earlier error"):
+        feed()
+
+
+def test_fault_tolerance_refuses_functions_that_it_could_not_call(tmp_path):
+    with pytest.raises(TypeError, match="ckpt_save_fn must be callable"):
+        train.TrainFaultTolerance(tmp_path, ckpt_save_fn="save")
+    with pytest.raises(NotImplementedError, match="ckpt_load_fn"):
+        train.TrainFaultTolerance(tmp_path, ckpt_load_fn=print)

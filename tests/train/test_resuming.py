@@ -93,3 +93,27 @@ def test_accumulation_starts_afresh_after_each_update():
 def test_a_batch_that_cannot_be_cut_is_named():
     with pytest.raises(ValueError, match="into 3 equal parts"):
         nn.GradAccumulationCell(nn.ReLU(), 3)(Tensor(toy.POINTS))
+
+
+@pytest.mark.parametrize("sink_size", [-1, 3])
+def test_a_run_on_an_endless_dataset_resumes_at_its_row(tmp_path, sink_size):
+    def trained(last_step, *callbacks):
+        def stop_at_the_last(run):
+            if run.original_args().cur_step_num == last_step:
+                run.request_stop()
+
+        model, data = fresh(is_mixed=False)
+        callbacks = [*callbacks, train.LambdaCallback(on_train_step_end=stop_at_the_last)]
+        model.train(1 if sink_size < 0 else 5, data.repeat(), callbacks, True, sink_size)
+        return values(model.train_network)
+
+    trained(10, train.Resumable(tmp_path))
+    assert trained(14, train.Resumable(tmp_path)) == trained(14)
+
+
+@pytest.mark.parametrize("epochs", [1, 2, 3])
+def test_a_run_that_is_past_its_last_epoch_takes_no_step(tmp_path, epochs):
+    finished, again = toy.model(), toy.model()
+    finished.train(4, toy.data(), train.Resumable(tmp_path))
+    again.train(epochs, toy.data(), train.Resumable(tmp_path))
+    assert values(again.train_network) == values(finished.train_network)

@@ -27,7 +27,7 @@ class RunState(dict[str, Any]):
 
 
 def step_in_epoch(state: Any) -> int:
-    """The current step, counted from 1 within its epoch. An endless dataset has one long epoch."""
+    """The current step, counted from 1 within its epoch. With no `batch_num` above 0, there is one epoch."""
     step: int = state.cur_step_num
     return (step - 1) % int(state.batch_num) + 1 if state.batch_num > 0 else step
 

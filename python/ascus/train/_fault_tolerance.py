@@ -31,10 +31,16 @@ class TrainFaultTolerance(Callback):
             owner, "ckpt_save_path", ckpt_save_path, str, os.PathLike, type(None)
         )
         self._save: Callable[..., object] | None = kwargs.get("ckpt_save_fn")
+        if self._save is not None:
+            _arguments.function(owner, "ckpt_save_fn", self._save)
+        if kwargs.get("ckpt_load_fn") is not None:
+            raise NotImplementedError(
+                f"{owner}: ckpt_load_fn is not supported. A restart runs the script again, so load there."
+            )
         self._first_step = _arguments.integer(
             owner, "initial_step", kwargs.get("initial_step", 0), at_least=0
         )
-        if ckpt_save_path is None and not callable(self._save):
+        if ckpt_save_path is None and self._save is None:
             raise ValueError(f"{owner}: give ckpt_save_path or ckpt_save_fn")
         self._state: Any = None
         self._last: tuple[int, int, int, str] | None = None

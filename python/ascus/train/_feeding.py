@@ -47,6 +47,20 @@ def endless_rows(dataset: Any, epochs_done: int = 0) -> Iterator[Row]:
             raise RuntimeError("the dataset has run out, and gave no rows when it was restarted")
 
 
+def is_endless(dataset: Any) -> bool:
+    """Whether its first epoch never ends, though its size is that of one pass."""
+    return hasattr(dataset, "get_repeat_count") and dataset.get_repeat_count() == -1
+
+
+def _kept_between_calls(rows: Iterator[Row]) -> Iterator[Row]:
+    """Endless `rows`. A generator ends once it has raised, which must not pass for the end of the data."""
+
+    def refuse() -> Row:
+        raise RuntimeError("the dataset was stopped by an earlier error; start feeding it anew")
+
+    return itertools.chain(rows, iter(refuse, None))
+
+
 def prefetched(rows: Iterable[Row]) -> Iterator[Row]:
     """`rows`, each on its way to the GPU, if one computes, before the one ahead of it is handed out."""
     if not _devices.is_gpu_active:
@@ -74,7 +88,7 @@ class DatasetHelper:
         self._is_sliced = checked_sink_size("DatasetHelper", sink_size) > 0 and dataset_sink_mode
         self._size = sink_size if self._is_sliced else size
         _arguments.integer("DatasetHelper", "epoch_num", epoch_num, at_least=-1)
-        self._rows = endless_rows(dataset)
+        self._rows = _kept_between_calls(endless_rows(dataset))
 
     def __iter__(self) -> Iterator[Row]:
         if self._is_sliced:
@@ -99,7 +113,7 @@ class DatasetHelper:
 
     def release(self) -> None:
         """Ends the dataset's workers. Another iteration starts from the first row."""
-        self._rows = endless_rows(self.dataset)
+        self._rows = _kept_between_calls(endless_rows(self.dataset))
 
 
 class _Connected(nn.Cell):
@@ -138,7 +152,7 @@ def data_sink(
     _arguments.of_type("data_sink", "jit_config", jit_config, JitConfig, type(None))
     size_of("data_sink", dataset)
     step = fn if jit_config is None else jit(fn)
-    rows = prefetched(endless_rows(dataset))
+    rows = _kept_between_calls(prefetched(endless_rows(dataset)))
 
     def sink() -> Any:
         for row in itertools.islice(rows, sink_size):

@@ -12,7 +12,15 @@ from ascus.amp._training import recipe
 from ascus.nn._wrappers import broadcast_if_asked
 from ascus.train._callback import Callback, Run, mean_loss
 from ascus.train._checkpoint import CheckpointConfig, ModelCheckpoint
-from ascus.train._feeding import Row, checked_sink_size, endless_rows, epochs_from, prefetched, size_of
+from ascus.train._feeding import (
+    Row,
+    checked_sink_size,
+    endless_rows,
+    epochs_from,
+    is_endless,
+    prefetched,
+    size_of,
+)
 from ascus.train._metrics import Loss, Metric, get_metrics
 from ascus.train._restarts import Ledger
 from ascus.train._resumable import Resumable
@@ -247,13 +255,16 @@ class Model:
                 state, (configs[0].enc_key, configs[0].enc_mode)
             )
         # An epoch that was finished still gets its end announced, which may be when it is validated.
-        epochs_done = max(state.cur_step_num - 1, 0) // state.batch_num
+        has_epochs = is_sliced or not is_endless(state.train_dataset)
+        epochs_done = max(state.cur_step_num - 1, 0) // state.batch_num if has_epochs else 0
         rows_done = state.cur_step_num - epochs_done * state.batch_num
         initial_epoch, first = initial_epoch + epochs_done, first + epochs_done
         if is_sliced:
             epochs = _slices(state.train_dataset, sink_size, initial_epoch)
         else:
-            epochs = itertools.repeat(epochs_from(state.train_dataset, initial_epoch, last - first + 1))
+            # A run that is resumed may be past its last epoch.
+            count = max(last - first + 1, 1)
+            epochs = itertools.repeat(epochs_from(state.train_dataset, initial_epoch, count))
 
         state.cur_epoch_num = initial_epoch
         with run.entered():
@@ -355,7 +366,7 @@ def _layouts(network: nn.Cell, inputs: Row) -> dict[str, Any]:
 def _slices(dataset: Any, size: int, done: int) -> Iterator[Iterable[Row]]:
     """Endless runs of `size` rows, which pass through the dataset again and again, after `done` of them."""
     rows = dataset.get_dataset_size()
-    passes, rest = divmod(done * size, rows) if rows > 0 else (0, 0)
+    passes, rest = divmod(done * size, rows) if rows > 0 and not is_endless(dataset) else (0, done * size)
     stream = itertools.islice(endless_rows(dataset, passes), rest, None)
     return (itertools.islice(stream, size) for _ in itertools.count())
 
