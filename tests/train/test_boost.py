@@ -262,3 +262,26 @@ def test_a_configuration_file_may_be_utf_16_but_must_be_json(tmp_path):
         path.write_text(text)
         with pytest.raises(ValueError, match=rf"boost\.json' is not JSON.*{cause}"):
             boost.AutoBoost("O0", path)
+
+
+@pytest.mark.parametrize(("kind", "count"), [(nn.Rprop, 4), (nn.Rprop, 2), (nn.AdaFactor, 2)])
+def test_settings_as_many_as_the_parameters_are_not_shared_out_among_groups(kind, count):
+    frozen, alone = (layers().trainable_params()[:count] for _ in range(2))
+    gradients = tuple(ops.ones_like(weight) for weight in frozen)
+    boost.FreezeOpt(kind(frozen), [frozen[1:]])(gradients)
+    kind(alone[1:])(gradients[1:])
+    for found, expected in zip(values(frozen), values(alone), strict=True):
+        np.testing.assert_array_equal(found, expected)
+
+
+def test_only_adasum_needs_ranks_in_whole_groups(monkeypatch):
+    monkeypatch.setattr("ascus.communication._world.get_group_size", lambda: 12)
+
+    def step(switch):
+        network = layers()
+        optimizer = nn.SGD(network.trainable_params())
+        return amp.build_train_network(with_loss(network), optimizer, boost_config_dict=manual(switch))
+
+    assert not step("grad_accumulation").check_adasum_enable()
+    with pytest.raises(ValueError, match="groups of 8 ranks, but the job has 12"):
+        step("adasum")

@@ -31,6 +31,8 @@ class _Boosted(nn.TrainOneStepCell):
             self.grad_accumulation = GradientAccumulation(self.max_accumulation_step, optimizer)
         rank, size = _world.get_rank(), _world.get_group_size()
         devices = min(size, settings.device_number)
+        if size % devices and "adasum" not in settings.switches:
+            devices = size
         self.adasum = AdaSum(rank, devices, size // devices, self.weights)
         if self.check_dim_reduce_enable():
             options = (

@@ -24,12 +24,15 @@ Groups = Sequence[Sequence[Parameter]]
 def _part_of(optimizer: nn.Optimizer, positions: Sequence[int]) -> nn.Optimizer:
     """An optimizer of some of the Parameters, which shares the state of `optimizer`."""
     part, count = copy.copy(optimizer), len(optimizer.parameters)
+    # An argument such as `etas` is for all the Parameters, even if they are as many as its items.
+    given = getattr(optimizer, "init_args", {})
+    shared = {name for name, value in given.items() if isinstance(value, tuple | list)}
     for name, value in vars(optimizer).items():
         if isinstance(value, nn.Optimizer):
             setattr(part, name, _part_of(value, positions))
         elif isinstance(value, nn.CellList) and len(value) == count:
             setattr(part, name, nn.CellList([value[i] for i in positions], auto_prefix=False))
-        elif isinstance(value, tuple) and len(value) == count:
+        elif isinstance(value, tuple) and len(value) == count and name not in shared:
             setattr(part, name, type(value)([value[i] for i in positions]))
     part.param_length = len(positions)
     return part

@@ -226,13 +226,14 @@ class Rprop(_ByRule):
         weight_decay: float | Cell = 0.0,
     ) -> None:
         super().__init__(learning_rate, params, weight_decay)
-        self._settings = more_rules.rprop_settings(self.cls_name, etas, step_sizes)
+        settings = more_rules.rprop_settings(self.cls_name, etas, step_sizes)
+        self.etas, self.step_sizes = settings[:2], settings[2:]
         self.prev = self.parameters.clone("prev", "zeros")
         self.step_size = self.parameters.clone("step_size", "zeros")
 
     def _update(self, i: int, gradient: Tensor, rate: Tensor) -> None:
         state = self.parameters[i], self.prev[i], self.step_size[i]
-        advance(self.cls_name, more_rules.rprop, state, gradient, rate, *self._settings)
+        advance(self.cls_name, more_rules.rprop, state, gradient, rate, *self.etas, *self.step_sizes)
 
 
 class ASGD(_ByRule):
