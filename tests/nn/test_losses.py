@@ -70,3 +70,10 @@ def test_cross_entropy_of_one_sample(mode):
 def test_errors(mode, act, error, message):
     with pytest.raises(error, match=message):
         act(Tensor(normal(2, 3)))
+
+
+@pytest.mark.parametrize("gamma", [0.0, 0.5, 2.0])
+def test_the_focal_loss_of_a_certain_answer_has_no_gradient(gamma):
+    loss, gradient = ascus.value_and_grad(nn.FocalLoss(gamma=gamma))(Tensor([[40.0, 0.0]]), Tensor([[0]]))
+    assert_close(loss, 0)
+    assert_close(gradient, [[0, 0]])

@@ -102,7 +102,11 @@ class FocalLoss(LossBase):
             )
         log_p = _core.log_softmax(logits.reshape(batch, classes, -1), 1)
         labels = labels.reshape(batch, labels.shape[1], -1)
-        loss = -log_p * (1 - ops.exp(log_p)) ** self.gamma
+        doubt = 1 - ops.exp(log_p)
+        # Below a gamma of one, the power has no derivative at zero.
+        is_sure = doubt == 0
+        focus = _core.where(is_sure, float(self.gamma == 0), _core.where(is_sure, 1.0, doubt) ** self.gamma)
+        loss = -log_p * focus
         if self.weight is not None:
             loss = loss * self.weight[:, None]
         if labels.shape[1] == 1:
