@@ -88,7 +88,7 @@ class Bijector(Cell):
     def _apply(self, method: str, value: Tensor, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Tensor:
         owner = f"{self.cls_name}.{method}"
         dtype = _arguments.of_type(owner, "value", value, Tensor).dtype
-        if dtype not in ((self.dtype,) if self.dtype else (*dtypes.float_type, dtypes.bfloat16)):
+        if dtype not in ((self.dtype,) if self.dtype else dtypes.float_type):
             raise TypeError(f"{owner}: value must be {self.dtype or 'floating'}, but is {dtype}")
         if (formula := getattr(self, f"_{method}", None)) is None:
             raise NotImplementedError(f"{method} is not implemented for the {self.name} bijector")

@@ -20,7 +20,7 @@ class _Parametric(Bijector):
         for key, value in values.items():
             checked_value(self.cls_name, key, value)
             tensor = value if isinstance(value, Tensor) else Tensor(value)
-            if tensor.dtype not in (*dtypes.float_type, dtypes.bfloat16):
+            if tensor.dtype not in dtypes.float_type:
                 raise TypeError(f"{self.cls_name}: {key} must be floating, but is {tensor.dtype}")
             setattr(self, f"_{key}", self._validated(key, tensor))
         common_shape(self.cls_name, map(self._stored, self._names))

@@ -15,8 +15,6 @@ from ascus.nn.probability._parameters import Value, checked_value, common_shape,
 from ascus.nn.probability.distribution._base import Args, Distribution
 from ascus.ops._draws import Shape, working_dtype
 
-_FLOATS = (dtypes.float16, dtypes.bfloat16, dtypes.float32, dtypes.float64)
-
 
 def on_support(
     outside: Tensor, x: Tensor, formula: Callable[[Tensor], Tensor], elsewhere: float = -math.inf
@@ -44,7 +42,8 @@ class Family(Distribution):
         settings = {**values, "seed": seed, "dtype": dtype, "name": name, "param_dict": values}
         super().__init__(seed, dtype, name, settings)
         owner = self.cls_name
-        if dtype not in (*_FLOATS, *((*dtypes.int_type, *dtypes.uint_type) if self._IS_DISCRETE else ())):
+        whole = (*dtypes.int_type, *dtypes.uint_type) if self._IS_DISCRETE else ()
+        if dtype not in (*dtypes.float_type, *whole):
             kind = "an integer or floating" if self._IS_DISCRETE else "a floating"
             raise TypeError(f"{owner}: dtype must be {kind} type, but got {dtype}")
         self._names = tuple(values)
@@ -161,4 +160,4 @@ def _result_dtype(dtype: dtypes.Type, values: Sequence[Value]) -> dtypes.Type:
     arrays = {str(value.dtype).lower() for value in values if hasattr(value, "dtype")}
     if arrays == {"float16"}:
         return dtypes.float16
-    return dtype if dtype in _FLOATS else dtypes.float32
+    return dtype if dtype in dtypes.float_type else dtypes.float32

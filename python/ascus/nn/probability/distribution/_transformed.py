@@ -29,7 +29,7 @@ class TransformedDistribution(Distribution):
         owner = type(self).__name__
         _arguments.of_type(owner, "bijector", bijector, Bijector)
         _arguments.of_type(owner, "distribution", distribution, Distribution)
-        if distribution.dtype not in (*dtypes.float_type, dtypes.bfloat16):
+        if distribution.dtype not in dtypes.float_type:
             raise TypeError(f"{owner}: distribution must have a floating dtype, but has {distribution.dtype}")
         settings = {"bijector": bijector, "distribution": distribution, "seed": seed, "name": name}
         super().__init__(seed, distribution.dtype, name, settings)
