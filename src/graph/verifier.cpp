@@ -1,6 +1,7 @@
 #include "graph/verifier.h"
 
 #include "core/error.h"
+#include "graph/whole_graph.h"
 
 namespace ascus {
 namespace {
@@ -28,11 +29,8 @@ void verify(const Graph& graph) {
       throw RuntimeError("invalid graph: node {} is listed as an input {} times", index, listings[index]);
     }
     if (node.is_input()) continue;
-    Tensors operands;
-    for (const Value input : node.inputs) {
-      require_defined(graph, input, index);
-      operands.push_back(Tensor::placeholder(graph.type(input)));
-    }
+    for (const Value input : node.inputs) require_defined(graph, input, index);
+    const Tensors operands = placeholders(graph, node.inputs);
     if (node.types != (node.constant ? Types{node.constant.type()} : node.primitive->infer(operands))) {
       throw RuntimeError("invalid graph: node {} does not have the types that its shape rule gives", index);
     }

@@ -12,11 +12,7 @@ namespace ascus {
 Tensors replay(const Graph& graph, Inputs inputs, const std::function<void(const Node&)>& before) {
   ensure(inputs.size() == graph.inputs.size(), "a graph was given the wrong number of inputs");
   // Eagerly, a value's memory is free again once its last reader has run.
-  ValueMap<std::int32_t> readers(graph);
-  for (const Node& node : graph.nodes) {
-    for (const Value input : node.inputs) ++readers[input];
-  }
-  for (const Value output : graph.outputs) ++readers[output];
+  ValueMap<std::int32_t> readers = readers_by_value(graph);
 
   ValueMap<Tensor> tensors(graph);
   for (std::size_t i = 0; i < inputs.size(); ++i) tensors[graph.inputs[i]] = inputs[i];
@@ -52,6 +48,30 @@ bool has_opaque_derivative(const Graph& graph) {
   return std::ranges::any_of(graph.nodes, [](const Node& node) {
     return node.primitive && node.primitive->has_opaque_derivative();
   });
+}
+
+Tensors placeholders(const Graph& graph, const Values& values) {
+  Tensors all;
+  for (const Value value : values) all.push_back(Tensor::placeholder(graph.type(value)));
+  return all;
+}
+
+ValueMap<std::int32_t> readers_by_value(const Graph& graph) {
+  ValueMap<std::int32_t> readers(graph);
+  for (const Node& node : graph.nodes) {
+    for (const Value input : node.inputs) ++readers[input];
+  }
+  for (const Value output : graph.outputs) ++readers[output];
+  return readers;
+}
+
+std::vector<std::int32_t> readers_by_node(const Graph& graph) {
+  std::vector<std::int32_t> readers(graph.nodes.size());
+  for (const Node& node : graph.nodes) {
+    for (const Value input : node.inputs) ++readers[input.node];
+  }
+  for (const Value output : graph.outputs) ++readers[output.node];
+  return readers;
 }
 
 Graph eliminate_dead_code(Graph graph) {

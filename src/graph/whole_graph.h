@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <vector>
 
 #include "core/graph.h"
 
@@ -16,6 +18,14 @@ Tensors replay(const Graph& graph, Inputs inputs, const std::function<void(const
 Graph resize(Graph graph, const Sizes& sizes);
 
 bool has_opaque_derivative(const Graph& graph);
+
+/// Stand-ins for some of the graph's values, to ask a primitive's rules with.
+Tensors placeholders(const Graph& graph, const Values& values);
+
+/// How often each value is read, as an operand or as an output.
+ValueMap<std::int32_t> readers_by_value(const Graph& graph);
+/// The same, for all of a node's results together.
+std::vector<std::int32_t> readers_by_node(const Graph& graph);
 
 /// Drops the nodes that no output needs. Inputs stay.
 Graph eliminate_dead_code(Graph graph);

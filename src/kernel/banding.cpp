@@ -17,12 +17,7 @@ constexpr std::int64_t kRowsPerHaloRow = 4;
 class Bander {
  public:
   explicit Bander(Graph graph)
-      : graph_(std::move(graph)), readers_(graph_.nodes.size()), is_stage_(graph_.nodes.size()) {
-    for (const Value output : graph_.outputs) ++readers_[output.node];
-    for (const Node& node : graph_.nodes) {
-      for (const Value input : node.inputs) ++readers_[input.node];
-    }
-  }
+      : graph_(std::move(graph)), readers_(readers_by_node(graph_)), is_stage_(graph_.nodes.size()) {}
 
   Graph run() && {
     for (auto node = static_cast<std::int32_t>(graph_.nodes.size()); node-- > 0;) {

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "graph/whole_graph.h"
 #include "kernel/fused.h"
 #include "ops/dot.h"
 #include "ops/neural_family.h"
@@ -165,12 +166,7 @@ struct Links {
 class Chainer {
  public:
   explicit Chainer(const Graph& graph)
-      : graph_(graph), moved_(graph), readers_(graph), states_(graph.nodes.size()) {
-    for (const Value output : graph.outputs) ++readers_[output];
-    for (const Node& node : graph.nodes) {
-      for (const Value input : node.inputs) ++readers_[input];
-    }
-  }
+      : graph_(graph), moved_(graph), readers_(readers_by_value(graph)), states_(graph.nodes.size()) {}
 
   Graph run() && {
     for (std::int32_t index = 0; index < std::ssize(graph_.nodes); ++index) place(index);

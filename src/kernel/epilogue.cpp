@@ -20,12 +20,7 @@ constexpr std::int64_t kFewestColumns = 64;
 class Attacher {
  public:
   explicit Attacher(Graph graph)
-      : graph_(std::move(graph)), readers_(graph_.nodes.size()), is_read_(graph_.nodes.size()) {
-    for (const Value output : graph_.outputs) ++readers_[output.node];
-    for (const Node& node : graph_.nodes) {
-      for (const Value input : node.inputs) ++readers_[input.node];
-    }
-  }
+      : graph_(std::move(graph)), readers_(readers_by_node(graph_)), is_read_(graph_.nodes.size()) {}
 
   Graph run() && {
     for (std::int32_t index = 0; index < std::ssize(graph_.nodes); ++index) {

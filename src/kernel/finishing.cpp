@@ -12,12 +12,6 @@ namespace {
 
 using Rectifier = Finishing::Rectifier;
 
-Tensors placeholders(const Graph& graph, const Values& values) {
-  Tensors examples;
-  for (const Value value : values) examples.push_back(Tensor::placeholder(graph.type(value)));
-  return examples;
-}
-
 class Joiner {
  public:
   explicit Joiner(Graph graph) : graph_(std::move(graph)), sole_reader_(graph_.nodes.size(), kUnread) {

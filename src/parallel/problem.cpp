@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "graph/whole_graph.h"
 #include "ops/dividing.h"
 #include "ops/host_call.h"
 #include "parallel/preparation.h"
@@ -81,8 +82,7 @@ void Problem::add_site(const Node& node) {
   if (node.primitive && sight_of(*node.primitive) != Sight::Whole) site.operands.resize(1);
   if (!sites.empty())
     site.first_factor = sites.back().first_factor + static_cast<std::int32_t>(sites.back().sizes.size());
-  Tensors operands;
-  for (const Value input : site.operands) operands.push_back(Tensor::placeholder(graph.type(input)));
+  const Tensors operands = placeholders(graph, site.operands);
   const bool is_empty =
       std::ranges::any_of(operands, [](const Tensor& x) { return x.size() == 0; }) ||
       std::ranges::any_of(node.types, [](const Type& type) { return element_count(type.shape) == 0; });

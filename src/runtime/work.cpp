@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "graph/tracer.h"
+#include "graph/whole_graph.h"
 #include "kernel/chaining.h"
 #include "kernel/epilogue.h"
 #include "kernel/finishing.h"
@@ -43,9 +44,7 @@ double flops_of(const Primitive& primitive, Inputs operands);
 double flops_of(const Graph& graph) {
   double total = 0;
   for (const Node& node : graph.nodes) {
-    Tensors operands;
-    for (const Value input : node.inputs) operands.push_back(Tensor::placeholder(graph.type(input)));
-    if (node.primitive) total += flops_of(*node.primitive, operands);
+    if (node.primitive) total += flops_of(*node.primitive, placeholders(graph, node.inputs));
   }
   return total;
 }
