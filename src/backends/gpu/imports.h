@@ -22,6 +22,19 @@ inline SharedLibrary load_any(const std::vector<std::string>& paths) {
   return SharedLibrary(paths.back());
 }
 
+/// The functions of a library that Ascus can do without; null if it is not installed.
+template <class Functions>
+const Functions* if_installed() {
+  static const Functions* const loaded = []() -> const Functions* {
+    try {
+      return new Functions();
+    } catch (const RuntimeError&) {
+      return nullptr;
+    }
+  }();
+  return loaded;
+}
+
 /// A library's function. Calling it passes its status to `Check`, so that none can be overlooked.
 template <class Function, auto Check>
 struct Imported {

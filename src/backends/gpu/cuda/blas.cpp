@@ -48,14 +48,6 @@ struct Blas {
 
 const Blas& blas() { return *if_installed<Blas>(); }
 
-/// A descriptor, which lies on the host.
-template <class Handle, class Create, class Destroy, class... Args>
-auto make(const Create& create, const Destroy& destroy, Args... args) {
-  Handle handle = nullptr;
-  create(&handle, args...);
-  return std::shared_ptr<std::remove_pointer_t<Handle>>(handle, destroy.unchecked);
-}
-
 std::optional<cudaDataType_t> type_of(DType dtype) {
   // clang-format off
   switch (dtype) {
@@ -70,9 +62,9 @@ std::optional<cudaDataType_t> type_of(DType dtype) {
 
 auto layout_of(const Product& product, const Matrices& matrices, std::int64_t rows, std::int64_t columns) {
   if (matrices.is_transposed) std::swap(rows, columns);
-  auto layout =
-      make<cublasLtMatrixLayout_t>(blas().cublasLtMatrixLayoutCreate, blas().cublasLtMatrixLayoutDestroy,
-                                   type_of(product.dtype).value(), columns, rows, matrices.pitch);
+  auto layout = make_descriptor<cublasLtMatrixLayout_t>(
+      blas().cublasLtMatrixLayoutCreate, blas().cublasLtMatrixLayoutDestroy, type_of(product.dtype).value(),
+      columns, rows, matrices.pitch);
   const auto set = [&](cublasLtMatrixLayoutAttribute_t attribute, auto value) {
     blas().cublasLtMatrixLayoutSetAttribute(layout.get(), attribute, &value, sizeof(value));
   };
@@ -95,8 +87,8 @@ auto operation_of(const Product& product, const Settings& settings) {
   cublasComputeType_t sums = is_double ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
   if (product.dtype == DType::Float32 && settings.matmul_allows_tf32) sums = CUBLAS_COMPUTE_32F_FAST_TF32;
   auto operation =
-      make<cublasLtMatmulDesc_t>(blas().cublasLtMatmulDescCreate, blas().cublasLtMatmulDescDestroy, sums,
-                                 is_double ? CUDA_R_64F : CUDA_R_32F);
+      make_descriptor<cublasLtMatmulDesc_t>(blas().cublasLtMatmulDescCreate, blas().cublasLtMatmulDescDestroy,
+                                            sums, is_double ? CUDA_R_64F : CUDA_R_32F);
   const auto set = [&](cublasLtMatmulDescAttributes_t attribute, std::int32_t value) {
     blas().cublasLtMatmulDescSetAttribute(operation.get(), attribute, &value, sizeof(value));
   };
@@ -107,8 +99,8 @@ auto operation_of(const Product& product, const Settings& settings) {
 }
 
 auto preference_of(const Product& product) {
-  auto preference = make<cublasLtMatmulPreference_t>(blas().cublasLtMatmulPreferenceCreate,
-                                                     blas().cublasLtMatmulPreferenceDestroy);
+  auto preference = make_descriptor<cublasLtMatmulPreference_t>(blas().cublasLtMatmulPreferenceCreate,
+                                                                blas().cublasLtMatmulPreferenceDestroy);
   const auto set = [&](cublasLtMatmulPreferenceAttributes_t attribute, auto value) {
     blas().cublasLtMatmulPreferenceSetAttribute(preference.get(), attribute, &value, sizeof(value));
   };

@@ -21,13 +21,6 @@ std::vector<std::string_view> algorithm_names(Role role) {
           "fft",           "fft_tiling",   "winograd", "winograd_nonfused"};
 }
 
-template <class Handle, class Create, class Destroy>
-auto make(const Create& create, const Destroy& destroy) {
-  Handle handle = nullptr;
-  create(&handle);
-  return std::shared_ptr<std::remove_pointer_t<Handle>>(handle, destroy.unchecked);
-}
-
 /// cuDNN wants two spatial axes at least, so `first` is put before the others where there is one.
 std::vector<int> with_two_axes(const Ints& values, std::size_t spatial_start, int first) {
   std::vector<int> numbers(values.begin(), values.end());
@@ -59,13 +52,13 @@ struct Descriptors {
     dnn().cudnnSetConvolutionGroupCount(sliding.get(), static_cast<int>(conv.groups));
   }
 
-  std::shared_ptr<cudnnTensorStruct> input =
-      make<cudnnTensorDescriptor_t>(dnn().cudnnCreateTensorDescriptor, dnn().cudnnDestroyTensorDescriptor);
-  std::shared_ptr<cudnnTensorStruct> output =
-      make<cudnnTensorDescriptor_t>(dnn().cudnnCreateTensorDescriptor, dnn().cudnnDestroyTensorDescriptor);
-  std::shared_ptr<cudnnFilterStruct> weight =
-      make<cudnnFilterDescriptor_t>(dnn().cudnnCreateFilterDescriptor, dnn().cudnnDestroyFilterDescriptor);
-  std::shared_ptr<cudnnConvolutionStruct> sliding = make<cudnnConvolutionDescriptor_t>(
+  std::shared_ptr<cudnnTensorStruct> input = make_descriptor<cudnnTensorDescriptor_t>(
+      dnn().cudnnCreateTensorDescriptor, dnn().cudnnDestroyTensorDescriptor);
+  std::shared_ptr<cudnnTensorStruct> output = make_descriptor<cudnnTensorDescriptor_t>(
+      dnn().cudnnCreateTensorDescriptor, dnn().cudnnDestroyTensorDescriptor);
+  std::shared_ptr<cudnnFilterStruct> weight = make_descriptor<cudnnFilterDescriptor_t>(
+      dnn().cudnnCreateFilterDescriptor, dnn().cudnnDestroyFilterDescriptor);
+  std::shared_ptr<cudnnConvolutionStruct> sliding = make_descriptor<cudnnConvolutionDescriptor_t>(
       dnn().cudnnCreateConvolutionDescriptor, dnn().cudnnDestroyConvolutionDescriptor);
 };
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string_view>
+#include <type_traits>
 
 #include "backends/gpu/imports.h"
 
@@ -11,17 +13,12 @@ namespace ascus::gpu::cuda {
 /// whichever is the newest that the driver runs.
 SharedLibrary load_library(std::string_view name, std::optional<int> version = std::nullopt);
 
-/// The functions of a library that Ascus can do without; null if it is not installed.
-template <class Functions>
-const Functions* if_installed() {
-  static const Functions* const loaded = []() -> const Functions* {
-    try {
-      return new Functions();
-    } catch (const RuntimeError&) {
-      return nullptr;
-    }
-  }();
-  return loaded;
+/// One of a library's descriptors, which lies on the host.
+template <class Handle, class Create, class Destroy, class... Args>
+auto make_descriptor(const Create& create, const Destroy& destroy, Args... args) {
+  Handle handle = nullptr;
+  create(&handle, args...);
+  return std::shared_ptr<std::remove_pointer_t<Handle>>(handle, destroy.unchecked);
 }
 
 }  // namespace ascus::gpu::cuda

@@ -25,16 +25,7 @@ struct Blas {
   ASCUS_IMPORT(CLBlastDgemmStridedBatched);
 };
 
-const std::optional<Blas>& blas() {
-  static const std::optional<Blas> loaded = []() -> std::optional<Blas> {
-    try {
-      return Blas();
-    } catch (const RuntimeError&) {
-      return std::nullopt;
-    }
-  }();
-  return loaded;
-}
+const Blas* blas() { return if_installed<Blas>(); }
 
 class Multiplier final : public Kernel {
  public:
@@ -85,7 +76,7 @@ KernelPtr multiply_by_clblast(const Product& p) {
   const std::int64_t largest =
       p.batch * std::max({p.rows * p.depth, p.depth * p.columns, p.rows * p.columns});
   if (!has_dtype || p.has_bias || std::min(p.rows, p.columns) < kShortestSide || largest >= 1 << 30 ||
-      p.batch * p.rows * p.columns * p.depth < kFewestMultiplications || !blas()) {
+      p.batch * p.rows * p.columns * p.depth < kFewestMultiplications || blas() == nullptr) {
     return nullptr;
   }
   return std::make_shared<Multiplier>(p);
