@@ -24,10 +24,11 @@ Costs::Costs(const Problem& problem)
     const auto table_of = [&](const Ints& labels, const Ints* folded_unless_in) {
       Table table{};
       table[Choice::kPartial] = Choice::kPartial;
-      for (std::int64_t factor = 0; folded_unless_in != nullptr && factor < Site::kMostFactors; ++factor) {
+      for (std::int64_t factor = 0; folded_unless_in != nullptr && factor < PlanSite::kMostFactors;
+           ++factor) {
         if (!folded_unless_in->contains(factor)) table[Choice::label_of(factor)] = Choice::kPartial;
       }
-      for (std::int64_t axis = 0; axis < std::min(std::ssize(labels), Site::kMostFactors); ++axis) {
+      for (std::int64_t axis = 0; axis < std::min(std::ssize(labels), PlanSite::kMostFactors); ++axis) {
         if (labels[axis] != Division::kWhole) table[Choice::label_of(labels[axis])] = Choice::label_of(axis);
       }
       return table;
@@ -47,7 +48,7 @@ Costs::Costs(const Problem& problem)
                                  : site.made_bytes / kKeptPerByte;
     total_ += site_cost(site);
   }
-  for (const Site& site : problem.sites) {
+  for (const PlanSite& site : problem.sites) {
     for (const Value operand : site.operands) want(operand, Choice(), 1);
   }
   for (std::size_t i = 0; i < problem.returned.size(); ++i) {
@@ -59,7 +60,7 @@ Costs::Costs(const Problem& problem)
 Choice Costs::encode(const Layout& layout) const {
   Choice encoded;
   for (std::size_t cut = 0; cut < problem_.mesh.size(); ++cut) {
-    for (std::int64_t axis = 0; axis < std::min(std::ssize(layout.axes), Site::kMostFactors); ++axis) {
+    for (std::int64_t axis = 0; axis < std::min(std::ssize(layout.axes), PlanSite::kMostFactors); ++axis) {
       if (layout.axes[axis].contains(problem_.mesh[cut])) encoded = encoded.with(cut, Choice::label_of(axis));
     }
   }

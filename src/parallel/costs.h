@@ -14,7 +14,6 @@ class Choice {
   using Label = std::uint8_t;
   static constexpr Label kNone = 0;
   static constexpr Label kPartial = 15;
-  static constexpr std::size_t kMostCuts = 16;
   static Label label_of(std::int64_t factor) { return static_cast<Label>(factor + 1); }
   static bool is_factor(Label label) { return label != kNone && label != kPartial; }
 

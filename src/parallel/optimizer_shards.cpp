@@ -66,7 +66,7 @@ class Sharder {
 
   /// Does nothing where the site cannot take the cuts.
   void add(std::int32_t node, const OptimizerCuts& further) {
-    const Site& site = problem_.sites[node];
+    const PlanSite& site = problem_.sites[node];
     Share& share = shares_[node];
     if (further.cuts.empty() || further.axis == Division::kWhole || further.axis >= std::ssize(site.sizes) ||
         !result_.added[node].cuts.empty() || site.division.flops > 0) {
@@ -100,7 +100,7 @@ class Sharder {
 
   template <class Filter>
   void follow_operands(std::int32_t node, const Filter& is_followed) {
-    const Site& site = problem_.sites[node];
+    const PlanSite& site = problem_.sites[node];
     for (std::size_t i = 0; i < site.operands.size(); ++i) {
       const Value operand = site.operands[i];
       const OptimizerCuts brought =
@@ -118,7 +118,7 @@ class Sharder {
     if (!shares_[node].partial.empty() && problem_.settings.optimizer_level < 2) return;
     OptimizerCuts wanted;
     for (const std::int32_t reader : problem_.readers[node]) {
-      const Site& site = problem_.sites[reader];
+      const PlanSite& site = problem_.sites[reader];
       const auto operand = std::ranges::find(site.operands, Value{node, 0}) - site.operands.begin();
       const OptimizerCuts asked = seen_by(reader, site.division.operands[operand]);
       if (asked.cuts.empty() && source.primitive) return;

@@ -70,7 +70,7 @@ Tensor generate_slice(const std::function<Tensor(const Tensor&)>& generate, cons
   // cut is computed whole.
   Decisions decisions = decide(problem, std::vector<Choice>(problem.sites.size()));
   for (std::int32_t node = problem.node_count(); node-- > 0;) {
-    const Site& site = problem.sites[node];
+    const PlanSite& site = problem.sites[node];
     const std::vector<std::int32_t>& readers = problem.readers[node];
     const bool is_result = problem.graph.outputs[0].node == node;
     if (site.fixed || site.division.results.size() > 1 || readers.size() != (is_result ? 0 : 1)) continue;

@@ -77,7 +77,7 @@ Problem::Problem(const Graph& captured, const std::vector<std::size_t>& written,
 }
 
 void Problem::add_site(const Node& node) {
-  Site site{.operands = node.inputs};
+  PlanSite site{.operands = node.inputs};
   // A call that looks at slices takes them as they are, so only its token counts.
   if (node.primitive && sight_of(*node.primitive) != Sight::Whole) site.operands.resize(1);
   if (!sites.empty())
@@ -92,10 +92,10 @@ void Problem::add_site(const Node& node) {
   site.division = rule.value_or(divide_leading(operands, node.types, 0));
 
   const auto measure = [&](Ints& labels, const Shape& shape) {
-    const bool has_too_many_axes = std::ssize(labels) > Site::kMostFactors;
+    const bool has_too_many_axes = std::ssize(labels) > PlanSite::kMostFactors;
     for (std::size_t axis = 0; axis < labels.size(); ++axis) {
       std::int64_t& factor = labels[axis];
-      if (shape[axis] == 1 || factor >= Site::kMostFactors) factor = Division::kWhole;
+      if (shape[axis] == 1 || factor >= PlanSite::kMostFactors) factor = Division::kWhole;
       if (factor == Division::kWhole) continue;
       if (factor >= std::ssize(site.sizes)) site.sizes.resize(factor + 1, 0);
       site.sizes[factor] = has_too_many_axes ? 1 : std::gcd(site.sizes[factor], std::int64_t{shape[axis]});
@@ -109,7 +109,7 @@ void Problem::add_site(const Node& node) {
 void Problem::fix_inputs(const std::vector<std::size_t>& written) {
   const std::size_t argument_count = settings.arguments.size();
   for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
-    Site& site = sites[graph.inputs[i].node];
+    PlanSite& site = sites[graph.inputs[i].node];
     if (i < argument_count) {
       site.fixed = settings.arguments[i];
     } else {
@@ -121,7 +121,7 @@ void Problem::fix_inputs(const std::vector<std::size_t>& written) {
     if (site.fixed) site.fixed = refined(*site.fixed, mesh);
   }
   for (std::size_t i = 0; i < written.size(); ++i) {
-    Site& site = sites[graph.inputs[argument_count + written[i]].node];
+    PlanSite& site = sites[graph.inputs[argument_count + written[i]].node];
     site.operands = {graph.outputs[graph.outputs.size() - written.size() + i]};
     site.division.operands = site.division.results;
   }
@@ -162,13 +162,13 @@ Layout Problem::result_layout(Value value, const Share& share) const {
 }
 
 std::int32_t Problem::factor_of(Value value, std::int64_t axis) const {
-  const Site& site = sites[value.node];
+  const PlanSite& site = sites[value.node];
   const std::int64_t factor = site.division.results[value.index][axis];
   return factor == Division::kWhole ? -1 : site.first_factor + static_cast<std::int32_t>(factor);
 }
 
 void Problem::link_factors(std::int32_t node, std::int32_t first, DisjointSets& sets) const {
-  const Site& site = sites[node];
+  const PlanSite& site = sites[node];
   const std::int32_t base = sites[first].first_factor;
   for (std::size_t i = 0; i < site.operands.size(); ++i) {
     const Ints& labels = site.division.operands[i];

@@ -21,7 +21,7 @@ class DisjointSets {
 
 /// A node, as the planner sees it. An input is one that passes its value on unchanged, and a variable's has
 /// its new value for an operand, since that must come to lie where the old one did.
-struct Site {
+struct PlanSite {
   static constexpr std::int64_t kMostFactors = 14;
 
   Values operands;
@@ -64,7 +64,7 @@ class Problem {
   const PlanSettings& settings;
   const Graph graph;
   Cuts mesh;
-  std::vector<Site> sites;
+  std::vector<PlanSite> sites;
   std::vector<std::vector<std::int32_t>> readers;  ///< Of each node, once for each operand.
   /// For each factor, the first of those that it is tied to through operands. Cutting all of one colour moves
   /// no data between them: the batch is a colour, and so are the heads of one attention layer.

@@ -21,7 +21,7 @@ constexpr double kLeastGain = 1e-9;
 
 /// Whether a site can cut a factor along one more cut of the mesh.
 bool divides(const Problem& problem, std::int32_t node, Choice choice, Label label) {
-  const Site& site = problem.sites[node];
+  const PlanSite& site = problem.sites[node];
   if (!Choice::is_factor(label)) return label == Choice::kNone || site.division.is_additive;
   std::int64_t parts = 1;
   for (std::size_t cut = 0; cut < problem.mesh.size(); ++cut)
@@ -89,7 +89,7 @@ class Searcher {
   void keep_wishes() {
     std::vector<bool> binds(limits_.size());
     for (std::int32_t node = 0; node < problem_.node_count(); ++node) {
-      const Site& site = problem_.sites[node];
+      const PlanSite& site = problem_.sites[node];
       const Node& source = problem_.graph.nodes[node];
       if (site.fixed || problem_.weight_of(node)) {
         if (site.fixed) choose(node, costs_.encode(*site.fixed));
@@ -125,7 +125,7 @@ class Searcher {
   void gather_colours() {
     std::map<std::int32_t, Colour> found;
     for (std::int32_t node = 0; node < problem_.node_count(); ++node) {
-      const Site& site = problem_.sites[node];
+      const PlanSite& site = problem_.sites[node];
       const Node& source = problem_.graph.nodes[node];
       const bool has_samples = (source.is_input() && site.state < 0) || source.as<Samples>() != nullptr;
       for (std::int32_t factor = 0; factor < std::ssize(site.sizes); ++factor) {
@@ -177,7 +177,7 @@ class Searcher {
 
   void keep_the_rest_data_parallel() {
     for (std::int32_t node = 0; node < problem_.node_count(); ++node) {
-      const Site& site = problem_.sites[node];
+      const PlanSite& site = problem_.sites[node];
       if (site.division.flops > 0 && !limits_[node].is_bound) limits_[node].pinned_cuts = ~0U;
     }
   }
@@ -247,7 +247,7 @@ class Searcher {
   bool is_partial(Value value, std::size_t cut) const { return costs_.lying(value)[cut] == Choice::kPartial; }
 
   bool passes_partial_sums(std::int32_t node, std::size_t cut) const {
-    const Site& site = problem_.sites[node];
+    const PlanSite& site = problem_.sites[node];
     const auto is_constant = [&](Value operand) {
       return static_cast<bool>(problem_.graph.producer(operand).constant);
     };
@@ -295,7 +295,7 @@ std::vector<Share> shares_of(const Problem& problem, const std::vector<Choice>& 
   if (choices.size() != problem.sites.size()) throw refuse();
   std::vector<Share> shares;
   for (std::int32_t node = 0; node < problem.node_count(); ++node) {
-    const Site& site = problem.sites[node];
+    const PlanSite& site = problem.sites[node];
     Share& share = shares.emplace_back();
     if (const std::optional<std::int32_t> weight = problem.weight_of(node)) {
       share = shares[*weight];

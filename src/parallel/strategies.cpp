@@ -16,7 +16,7 @@ class ShardedCall {
         base_(problem.sites[first].first_factor),
         ties_(problem.sites[last].first_factor + problem.sites[last].sizes.size() - base_) {
     for (std::int32_t node = first; node <= last; ++node) problem.link_factors(node, first, ties_);
-    for (const Site& site : std::span(problem.sites).subspan(first, last - first + 1)) {
+    for (const PlanSite& site : std::span(problem.sites).subspan(first, last - first + 1)) {
       const auto tie = [&](std::size_t factor) {
         return ties_.find(site.first_factor + static_cast<std::int32_t>(factor) - base_);
       };
@@ -97,7 +97,7 @@ void grant_wishes(Problem& problem) {
     if (mark_at(node) == nullptr) continue;
     std::int32_t source = problem.sites[node].operands[0].node;
     while (problem.graph.nodes[source].as<Cast>() != nullptr) source = problem.sites[source].operands[0].node;
-    if (Site& site = problem.sites[source]; site.state >= 0 && !site.fixed)
+    if (PlanSite& site = problem.sites[source]; site.state >= 0 && !site.fixed)
       site.fixed = problem.sites[node].fixed;
   }
 }
