@@ -20,6 +20,19 @@ Tensor Mapper::batch_of(const Tensor& item) const {
   return owns(item) ? item.inner() : broadcast_to(item, prepend(size_, item.shape()));
 }
 
+void Mapper::run(FunctionRef<void()> function) {
+  try {
+    const Scope scope(*this);
+    function();
+  } catch (...) {
+    undo_mapped_writes();
+    throw;
+  }
+  if (undo_mapped_writes()) {
+    throw ValueError("vmap: a mapped value was assigned to a tensor or Parameter that is not mapped");
+  }
+}
+
 Tensors Mapper::process(const Primitive& primitive, Inputs inputs) {
   Mask mapped;
   Tensors batches;
@@ -64,11 +77,7 @@ Tensors map_over_first_axis(Inputs batches, FunctionRef<Tensors(Inputs)> functio
   Tensors items;
   for (const Tensor& batch : batches) items.push_back(mapper.item_of(batch));
   Tensors results;
-  {
-    const Interpreter::Scope scope(mapper);
-    results = function(items);
-  }
-  mapper.undo_mapped_writes();
+  mapper.run([&] { results = function(items); });
   for (Tensor& result : results) {
     if (result) result = mapper.batch_of(result);
   }

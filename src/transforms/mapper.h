@@ -20,9 +20,9 @@ class Mapper final : public Interpreter, public Variable::Observer {
   /// The batch that `item` stands for; a tensor that was never mapped is repeated.
   Tensor batch_of(const Tensor& item) const;
 
-  /// Puts back the old value of each variable from outside that was left holding an item.
-  /// Returns whether there were any.
-  bool undo_mapped_writes();
+  /// Runs `function` with this on the stack. However that ends, no variable from outside is left holding an
+  /// item. Throws ValueError if one was assigned to.
+  void run(FunctionRef<void()> function);
 
   Tensors process(const Primitive& primitive, Inputs inputs) override;
   bool follows(const Tensor& tensor) const override { return owns(tensor); }
@@ -33,6 +33,10 @@ class Mapper final : public Interpreter, public Variable::Observer {
   void before_write(Variable& variable) override;
 
  private:
+  /// Puts back the old value of each variable from outside that was left holding an item.
+  /// Returns whether there were any.
+  bool undo_mapped_writes();
+
   Dim size_;
   mutable bool was_value_needed_ = false;
   std::vector<std::pair<VariablePtr, Tensor>> written_;

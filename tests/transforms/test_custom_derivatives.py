@@ -129,6 +129,21 @@ def test_a_faulty_bprop(error, words, returned):
         ascus.grad(WithBprop(ops.add, lambda *_: returned), (0, 1))(x, y)
 
 
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_mapped_bprop_cannot_assign_to_what_is_not_mapped(fails):
+    seen = Parameter(Y[0])
+
+    def bprop(x, out, dout):
+        ops.assign(seen, dout * x)
+        if fails:
+            raise ValueError("the rule failed")
+        return (dout,)
+
+    with pytest.raises(ValueError, match="the rule failed" if fails else "is not mapped"):
+        ascus.grad(ascus.vmap(WithBprop(ops.exp, bprop)))(x)
+    close(seen, Y[0])
+
+
 @either_way
 def test_a_function_takes_and_returns_other_values(staged):
     def forward(ctx, a, k, b):

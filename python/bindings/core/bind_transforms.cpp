@@ -77,16 +77,7 @@ class Recording {
 
 nb::object run_mapped(Mapper& mapper, const nb::callable& function) {
   nb::object result;
-  try {
-    const Interpreter::Scope scope(mapper);
-    result = call_python(function);
-  } catch (...) {
-    mapper.undo_mapped_writes();
-    throw;
-  }
-  if (mapper.undo_mapped_writes()) {
-    throw ValueError("vmap: a mapped value was assigned to a tensor or Parameter that is not mapped");
-  }
+  mapper.run([&] { result = call_python(function); });
   return result;
 }
 
