@@ -97,6 +97,7 @@ def endless_list():
         (lambda: operator.index(Tensor(1.0)), TypeError, "integer tensor"),
         (lambda: len(Tensor(1)), TypeError, "rank 0"),
         (lambda: iter(Tensor(1)), TypeError, "rank 0"),
+        (lambda: Tensor([[1]]).transpose(None, 1), TypeError, "NoneType"),
         (lambda: Tensor.item(3), TypeError, "int"),
         (lambda: Tensor.__new__(Tensor).asnumpy(), (RuntimeError, ValueError, TypeError), "asnumpy"),
     ],

@@ -60,7 +60,7 @@ VariablePtr permute_method(const VariablePtr& x, const nb::args& axes) {
 }
 
 VariablePtr transpose_method(const VariablePtr& x, const nb::args& args) {
-  if (args.empty() || args[0].is_none()) return viewing(reverse_axes)(x);
+  if (args.empty() || (args.size() == 1 && args[0].is_none())) return viewing(reverse_axes)(x);
   const Axes axes = listed(args);
   return args.size() == 2 ? viewing(swapaxes)(x, axes[0], axes[1]) : viewing(transpose)(x, axes);
 }
