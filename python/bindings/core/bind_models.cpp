@@ -9,6 +9,7 @@
 #include "common/errors.h"
 #include "common/files.h"
 #include "common/gil.h"
+#include "exiting.h"
 #include "io/mindir/builder.h"
 #include "io/mindir/reader.h"
 #include "io/mindir/runner.h"
@@ -186,10 +187,8 @@ void bind_mindir(nb::module_& module) {
       .def(
           "run",
           [](mindir::Runner& runner, const nb::tuple& arguments) {
-            return to_python(runner.run(to_item(arguments).items(), [](FunctionRef<void()> launch) {
-              const WithoutGil released;
-              launch();
-            }));
+            return to_python(runner.run(to_item(arguments).items(),
+                                        [](FunctionRef<void()> launch) { compute_without_gil(launch); }));
           },
           "arguments"_a, nb::sig("def run(self, arguments: tuple[typing.Any, ...]) -> typing.Any"))
       .def("program", &mindir::Runner::program);
