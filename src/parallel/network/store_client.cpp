@@ -31,8 +31,7 @@ StoreClient::StoreClient(const StoreAddress& address, Seconds patience, Seconds 
   } catch (const RuntimeError&) {
     throw RuntimeError(
         "what listens at {} is not this job's scheduler: another job has the port, or the hosts disagree on "
-        "the "
-        "number of workers, the script's name or ASCUS_JOB_TOKEN",
+        "the number of workers, the script's name or ASCUS_JOB_TOKEN",
         name_);
   }
 }
