@@ -64,6 +64,20 @@ class Strategy(NamedTuple):
         """An optimizer's state, such as `moment1.<name>`, is cut as its weight is, unless it is listed."""
         return self.arrangements.get(name) or self.arrangements.get(name.partition(".")[2])
 
+    def with_states(self, shapes: Mapping[str, Sequence[int]]) -> Strategy:
+        """Also lists the entries of a checkpoint that `of` takes for states, if their `shapes` agree.
+
+        A name alone may mislead: `teacher.<name>` is not listed if it is whole, and not trained.
+        """
+        states = {
+            name: each
+            for name, shape in shapes.items()
+            if (each := self.of(name))
+            and len(each.axes) == len(shape)
+            and shapes.get(name.partition(".")[2], shape) == shape
+        }
+        return Strategy(self.arrangements | states)
+
     def twins(self, rank: int) -> list[int]:
         """The ranks that have the same slice of everything."""
         found = set(range(self.rank_count))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -41,8 +42,7 @@ def assembled(
 ) -> Tensor:
     """The slice of a rank under `target`, or with None the whole, from the ranks' `pieces` under `source`."""
     first = next(iter(pieces.values()))
-    cut = source.of(name)
-    if cut is None or (name not in source.arrangements and len(cut.axes) != first.ndim):
+    if (cut := source.arrangements.get(name)) is None:
         cut, pieces = Arrangement(((),) * first.ndim, 1), {0: first}
     try:
         if len(cut.axes) != first.ndim:
@@ -78,19 +78,31 @@ def assembled(
         raise ValueError(f"cannot put {name!r} together: {error}") from None
 
 
+def shapes_in(saved: Saved) -> dict[str, Shape]:
+    """The shape that each tensor was saved with."""
+    return {
+        name: x.shape for entries in saved.values() for name, x in entries.items() if isinstance(x, Tensor)
+    }
+
+
 def converted(saved: Saved, source: Strategy, target: Strategy, rank: int) -> Iterator[tuple[str, Any]]:
     """The entries of the checkpoint of a rank under `target`."""
+    shapes = shapes_in(saved)
+    source = source.with_states(shapes)
+    # What has just proved to be no state is none under `target` either.
+    wholes = {
+        name: tuple(map(operator.mul, shape, cut.counts)) if (cut := source.of(name)) else shape
+        for name, shape in shapes.items()
+        if name in source.arrangements or source.of(name) is None
+    }
+    target = target.with_states(wholes)
     for name in dict.fromkeys(itertools.chain.from_iterable(saved.values())):
         pieces = {holder: entries[name] for holder, entries in saved.items() if name in entries}
-        first, wanted = next(iter(pieces.values())), target.of(name)
+        first, wanted = next(iter(pieces.values())), target.arrangements.get(name)
         if not isinstance(first, Tensor):
             yield name, first
         elif wanted is None or wanted.is_on(rank):
-            is_apt = wanted is not None and (name in target.arrangements or len(wanted.axes) == first.ndim)
-            yield (
-                name,
-                Parameter._holding(assembled(name, pieces, source, wanted if is_apt else None, rank), name),
-            )
+            yield name, Parameter._holding(assembled(name, pieces, source, wanted, rank), name)
 
 
 def ranks_needed(source: Strategy, target: Strategy, rank: int) -> list[int]:
@@ -113,7 +125,7 @@ def files_by_rank(folder: Path, suffixes: tuple[str, ...]) -> dict[int, str]:
     found = {}
     for entry in os.scandir(folder):
         if (match := re.fullmatch(r"rank_(\d+)", entry.name)) and entry.is_dir():
-            names = [name for name in os.listdir(entry) if name.endswith(suffixes)]
+            names = [name for name in os.listdir(entry) if any(_ends_in(name, each) for each in suffixes)]
             if names:
                 found[int(match[1])] = os.path.join(entry.path, max(names, key=_natural_order))
     if not found:
@@ -121,6 +133,11 @@ def files_by_rank(folder: Path, suffixes: tuple[str, ...]) -> dict[int, str]:
             f"{os.fspath(folder)!r} has no folder rank_<r> with a file that ends in {' or '.join(suffixes)}"
         )
     return dict(sorted(found.items()))
+
+
+def _ends_in(name: str, suffix: str) -> bool:
+    """The epoch and step "1_5" are not the end of "net-11_5"."""
+    return name.endswith(suffix) and not (suffix[0].isdecimal() and name[: -len(suffix)][-1:].isdecimal())
 
 
 def _natural_order(name: str) -> list[tuple[float, str]]:

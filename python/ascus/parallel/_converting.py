@@ -17,7 +17,8 @@ NAME_MAP = "param_name_map.json"
 _PART_BYTES = 4 * 2**30
 
 
-def _checked_rank(owner: str, rank: int, target: Strategy) -> int:
+def checked_rank(owner: str, rank: int, target: Strategy) -> int:
+    """The argument `rank_id`. A strategy that lists nothing suits any rank."""
     if _arguments.integer(owner, "rank_id", rank, at_least=0) >= target.rank_count and target.arrangements:
         raise ValueError(
             f"{owner}: rank_id is {rank}, but the new strategy is for {target.rank_count} rank(s)"
@@ -31,7 +32,7 @@ def rank_list_for_convert(
     """The ranks whose checkpoints `convert_checkpoint_by_rank` needs for this one."""
     target = strategy_from(dst_strategy_file)
     return ranks_needed(
-        strategy_from(src_strategy_file), target, _checked_rank("rank_list_for_convert", rank_id, target)
+        strategy_from(src_strategy_file), target, checked_rank("rank_list_for_convert", rank_id, target)
     )
 
 
@@ -51,7 +52,7 @@ def convert_checkpoint_by_rank(
         _arguments.integer(owner, "each rank", rank): load_checkpoint(path)
         for rank, path in checkpoint_files_map.items()
     }
-    entries = dict(converted(saved, source, target, _checked_rank(owner, rank_id, target)))
+    entries = dict(converted(saved, source, target, checked_rank(owner, rank_id, target)))
     os.makedirs(os.path.dirname(os.path.realpath(save_checkpoint_file_name)), exist_ok=True)
     is_safetensors = os.fspath(save_checkpoint_file_name).endswith(".safetensors")
     save_checkpoint(entries, save_checkpoint_file_name, format="safetensors" if is_safetensors else "ckpt")

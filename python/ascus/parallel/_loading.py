@@ -14,12 +14,11 @@ from ascus._serialization.load import Prefixes, name_filter
 from ascus._sharding import settings
 from ascus._sharding.files import Path, SavedLayout, Strategy, read_layouts, strategy_from
 from ascus._sharding.slices import slice_of
-from ascus._tensor import Tensor
 from ascus._text_files import read_json
 from ascus.communication import _world
 from ascus.nn import Cell
-from ascus.parallel._assembly import assembled, converted
-from ascus.parallel._converting import NAME_MAP, save_for_rank
+from ascus.parallel._assembly import assembled, converted, shapes_in
+from ascus.parallel._converting import NAME_MAP, checked_rank, save_for_rank
 from ascus.parallel.auto_parallel import AutoParallel
 
 
@@ -47,9 +46,10 @@ def merge_sliced_parameter(
             f"{owner}: needs the slices of one Parameter, but got {[each.name for each in sliced_parameters]}"
         )
     first = sliced_parameters[0]
+    source = strategy_from(strategy or None).with_states({first.name: first.shape})
     if not strategy:
         whole = _core.concatenate(sliced_parameters, 0)
-    elif (cut := (source := strategy_from(strategy)).of(first.name)) is None:
+    elif (cut := source.arrangements.get(first.name)) is None:
         raise KeyError(f"{owner}: the strategy does not list {first.name!r}")
     else:
         whole = assembled(
@@ -150,6 +150,8 @@ def load_distributed_checkpoint(
         values = _values_for(network, saved, source)
         load_param_into_net(network, values, strict_load)
         return values if return_param_dict else True
+    if rank_id is not None:
+        checked_rank(owner, rank_id, target)
     if return_param_dict:
         return dict(converted(saved, source, target, _world.get_rank() if rank_id is None else rank_id))
     if dst_safetensors_dir is None:
@@ -182,11 +184,10 @@ def _values_for(network: Cell, saved: Mapping[int, Mapping[str, Any]], source: S
     wholes = {name: x.shape for name, x in targets.items()} | {
         name: part.whole for name, part in slices.items()
     }
+    shapes = shapes_in(saved)
+    listed = source.with_states(shapes).arrangements
     # An integrated save has the whole in every file.
-    shapes = {
-        name: x.shape for entries in saved.values() for name, x in entries.items() if isinstance(x, Tensor)
-    }
-    cut = {name: each for name in shapes if (each := source.of(name)) and shapes[name] != wholes.get(name)}
+    cut = {name: listed[name] for name in shapes if name in listed and shapes[name] != wholes.get(name)}
     target = Strategy({name: part.arrangement for name, part in slices.items()})
     rank = next((part.rank for part in slices.values()), 0)
     return dict(converted(saved, Strategy(cut), target, rank))
