@@ -348,8 +348,25 @@ def test_layout():
             Layout((2, 2), names)
     with pytest.raises(ValueError, match="only one axis"):
         layout("dp", "dp")
+    with pytest.raises(TypeError, match="each entry must be str or tuple"):
+        layout(["dp", "sp"])
     with pytest.raises(TypeError, match="must be tuple"):
         Layout([2], ("a",))
+
+
+def test_a_switch_that_is_turned_off_undoes_only_itself():
+    ascus.set_auto_parallel_context(full_batch=True, sharding_propagation=True)
+    ascus.set_auto_parallel_context(full_batch=False, sharding_propagation=False)
+    assert ascus.get_auto_parallel_context("dataset_strategy") == "data_parallel"
+    assert not ascus.get_auto_parallel_context("sharding_propagation")
+    ascus.set_auto_parallel_context(dataset_strategy=((2, 1),), full_batch=False)
+    assert ascus.get_auto_parallel_context("dataset_strategy") == ((2, 1),)
+    ascus.reset_auto_parallel_context()
+
+
+def test_micro_batches_need_a_tensor_to_cut():
+    with pytest.raises(ValueError, match="no tensor among its inputs"):
+        ascus.parallel.nn.GradAccumulation(nn.Identity(), 2)(1.0)
 
 
 def test_the_context_keeps_its_keys_and_refuses_others():

@@ -57,6 +57,8 @@ class Layout:
 
     def __call__(self, *tensor_map: str | tuple[str, ...]) -> Layout:
         """The layout of a tensor whose axes are cut along the device axes of these names."""
+        for entry in tensor_map:
+            _arguments.of_type("Layout", "each entry", entry, str, tuple)
         names = [name for entry in tensor_map for name in _listed(entry) if name != "None"]
         for name in names:
             _arguments.one_of(

@@ -22,7 +22,8 @@ Tensors = Sequence[Tensor]
 
 def summed_over_micro_batches(owner: str, network: Cell, inputs: tuple[Any, ...], count: int) -> Any:
     """The sum of what `network` returns for each of `count` equal parts, along axis 0, of the inputs."""
-    batches = _tree.tensors(inputs)
+    if not (batches := _tree.tensors(inputs)):
+        raise ValueError(f"{owner}: there is no tensor among its inputs to cut into micro-batches")
     for batch in batches:
         if batch.ndim == 0 or batch.shape[0] % count:
             raise ValueError(

@@ -30,6 +30,8 @@ class Settings:
     global_rank: int | None = None
     parallel_mode: str = ParallelMode.STAND_ALONE
     search_mode: str = "recursive_programming"
+    #: Overrides `search_mode`.
+    sharding_propagation: bool = False
     gradients_mean: bool = False
     parameter_broadcast: bool = False
     dataset_strategy: Any = "data_parallel"
@@ -88,11 +90,7 @@ class Settings:
     def search(self) -> _core.Search:
         if self.parallel_mode != ParallelMode.AUTO_PARALLEL:
             return _core.Search.wishes
-        return (
-            _core.Search.propagation
-            if self.search_mode == "sharding_propagation"
-            else _core.Search.everything
-        )
+        return _core.Search.propagation if self.get("sharding_propagation") else _core.Search.everything
 
     @property
     def bucket_bytes(self) -> int:
@@ -122,7 +120,9 @@ class Settings:
                 else 0
             ),
             "auto_parallel_search_mode": lambda: self.search_mode,
-            "sharding_propagation": lambda: self.search_mode == "sharding_propagation",
+            "sharding_propagation": lambda: (
+                self.sharding_propagation or self.search_mode == "sharding_propagation"
+            ),
             "full_batch": lambda: self.dataset_strategy == "full_batch",
             **{
                 name: lambda keys=keys: {part: self.get(field) for part, field in keys.items()}
@@ -146,10 +146,11 @@ class Settings:
                     )
         elif key == "auto_parallel_search_mode":
             self.set(owner, "search_mode", value)
-        elif key == "sharding_propagation":
-            self.search_mode = key if _arguments.flag(owner, key, value) else self.search_mode
         elif key == "full_batch":
-            self.dataset_strategy = key if _arguments.flag(owner, key, value) else "data_parallel"
+            if _arguments.flag(owner, key, value):
+                self.dataset_strategy = key
+            elif self.dataset_strategy == key:
+                self.dataset_strategy = "data_parallel"
         elif key == "comm_fusion":
             self.comm_fusion = self.comm_fusion | _checked_fusion(owner, value)
         elif key in vars(self) and not key.startswith("_"):

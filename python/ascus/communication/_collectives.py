@@ -178,7 +178,8 @@ class Meeting:
 
     def swap_objects(self, objects: dict[int, Any], sources: Sequence[int]) -> list[Any]:
         """Sends each rank in `objects` its object, and returns those that `sources` send."""
-        payloads = {id(item): _pickled(item) for item in objects.values()}
+        distinct = {id(item): item for item in objects.values()}
+        payloads = {key: _pickled(item) for key, item in distinct.items()}
         sent, peers, occasion = (
             [payloads[id(item)] for item in objects.values()],
             list(objects),
