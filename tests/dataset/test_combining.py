@@ -35,6 +35,25 @@ def test_rows_and_size(make, expected):
     assert len(data) == len(expected)
 
 
+WHOLE_READS = {
+    "save": lambda data, folder: data.save(folder / "saved") or len(ds.MindDataset(folder / "saved")),
+    "flat_map": lambda data, folder: len(data.flat_map(lambda *row: numbers(1))),
+    "vocabulary": lambda data, folder: len(ds.text.Vocab.from_dataset(data, "word").vocab()),
+}
+
+
+@pytest.mark.parametrize("read", WHOLE_READS.values(), ids=WHOLE_READS)
+def test_what_reads_every_row_needs_a_dataset_that_ends(read, tmp_path):
+    words = named("word", ["a", "b", "c"])
+    for endless in (words.repeat(), words.repeat().repeat(2).take(), words + words.repeat()):
+        with pytest.raises(ValueError, match="repeats for ever"):
+            read(endless, tmp_path)
+    ending = words.repeat().take(2), words.repeat().zip(numbers(2)), words.repeat().split([2, 1], False)[0]
+    for number, data in enumerate(ending):
+        (folder := tmp_path / str(number)).mkdir()
+        assert read(data, folder) == 2
+
+
 def test_filter_sees_the_columns_that_it_names():
     data = ds.zip((numbers(3), named("m", [5, 1, 7])))
     assert table(data.filter(lambda n, m: n == m)) == [[1, 1]]

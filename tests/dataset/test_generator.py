@@ -72,6 +72,12 @@ def test_each_kind_of_source(kind):
     assert values(data.repeat(2).batch(6)) == [[0, 1, 2] * 2]
 
 
+def test_indices_as_a_sampler_can_be_limited_but_not_sharded():
+    assert values(ds.GeneratorDataset(range(5), "n", sampler=[3, 1, 4], num_samples=2)) == [3, 1]
+    with pytest.raises(ValueError, match="a sampler replaces num_shards"):
+        ds.GeneratorDataset(range(5), "n", sampler=[3, 1, 4], num_shards=2, shard_id=1)
+
+
 def test_iterables_keep_their_order_and_can_be_limited():
     data = ds.GeneratorDataset(itertools.count(), "n", num_samples=20, shuffle=True)
     assert len(data) == 20

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import ascus
 from ascus import dataset as ds
 from ascus.dataset import MindDataset, Shuffle
 from ascus.mindrecord import FileReader
@@ -114,6 +115,7 @@ def saved(tmp_path, *values, name="x", **options):
         (np.True_, {"type": "int32"}, 1),
         (np.uint32(2**32 - 1), {"type": "int64"}, 2**32 - 1),
         (np.float16(0.5), {"type": "float32"}, 0.5),
+        (ascus.Tensor(0.5, ascus.bfloat16).asnumpy(), {"type": "float32"}, 0.5),
         (np.array("é"), {"type": "string"}, "é"),
         (np.array([b"a\0"]), {"type": "bytes"}, b"a\0"),
         (np.ones((1, 2), np.int8), {"type": "int32", "shape": [-1, 2]}, ("int32", (1, 2), [[1, 1]])),

@@ -17,6 +17,7 @@ from ascus.dataset._samplers import DistributedSampler, RandomSampler, Sampler, 
 from ascus.dataset._source import MappableDataset, SampledSource, Source, StreamedSource
 from ascus.dataset._transform import BuiltIn, Function
 from ascus.dataset.config import ErrorSamplesMode
+from ascus.dataset.debug import _name_of
 
 _DEFAULT_PREFETCH = 20
 # These choose among the rows, or how to compute them, but not what they are.
@@ -77,7 +78,7 @@ def _check_declared(functions: Iterable[Function]) -> None:
         if isinstance(function, BuiltIn):
             _check_declared(getattr(function, "transforms", ()))
         elif getattr(function, "random", True) is not False:
-            name = getattr(function, "__name__", type(function).__name__)
+            name = _name_of(function)
             _refuse(
                 f"the Python transform {name} may be random. If it is not, wrap it in transforms.not_random"
             )

@@ -54,6 +54,11 @@ def dtype_of(column: Any) -> np.dtype[Any]:
     return np.dtype(object if isinstance(column, dict) else column.dtype)
 
 
+def engine_type(dtype: np.dtype[Any]) -> str:
+    """The engine's name for a dtype: NumPy's `uint8` and `bfloat16` are its `UInt8` and `BFloat16`."""
+    return "String" if dtype.kind == "U" else dtype.name.capitalize().replace("Ui", "UI").replace("Bf", "BF")
+
+
 def stacked(values: list[Any]) -> Any:
     """The values of one column as a batch: an array, or for dicts one dict with an array for each key."""
     if not all(isinstance(value, dict) for value in values):

@@ -30,6 +30,9 @@ class ZipDataset(_Combined):
         if len(datasets) < 2:
             raise ValueError(f"zip: needs at least two datasets, but got {len(datasets)}")
 
+    def _is_endless(self) -> bool:
+        return all(dataset._is_endless() for dataset in self._inputs)
+
     def _plan(self, planner: Planner) -> _data.Plan:
         return _data.zip(planner.plan_each(self._inputs))
 

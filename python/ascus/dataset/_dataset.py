@@ -81,6 +81,7 @@ class Dataset:
     def flat_map(self, func: Callable[..., Dataset]) -> Dataset:
         """Concatenates the datasets that `func` makes, at once, of each row's columns."""
         function("flat_map", "func", func)
+        self._check_ends("flat_map")
         parts = [of_type("flat_map", "each result of func", func(*row), Dataset) for row in self._arrays()]
         if not parts:
             raise RuntimeError("flat_map: the dataset has no rows, so the result would have no columns")
@@ -384,6 +385,14 @@ class Dataset:
                 yield dataset._operation
             dataset = next(iter(dataset.children), None)
 
+    def _is_endless(self) -> bool:
+        return any(child._is_endless() for child in self.children)
+
+    def _check_ends(self, owner: str) -> None:
+        """For what reads every row."""
+        if self._is_endless():
+            raise ValueError(f"{owner}: the dataset repeats for ever. Give repeat a count, or take some rows")
+
     def _conditions(self) -> dict[str, SyncWait]:
         return {name: condition for child in self.children for name, condition in child._conditions().items()}
 
@@ -426,6 +435,14 @@ class Derived(Dataset):
     def is_shuffled(self) -> bool:
         """Whether some stage gives its rows in a random order."""
         return isinstance(self._operation, _operations.Shuffle) or super().is_shuffled()
+
+    def _is_endless(self) -> bool:
+        match self._operation:
+            case _operations.Repeat(count=-1):
+                return True
+            case _operations.Take(count=count) if count != -1:
+                return False
+        return self._input._is_endless()
 
     def _conditions(self) -> dict[str, SyncWait]:
         own = (

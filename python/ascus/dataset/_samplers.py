@@ -413,6 +413,8 @@ def choose_sampler(
         check_alone(owner, num_samples=num_samples, shuffle=shuffle, num_shards=num_shards)
         return sampler
     if sampler is not None:
+        # The indices give the order, whatever `shuffle` is. But every shard would get all of them.
+        check_alone(owner, num_shards=None if num_shards == 1 else num_shards)
         indices: Any = [sampler] if isinstance(sampler, Integral) else sampler
         if isinstance(indices, str):
             raise TypeError(f"{owner}: sampler must be a Sampler or indices, but got a str")

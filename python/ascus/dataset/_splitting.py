@@ -64,6 +64,9 @@ class SplitDataset(Dataset):
         """Whether its rows have a random order."""
         return self._share.is_random or self._share.reshuffles
 
+    def _is_endless(self) -> bool:
+        return False
+
     def _plan(self, planner: Planner) -> _data.Plan:
         with planner.ordering_by(self._share.seed):
             whole = planner.plan(self._whole)

@@ -77,7 +77,7 @@ class _Gate:
 
 
 def sync_wait_for_dataset(rank_id: int, rank_size: int, current_epoch: int) -> None:
-    """Returns at once: it would wait for files to be downloaded, and every source reads local ones."""
+    """Returns at once: no rank waits for another's downloads, since each makes its own."""
     bounded("sync_wait_for_dataset", "rank_size", rank_size, 1)
     bounded("sync_wait_for_dataset", "rank_id", rank_id, 0, rank_size - 1)
     bounded("sync_wait_for_dataset", "current_epoch", current_epoch, 0)

@@ -9,6 +9,7 @@ from ascus.dataset._columns import Row, as_arguments, as_column, as_row
 from ascus.dataset._planner import Planner
 from ascus.dataset._processes import Processes, in_processes
 from ascus.dataset._row_draws import DrawingByRow, on_threads
+from ascus.dataset.debug import _name_of
 
 Function: TypeAlias = Callable[..., Any]
 
@@ -119,6 +120,4 @@ def _chained(steps: list[Function]) -> Callable[..., Row]:
 
 
 def _name(functions: list[Function]) -> str:
-    return "map: " + " then ".join(
-        getattr(function, "__name__", type(function).__name__) for function in functions
-    )
+    return "map: " + " then ".join(map(_name_of, functions))

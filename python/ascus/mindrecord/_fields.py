@@ -121,7 +121,13 @@ def _integer_converter(type_name: str) -> Callable[[Any], int]:
 
 
 def _as_float(value: Any) -> float:
-    return value if type(value) is float else float(_unwrapped(value, "a number", Real))
+    if type(value) is float:
+        return value
+    # NumPy does not count a bfloat16 as a Real.
+    is_bfloat16 = (
+        isinstance(value, np.ndarray | np.generic) and not value.ndim and value.dtype.name == "bfloat16"
+    )
+    return float(value if is_bfloat16 else _unwrapped(value, "a number", Real))
 
 
 def _as_text(value: Any) -> bytes:

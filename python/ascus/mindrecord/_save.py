@@ -16,6 +16,7 @@ from ascus.mindrecord._writer import MOST_SHARDS, FileWriter
 def save(dataset: Dataset, file_name: PathName, num_files: int, file_type: str) -> None:
     """The first row gives the schema."""
     one_of("save", "file_type", file_type, "mindrecord")
+    dataset._check_ends("save")
     writer = FileWriter(
         file_path("save", "file_name", file_name), within("save", "num_files", num_files, 1, MOST_SHARDS)
     )

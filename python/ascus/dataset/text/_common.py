@@ -8,6 +8,7 @@ from typing import Any
 from ascus import _data
 from ascus._arguments import of_type
 from ascus.dataset import _checks as check
+from ascus.dataset._columns import engine_type
 from ascus.dataset._dataset import Dataset
 from ascus.dataset._folders import PathName
 from ascus.dataset._transform import BuiltIn, Function
@@ -55,8 +56,7 @@ def strings(owner: str, name: str, values: Sequence[str]) -> list[str]:
 
 def finite_columns(owner: str, dataset: Dataset, columns: str | Sequence[str] | None) -> Dataset:
     """The named columns, or all, of a dataset that ends."""
-    if of_type(owner, "dataset", dataset, Dataset).get_repeat_count() == -1:
-        raise ValueError(f"{owner}: the dataset repeats for ever")
+    of_type(owner, "dataset", dataset, Dataset)._check_ends(owner)
     return dataset if columns is None or columns == [] else dataset.project(columns)
 
 
@@ -65,4 +65,4 @@ def number_type(owner: str, data_type: Any, kinds: str) -> str:
     dtype = check.numpy_dtype(owner, "data_type", data_type)
     if dtype.kind not in kinds and dtype.name != "bfloat16":
         raise TypeError(f"{owner}: data_type must be an integer or floating type, but got {data_type}")
-    return dtype.name.capitalize().replace("Ui", "UI").replace("Bf", "BF")
+    return engine_type(dtype)

@@ -9,6 +9,7 @@ import numpy as np
 from ascus import _data, _transforms
 from ascus._arguments import number, of_type
 from ascus.dataset._checks import bounded, numpy_dtype
+from ascus.dataset._columns import engine_type
 from ascus.dataset._transform import BuiltIn, Function
 from ascus.dtype import bool_
 
@@ -25,9 +26,7 @@ def checked_element(owner: str, name: str, value: Element) -> Element:
 
 def casting(dtype: np.dtype[Any]) -> _data.Transform:
     """The engine's conversion to `dtype`. One that no column can have is a TypeError."""
-    # NumPy's `uint8` and `bfloat16` are the engine's `UInt8` and `BFloat16`.
-    name = dtype.name.capitalize().replace("Ui", "UI").replace("Bf", "BF")
-    return _data.type_cast("String" if dtype.kind == "U" else name)
+    return _data.type_cast(engine_type(dtype))
 
 
 def numeric_dtype(owner: str, name: str, value: Any) -> np.dtype[Any]:
