@@ -5,6 +5,7 @@
 #include "backends/cpu/gemm_lookahead.h"
 #include "backends/cpu/kernels.h"
 #include "backends/cpu/unfolder.h"
+#include "backends/cpu/window_products.h"
 #include "core/strides.h"
 #include "core/threads.h"
 
@@ -119,7 +120,9 @@ class Unfolded : public Kernel {
 /// (input, packed weight) to output.
 class Forward final : public Unfolded {
  public:
-  using Unfolded::Unfolded;
+  explicit Forward(const ConvProblem& problem) : Unfolded(problem) {
+    if (WindowProducts::suits(problem)) in_place_.emplace(problem);
+  }
 
   void run(std::byte* const* operands, std::byte* /*scratch*/) const override {
     const std::int64_t depth = unfolder_.columns();
@@ -157,8 +160,8 @@ class Forward final : public Unfolded {
                    [&](std::int64_t first, std::int64_t last, float* buffer) {
                      const GemmSize size{last - first, region.columns, unfolder_.columns()};
                      const Target output = Target{finish.result, problem_.filters}.from(first, region.column);
-                     if (unfolder_.multiplies_in_place()) {
-                       unfolder_.multiply(input, first, last, weight, output);
+                     if (in_place_) {
+                       in_place_->multiply(input, weight, first, last, finish.result);
                      } else {
                        (is_cold ? multiply_by_cold_weights : multiply_in_pieces)(
                            size, unfolder_.unfold(input, first, last, buffer), weight, output);
@@ -166,6 +169,8 @@ class Forward final : public Unfolded {
                      finish({first, region.column, size.m, size.n});
                    });
   }
+
+  std::optional<WindowProducts> in_place_;
 };
 
 /// (packed weight, output gradient) to input gradient.

@@ -34,45 +34,68 @@ HWY_INLINE void for_each_vector(std::int64_t channels, const Visit& visit) {
   for (; channel < channels; channel += kLanes) visit.template operator()<1>(channel, channels - channel);
 }
 
-/// `Pixels` pixels of a run, which share each load of the weight.
-template <int Pixels, int Widest>
+/// `Pixels` pixels of a run, which share each load of the weight. Taps are taken `Width` at a time: those are
+/// neighbours on a line, and the windows are `Stride` apart, so the pixels share loads of the source too.
+template <int Pixels, int Widest, int Width = 1, int Stride = 1>
 HWY_INLINE void filter_pixels(const Images& images, const Run& run, std::int64_t first) {
   const float* const source = images.source + first * images.source_step;
   float* const target = images.target + run.target * images.channels + first * images.target_step;
-  for_each_vector<Widest>(images.channels, [&]<int Vectors>(std::int64_t channel,
-                                                            std::int64_t lanes) HWY_ATTR {
-    GemmTile<Pixels, Vectors> tile;
-    tile.clear();
-    for (const Tap& tap : run.taps) {
-      const float* const from = source + tap.source * images.channels + channel;
+  const std::int64_t pitch = Width > 1 ? images.channels : images.source_step;
+  for_each_vector<Widest>(
+      images.channels, [&]<int Vectors>(std::int64_t channel, std::int64_t lanes) HWY_ATTR {
+        GemmTile<Pixels, Vectors> tile;
+        tile.clear();
+        for (std::size_t tap = 0; tap < run.taps.size(); tap += Width) {
+          const float* const from = source + run.taps[tap].source * images.channels + channel;
 #pragma GCC unroll 4
-      for (int v = 0; v < Vectors; ++v) {
-        const Floats weight = load(images.weight + tap.index * images.channels + channel + v * kLanes, lanes);
-#pragma GCC unroll 8
-        for (int i = 0; i < Pixels; ++i) {
-          tile.sums[i][v] =
-              hn::MulAdd(load(from + i * images.source_step + v * kLanes, lanes), weight, tile.sums[i][v]);
-        }
-      }
-    }
+          for (int v = 0; v < Vectors; ++v) {
+            Floats weights[Width];  // NOLINT(*-avoid-c-arrays)
+#pragma GCC unroll 4
+            for (int t = 0; t < Width; ++t)
+              weights[t] = load(
+                  images.weight + run.taps[tap + t].index * images.channels + channel + v * kLanes, lanes);
 #pragma GCC unroll 16
-    for (int i = 0; i < Pixels * Vectors; ++i) {
-      store(tile.sums[i / Vectors][i % Vectors],
-            target + i / Vectors * images.target_step + channel + i % Vectors * kLanes, lanes);
-    }
-  });
+            for (int x = 0; x < (Pixels - 1) * Stride + Width; ++x) {
+              const Floats pixel = load(from + x * pitch + v * kLanes, lanes);
+#pragma GCC unroll 8
+              for (int i = 0; i < Pixels; ++i) {
+                if (const int t = x - i * Stride; t >= 0 && t < Width)
+                  tile.sums[i][v] = hn::MulAdd(pixel, weights[t], tile.sums[i][v]);
+              }
+            }
+          }
+        }
+#pragma GCC unroll 16
+        for (int i = 0; i < Pixels * Vectors; ++i) {
+          store(tile.sums[i / Vectors][i % Vectors],
+                target + i / Vectors * images.target_step + channel + i % Vectors * kLanes, lanes);
+        }
+      });
 }
 
-[[gnu::flatten]] void filter_run(const Images& images, const Run& run) {
-  constexpr int kPixels = 5;
-  if (run.count < kPixels) {
-    for (std::int64_t first = 0; first < run.count; ++first) filter_pixels<1, 4>(images, run, first);
-    return;
-  }
+/// The last tile may overlap its neighbour.
+template <int Pixels, int Width, int Stride>
+[[gnu::flatten]] HWY_NOINLINE void filter_in_tiles(const Images& images, const Run& run) {
   std::int64_t first = 0;
-  for (; first + 2 < run.count; first += kPixels)
-    filter_pixels<kPixels, 2>(images, run, std::min(first, run.count - kPixels));
+  for (; run.count >= Pixels && first + 2 < run.count; first += Pixels)
+    filter_pixels<Pixels, 2, Width, Stride>(images, run, std::min(first, run.count - Pixels));
   for (; first < run.count; ++first) filter_pixels<1, 4>(images, run, first);
+}
+
+bool are_triples_of_neighbours(std::span<const Tap> taps) {
+  for (std::size_t i = 0; i < taps.size(); ++i) {
+    if (i % 3 != 0 && taps[i].source != taps[i - 1].source + 1) return false;
+  }
+  return taps.size() % 3 == 0;
+}
+
+void filter_run(const Images& images, const Run& run) {
+  const bool is_strided = images.source_step == 2 * images.channels;
+  if (run.count < 5 || (!is_strided && images.source_step != images.channels) ||
+      !are_triples_of_neighbours(run.taps))
+    return filter_in_tiles<5, 1, 1>(images, run);
+  if (run.count == 5) return (is_strided ? filter_in_tiles<5, 3, 2> : filter_in_tiles<5, 3, 1>)(images, run);
+  (is_strided ? filter_in_tiles<6, 3, 2> : filter_in_tiles<6, 3, 1>)(images, run);
 }
 
 /// Adds what a run contributes to the gradient of `Taps` taps, which share each load of the target.

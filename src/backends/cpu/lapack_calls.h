@@ -13,6 +13,7 @@
 #include <cblas.h>
 #include <lapacke.h>
 
+#include "core/element.h"
 #include "core/error.h"
 #include "core/small_vector.h"
 
@@ -21,8 +22,6 @@ namespace ascus::cpu {
 
 template <class T>
 using RealOf = decltype(std::real(T{}));
-template <class T>
-constexpr bool kIsComplex = !std::is_same_v<T, RealOf<T>>;
 
 /// Of the routines for float, double and their complex types, in that order, the one for `T`.
 template <class T, class... Routines>

@@ -51,7 +51,10 @@ template <Direction Way, class T, class Lane = LaneOf<T>>
 TransferFunction transfer_of(RunFunction run) {
   constexpr std::int64_t kLong = std::is_same_v<T, Lane> ? 128 : 32;
   static const RunFunction convert = run;
-  return [](std::byte* memory, const TileShape& shape, std::byte* lanes) {
+  return [](std::byte* memory, const TileShape& tile_shape, std::byte* lanes) {
+    const bool is_one_run = tile_shape.column_stride == 1 && tile_shape.row_stride == tile_shape.columns;
+    const TileShape shape =
+        is_one_run ? TileShape{1, tile_shape.rows * tile_shape.columns, 0, 1} : tile_shape;
     if (shape.column_stride != 1 || shape.columns < kLong)
       return transfer<Way, T, Lane>(memory, shape, lanes);
     for (std::int64_t r = 0; r < shape.rows; ++r) {

@@ -31,27 +31,6 @@ namespace {
   }
 }
 
-/// `Count` windows, for as many filters as the output has, which fit one vector.
-template <int Count>
-void multiply_some_windows(const Unfolder::Rows& rows, const float* input, const float* weight,
-                           Target output) {
-  GemmTile<Count, 1> tile;
-  tile.clear();
-  for (const Unfolder::Piece& piece : rows.pieces)
-    tile.add_product({input + piece.source, rows.step}, weight + piece.column * kPanelWidth, kPanelWidth,
-                     piece.size);
-  tile.write(output, output.pitch);
-}
-
-void multiply_windows(const Unfolder::Rows& rows, const float* input, const float* weight, Target output) {
-  static constexpr auto kByCount = []<int... I>(std::integer_sequence<int, I...>) {
-    return std::array{multiply_some_windows<I + 1>...};
-  }(std::make_integer_sequence<int, 10>());
-  const std::int64_t most = ceil_div(rows.count, ceil_div(rows.count, std::ssize(kByCount)));
-  for (std::int64_t i = 0; i < rows.count; i += most)
-    kByCount[std::min(most, rows.count - i) - 1](rows, input + i * rows.step, weight, output.from(i, 0));
-}
-
 [[gnu::flatten]] void add_to_windows(const Unfolder::Rows& rows, const float* buffer, float* input) {
   // Neighbouring windows overlap, and a load that straddles recent stores is slow, so those are kept apart.
   for (std::int64_t i = 0; i < rows.count; ++i) {
@@ -79,7 +58,6 @@ HWY_AFTER_NAMESPACE();
 namespace ascus::cpu {
 
 HWY_EXPORT(copy_windows);
-HWY_EXPORT(multiply_windows);
 HWY_EXPORT(add_to_windows);
 
 Unfolder::Unfolder(const ConvProblem& problem)
@@ -88,10 +66,7 @@ Unfolder::Unfolder(const ConvProblem& problem)
       taps_(problem.windows.taps()),
       pitch_(round_up(columns() + vector_width() - 1, kAlignment / sizeof(float))),
       input_size_(problem.images * problem.windows.input_pixels() * channels_),
-      is_identity_(problem.windows.is_pointwise()),
-      // Padding would leave runs of one pixel.
-      multiplies_in_place_(!is_identity_ && problem.filters <= vector_width() && runs_.line_pixels() >= 8 &&
-                           runs_.are_whole_lines()) {}
+      is_identity_(problem.windows.is_pointwise()) {}
 
 template <class Visit>
 void Unfolder::for_each_run(std::int64_t first, std::int64_t last, const Visit& visit) const {
@@ -127,13 +102,6 @@ Matrix Unfolder::unfold(const float* input, std::int64_t first, std::int64_t las
     HWY_DYNAMIC_DISPATCH(copy_windows)(rows, input, to, overruns);
   });
   return {buffer, pitch_};
-}
-
-void Unfolder::multiply(const float* input, std::int64_t first, std::int64_t last, Panels weight,
-                        Target output) const {
-  for_each_run(first, last, [&](std::int64_t row, const Rows& rows, bool /*is_whole*/) {
-    HWY_DYNAMIC_DISPATCH(multiply_windows)(rows, input, weight.data, output.from(row - first, 0));
-  });
 }
 
 void Unfolder::fold(const float* buffer, std::int64_t first, std::int64_t last, float* input) const {

@@ -17,11 +17,6 @@ class Unfolder {
 
   /// Rows [first, last), in `buffer` if they have to be made.
   Matrix unfold(const float* input, std::int64_t first, std::int64_t last, float* buffer) const;
-  /// Whether the filters are so few that copying windows would take about as long as multiplying them.
-  bool multiplies_in_place() const { return multiplies_in_place_; }
-  /// If so, this multiplies the rows [first, last) by the weight without making them.
-  void multiply(const float* input, std::int64_t first, std::int64_t last, Panels weight,
-                Target output) const;
   /// Adds each of the rows [first, last) to its window.
   void fold(const float* buffer, std::int64_t first, std::int64_t last, float* input) const;
 
@@ -51,7 +46,6 @@ class Unfolder {
   std::int64_t pitch_;
   std::int64_t input_size_;
   bool is_identity_;
-  bool multiplies_in_place_;
 };
 
 }  // namespace ascus::cpu

@@ -37,6 +37,14 @@ Windows::Windows(const Shape& input_shape, const Shape& output_shape, const Shap
       dilations(padded(sliding.dilations, 1)),
       padding(padded(sliding.pad_before, 0)) {}
 
+bool Windows::meets_padding() const {
+  for (std::size_t axis = 0; axis < input.size(); ++axis) {
+    const std::int64_t last = (output[axis] - 1) * strides[axis] + (window[axis] - 1) * dilations[axis];
+    if (padding[axis] != 0 || last >= input[axis]) return true;
+  }
+  return false;
+}
+
 Runs::Runs(const Windows& windows, Direction direction)
     : size_(windows.output),
       source_size_(windows.input),

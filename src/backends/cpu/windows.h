@@ -21,6 +21,8 @@ struct Windows {
   std::int64_t taps() const { return window[0] * window[1] * window[2]; }
   /// Whether each window is just the pixel in its own place.
   bool is_pointwise() const { return taps() == 1 && input == output && strides == Triple{1, 1, 1}; }
+  /// Whether any window reaches outside the input.
+  bool meets_padding() const;
 
   Triple input;
   Triple output;
@@ -58,8 +60,6 @@ class Runs {
   /// How far the target, and each source, move from one pixel of a run to the next.
   std::int64_t target_step() const { return target_step_; }
   std::int64_t source_step() const { return source_step_; }
-
-  bool are_whole_lines() const { return segments_.size() == 1; }
 
   /// Visits the runs of some lines, which are counted through the whole batch. So are the pixels.
   template <class Visit>
