@@ -27,14 +27,16 @@ def run_in_shares(python: str, arguments: list[str], environment: dict[str, str]
             process = subprocess.Popen(command, cwd=ROOT, env=environment, stdout=log, stderr=log)
             cleanup.callback(process.kill)
             running.append((process, log))
-        endings = []
+        endings, statuses = [], set()
         for process, log in running:
-            status = process.wait()
+            statuses.add(status := process.wait())
             log.seek(0)
             lines = [line for line in log if not line.endswith("%]\n")]
             print(*lines, sep="", end="", flush=True)
             if status not in (0, NO_TEST_SELECTED):
                 endings.append(describe_failure(status, lines))
+    if statuses == {NO_TEST_SELECTED}:
+        endings.append("No test was selected.\n")
     # Last, where a log that keeps only its end still has it.
     print(*endings, sep="", end="", flush=True)
     return not endings

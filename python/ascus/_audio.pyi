@@ -30,15 +30,6 @@ class Yield(enum.Enum):
 
     INT32 = 5
 
-class Border(enum.Enum):
-    CONSTANT = 0
-
-    EDGE = 1
-
-    REFLECT = 2
-
-    SYMMETRIC = 3
-
 class Stage:
     pass
 
@@ -122,7 +113,7 @@ class Window(enum.Enum):
     KAISER = 4
 
 class Framing:
-    def __init__(self, arg0: int, arg1: int, arg2: int, arg3: Window, arg4: int, arg5: bool, arg6: bool, arg7: Border, arg8: bool, /) -> None: ...
+    def __init__(self, arg0: int, arg1: int, arg2: int, arg3: Window, arg4: int, arg5: bool, arg6: bool, arg7: ascus._data.Border, arg8: bool, /) -> None: ...
 
 def stft(arg: Framing, /) -> Stage: ...
 
@@ -150,7 +141,7 @@ def unproject(arg0: Signal, arg1: Descent, /) -> Stage: ...
 
 def centroid(arg: float, /) -> Stage: ...
 
-def deltas(arg0: int, arg1: Border, /) -> Stage: ...
+def deltas(arg0: int, arg1: ascus._data.Border, /) -> Stage: ...
 
 def sliding_normalize(arg0: int, arg1: int, arg2: bool, arg3: bool, /) -> Stage: ...
 

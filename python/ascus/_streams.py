@@ -6,7 +6,8 @@ import itertools
 import os
 import threading
 import weakref
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -108,6 +109,12 @@ class ThreadStreams:
     def used(self) -> dict[Hashable, Stream]:
         """The streams that this thread has asked for."""
         return dict(self._own().streams)
+
+    def go_back(self, keys: Mapping[Any, Tensor]) -> None:
+        """Gives this thread's streams these keys. Any other had not been used yet, and starts again."""
+        own = self._own()
+        for name in {*own.streams, *keys}:
+            self.stream(name).key._replace(keys[name] if name in keys else self._start(own, name))
 
     def of_all_threads(self) -> list[Stream]:
         """Every stream that may still be drawn from."""

@@ -19,15 +19,6 @@ class Interpolation(enum.Enum):
 
     ANTIALIAS = 5
 
-class Border(enum.Enum):
-    CONSTANT = 0
-
-    EDGE = 1
-
-    REFLECT = 2
-
-    SYMMETRIC = 3
-
 class Mirror(enum.Enum):
     NO = 0
 
@@ -49,7 +40,7 @@ class Region:
     def __init__(self, arg0: int, arg1: int, arg2: int, arg3: int, /) -> None: ...
 
 class Outside:
-    def __init__(self, arg0: Border, arg1: Sequence[float], /) -> None: ...
+    def __init__(self, arg0: ascus._data.Border, arg1: Sequence[float], /) -> None: ...
 
 class Cut:
     @property

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <utility>
@@ -180,7 +181,10 @@ AtomicFile::AtomicFile(std::string path, WriteOptions options)
     : path_(std::move(path)), options_(std::move(options)) {
   if (options_.encryption) options_.encryption.check();
   options_.is_durable = options_.is_durable || ::access(path_.c_str(), F_OK) == 0;
-  temporary_path_ = text("{}.XXXXXX{}", path_, kTemporarySuffix);
+  const std::string ending = text(".XXXXXX{}", kTemporarySuffix);
+  // A name may be as long as the file system allows, and the temporary one can be no longer.
+  const std::size_t name_start = path_.rfind('/') + 1;
+  temporary_path_ = path_.substr(0, name_start + NAME_MAX - ending.size()) + ending;
   descriptor_ = opened(::mkostemps(temporary_path_.data(), kTemporarySuffix.size(), O_CLOEXEC), path_);
 }
 

@@ -36,6 +36,17 @@ Tensor constant(const Type& type, const Number& value) {
   return broadcast_to(Tensor::scalar(value, type.dtype), type.shape);
 }
 
+Tensor cotangent_of(const Backward& backward, std::size_t result) {
+  return backward.cotangents[result] ? backward.cotangents[result] : zeros_like(backward.outputs[result]);
+}
+
+Tensors cotangents_of(const Backward& backward, std::size_t first) {
+  Tensors cotangents;
+  for (std::size_t i = first; i < backward.outputs.size(); ++i)
+    cotangents.push_back(cotangent_of(backward, i));
+  return cotangents;
+}
+
 Tensor full(const Type& type, const Number& value) { return copy(constant(type, value)); }
 
 Tensor iota(Dim count, DType dtype) {

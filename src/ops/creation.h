@@ -10,6 +10,10 @@ namespace ascus {
 Tensor constant(const Type& type, const Number& value);
 inline Tensor zeros_like(const Tensor& x) { return constant(x.type(), false); }
 inline Tensor ones_like(const Tensor& x) { return constant(x.type(), true); }
+/// The cotangent of one result, with zeros if it is absent.
+Tensor cotangent_of(const Backward& backward, std::size_t result);
+/// The same for every result from `first` on.
+Tensors cotangents_of(const Backward& backward, std::size_t first = 0);
 
 Tensor full(const Type& type, const Number& value);
 

@@ -19,8 +19,8 @@ inline Division additive(Division division) {
   return division;
 }
 
-/// The axes along which a box is not simply all of a tensor of this shape.
 struct Box;
+/// The axes along which a box is not simply all of a tensor of this shape.
 Axes narrowed_axes(const Box& box, const Shape& shape);
 /// The same box of a slice, which is whole along those axes.
 Box box_of_slice(Box box, const Shape& whole, const Shape& slice);

@@ -24,7 +24,10 @@ class Defined final : public Elementwise {
     const Scalar result = evaluate(a, b);
     is_predicate_ = result.dtype() == DType::Bool;
     for (const Instruction& step : program.instructions()) cost_ += cost_of(step.opcode);
-    if (program.instructions().size() == 3) instruction_ = program.instructions().back().opcode;
+    const Instruction& last = program.instructions().back();
+    const bool reads_in_order =
+        last.operands[0] == a.index && last.operands[1] == (of_two != nullptr ? b.index : Instruction::kNone);
+    if (program.instructions().size() == 3 && reads_in_order) instruction_ = last.opcode;
 
     ScalarProgram on_complex;
     const Scalar z = on_complex.input(0, DType::Complex64);

@@ -4,6 +4,7 @@
 
 #include "core/interpreter.h"
 #include "ops/assembly.h"
+#include "ops/creation.h"
 #include "ops/dot.h"
 #include "ops/elementwise.h"
 #include "ops/order.h"
@@ -15,7 +16,6 @@ namespace {
 
 using matrices::adjoint;
 using matrices::columns_from;
-using matrices::cotangent_of;
 using matrices::each;
 using matrices::first_columns;
 using matrices::first_rows;

@@ -90,9 +90,5 @@ Tensor reciprocal_or_zero(const Tensor& x) {
   return where(zero, scalar_like(x, 0), reciprocal(where(zero, scalar_like(x, 1), x)));
 }
 
-Tensor cotangent_of(const Backward& backward, std::size_t result) {
-  return backward.cotangents[result] ? backward.cotangents[result] : zeros_like(backward.outputs[result]);
-}
-
 }  // namespace matrices
 }  // namespace ascus

@@ -51,8 +51,6 @@ Tensor rows_in_order(const Tensor& x, const Tensor& order);
 Tensor is_zero(const Tensor& x);
 /// `1 / x`, but zero where `x` is.
 Tensor reciprocal_or_zero(const Tensor& x);
-/// The cotangent of one result, with zeros if it is absent.
-Tensor cotangent_of(const Backward& backward, std::size_t result);
 
 }  // namespace matrices
 }  // namespace ascus

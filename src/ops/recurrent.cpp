@@ -44,10 +44,6 @@ Tensor weight_gradient(const Tensor& g, const Tensor& x) {
   return matmul(swapaxes(reshape(g, {rows, g.dim(2)}), 0, 1), reshape(x, {rows, x.dim(2)}));
 }
 
-Tensor or_zeros(const Tensor& cotangent, const Tensor& output) {
-  return cotangent ? cotangent : zeros_like(output);
-}
-
 /// (x, h0, c0, weight_ih, weight_hh[, bias]) to (h, c, gates)
 Tensors lstm_layer(Inputs in, bool reverse) {
   const Tensor from_inputs = dense(in[0], in[3], in.size() == 6 ? in[5] : Tensor());
@@ -56,8 +52,7 @@ Tensors lstm_layer(Inputs in, bool reverse) {
 
 Tensors lstm_layer_derivative(const Backward& b, bool reverse) {
   if (b.cotangents[2]) return {};
-  Tensors operands{b.outputs[2], b.outputs[1], b.inputs[2], b.inputs[4],
-                   or_zeros(b.cotangent(), b.outputs[0])};
+  Tensors operands{b.outputs[2], b.outputs[1], b.inputs[2], b.inputs[4], cotangent_of(b, 0)};
   if (b.cotangents[1]) operands.push_back(b.cotangents[1]);
   const Tensors swept = ascus::bind(*std::make_shared<LstmSweepGradient>(reverse), operands);
   const Tensor& g = swept[0];

@@ -16,7 +16,6 @@ namespace ascus {
 namespace {
 
 using matrices::adjoint;
-using matrices::cotangent_of;
 using matrices::diagonal_matrix;
 using matrices::diagonal_of;
 using matrices::each;

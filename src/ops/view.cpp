@@ -45,11 +45,7 @@ class Split final : public View {
   }
 
   Tensors vjp(const Backward& backward) const override {
-    Tensors parts(backward.cotangents.begin(), backward.cotangents.end());
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-      if (!parts[i]) parts[i] = zeros_like(backward.outputs[i]);
-    }
-    return {concatenate(parts, axis_)};
+    return {concatenate(cotangents_of(backward), axis_)};
   }
 
   Tensors batch(const Batch& batch) const override { return split(batch.inputs[0], sizes_, axis_ + 1); }

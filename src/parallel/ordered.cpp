@@ -31,10 +31,7 @@ Tensors Ordered::decompose(Inputs inputs) const {
 }
 
 Tensors Ordered::vjp(const Backward& backward) const {
-  Tensors cotangents;
-  for (std::size_t i = 1; i < backward.outputs.size(); ++i)
-    cotangents.push_back(backward.cotangents[i] ? backward.cotangents[i] : zeros_like(backward.outputs[i]));
-  return after(Tensor(), pull_back(backward.inputs.subspan(1), cotangents));
+  return after(Tensor(), pull_back(backward.inputs.subspan(1), cotangents_of(backward, 1)));
 }
 
 Tensors Ordered::batch(const Batch& batch) const {

@@ -58,10 +58,7 @@ class CustomVjp final : public Composite {
   }
 
   Tensors vjp(const Backward& backward) const override {
-    Tensors cotangents(backward.cotangents.begin(), backward.cotangents.end());
-    for (std::size_t i = 0; i < cotangents.size(); ++i) {
-      if (!cotangents[i]) cotangents[i] = zeros_like(backward.outputs[i]);
-    }
+    const Tensors cotangents = cotangents_of(backward);
     const Inputs operands = backward.inputs.first(operand_count_);
     const Mask wanted = backward.wanted.slice(0, operand_count_);
     Tensors gradients = (*rule_)({operands, backward.outputs, cotangents, wanted});

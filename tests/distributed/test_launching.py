@@ -246,3 +246,25 @@ def test_a_rank_table_has_whole_numbers(tmp_path, device):
     )
     with pytest.raises(ValueError, match="whole numbers device_id and rank_id"):
         _launch.rank_table(str(path))
+
+
+SIGNALLED_WHILE_STARTING = """
+import signal, sys
+from ascus._launcher import main, supervisor
+
+def start(*args, start=supervisor.Worker, **kwargs):
+    signal.raise_signal(signal.SIGTERM)
+    return start(*args, **kwargs)
+
+supervisor.Worker = start
+sys.exit(main())
+"""
+
+
+def test_a_signal_that_comes_before_the_ranks_still_ends_the_job(jobs):
+    flags = "--worker_num=2", f"--master_port={jobs.port}", "--join=True", "--log_dir=logs"
+    launcher = jobs.script("time.sleep(600)").start(
+        sys.executable, "-c", SIGNALLED_WHILE_STARTING, *flags, "job.py"
+    )
+    assert "told to stop while its ranks were starting" in fails(launcher)
+    assert not (jobs.folder / "logs/worker_1.log").exists()

@@ -168,6 +168,11 @@ def test_a_function_may_amend_the_user_info_but_not_the_producer(tmp_path):
         export(lambda model: setattr(model, "producer_name", "another"))
 
 
+def test_user_info_is_refused_where_it_would_be_lost(tmp_path):
+    with pytest.raises(ValueError, match="user_info is only for MINDIR"):
+        exported(tmp_path, "ONNX", small(), Tensor(X), user_info={"by": "me"})
+
+
 def test_user_info_survives(tmp_path):
     model = ascus.load_mindir(exported(tmp_path, "MINDIR", small(), Tensor(X), user_info={"by": "é"}))
     model.user_info["version"] = "2"

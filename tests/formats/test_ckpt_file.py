@@ -267,6 +267,13 @@ def test_a_killed_write_leaves_the_old_file_or_none(path, write):
     assert path.read_bytes() == before
 
 
+def test_a_name_may_be_as_long_as_the_file_system_allows(tmp_path, write):
+    path = tmp_path / f"{'é' * 125}.ckpt"
+    _io.write_checkpoint(str(path), [("w", "kept")])
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_bytes() == write({"w": "kept"})
+
+
 def test_a_signal_is_heard_in_the_middle_of_one_large_tensor(path):
     entries = [("w", np.zeros(256 << 20, np.uint8))]
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)

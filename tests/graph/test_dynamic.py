@@ -234,3 +234,9 @@ def test_a_size_takes_every_operator_of_an_int():
         assert_same(compiled(ops.ones(length)), function(ops.ones(length)))
     assert seen
     assert int not in seen
+
+
+@pytest.mark.parametrize("cell", [nn.ReLU(), type("Mine", (nn.ReLU,), {})])
+def test_an_input_signature_is_refused_for_a_cell(cell):
+    with pytest.raises(TypeError, match="set_inputs"):
+        ascus.jit(cell, input_signature=placeholder(None))

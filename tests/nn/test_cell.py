@@ -243,7 +243,9 @@ def test_a_class_shows_the_signature_of_the_constructor_that_it_inherits():
     assert list(inspect.signature(Mine(1, 1)).parameters) == ["args", "kwargs"]
 
 
-@pytest.mark.parametrize("name", ["_cell", "_cast", "_version", "_flags", "_register"])
+@pytest.mark.parametrize(
+    "name", ["_cell", "_cast", "_version", "_flags", "_register", "_children", "_changed", "_attach", "_show"]
+)
 def test_a_subclass_may_use_common_private_names(mode, name):
     class Wrapper(nn.Cell):
         def __init__(self):

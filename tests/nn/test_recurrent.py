@@ -95,6 +95,7 @@ def test_names():
         ([Tensor(normal(4, 3, 2)), Tensor(normal(1, 3, 3))], TypeError, "pair"),
         ([Tensor(normal(4, 3, 2)), (Tensor(normal(1, 2, 3)),) * 2], ValueError, r"\(1, 3, 3\)"),
         ([Tensor(normal(4, 3, 2)), None, Tensor([1, 2])], ValueError, "seq_length"),
+        ([Tensor(normal(4, 3, 2)), None, Tensor([1, 5, 4])], RuntimeError, "seq_length is more than"),
     ],
 )
 def test_errors(mode, args, error, message):

@@ -86,6 +86,7 @@ def test_the_area_under_roc_is_the_chance_of_a_right_order():
         (lambda: train.Recall()(SCORES, CLASSES + 1), r"in \[0, 3\)"),
         (lambda: train.MAE()(SCORES, CLASSES), "as many elements"),
         (lambda: train.ROC()([0.1, 0.2], [1, 1]), "both positive and negative"),
+        (lambda: train.ROC(3, pos_label=1), "give no pos_label"),
         (lambda: train.auc([0, 2, 1], [0, 1, 1]), "reorder"),
         (lambda: train.ConfusionMatrixMetric(metric_name="luck"), "metric_name"),
     ],

@@ -42,6 +42,18 @@ def test_resuming_is_bit_identical(tmp_path, is_mixed, sink_size):
     assert values(resumed.train_network) == values(unbroken.train_network)
 
 
+def test_loading_rewinds_an_op_that_first_drew_after_the_save(tmp_path):
+    def draw():
+        return ops.standard_normal((3,), seed=7654321 + ascus.get_context("mode")).tolist()
+
+    model, data = fresh(False)
+    saver = train.ModelCheckpoint("run", tmp_path, train.CheckpointConfig(100, append_info=["random_state"]))
+    model.train(1, data, saver)
+    first = draw()
+    ascus.load_checkpoint(saver.latest_ckpt_file_name, model.train_network)
+    assert draw() == first != draw()
+
+
 def by_cell(with_loss, optimizer, x, y):
     nn.TrainOneStepCell(nn.GradAccumulationCell(with_loss, 4), optimizer, sens=0.25)(x, y)
 

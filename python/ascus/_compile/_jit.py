@@ -140,6 +140,10 @@ def jit(
     chosen = Options(_arguments.flag("jit", "fullgraph", fullgraph), dynamic == 1)
 
     def decorate(target: Any) -> Any:
+        if options.get("input_signature") is not None and (
+            _state.is_cell_class(target) or _state.is_cell(target)
+        ):
+            raise TypeError("jit: input_signature is for a function or a method. A Cell has set_inputs.")
         if _state.is_cell_class(target):
             target._jit_options = chosen
             return target

@@ -166,7 +166,7 @@ def _explore(value: Any, is_root: bool, enters_children: bool) -> Iterable[Any]:
         return ()
     if is_cell(value):
         # A Cell reports assignments to its attributes itself.
-        skipped = () if enters_children else value._children
+        skipped = () if enters_children else value._child_cells
         attributes = vars(value).items()
         return [
             type(value),

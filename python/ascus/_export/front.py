@@ -45,6 +45,8 @@ def export(net: Network, *inputs: Any, file_name: FileName, file_format: str, **
     amend = kwargs.get("custom_func")
     if amend is not None and (file_format == "ONNX" or not callable(amend)):
         raise ValueError("export: custom_func must be a function, and is only for MINDIR")
+    if kwargs.get("user_info") and file_format == "ONNX":
+        raise ValueError("export: user_info is only for MINDIR")
     given = checked_inputs("export", inputs or (isinstance(net, Cell) and net.get_inputs()) or ())
     finish = _quantizing(kwargs)
 

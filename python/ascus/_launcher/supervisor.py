@@ -145,6 +145,8 @@ class Supervisor:
                 self._workers.append(Worker(rank, self._command, environment, log, own, appends=start > 0))
             except OSError as error:
                 return f"rank {rank} could not be started: {error}"
+            if self._is_told_to_stop:  # The signal cannot have reached this rank, or those to come.
+                return "it was told to stop while its ranks were starting"
         self._note(f"started the ranks {list(self._devices)}")
         return None
 

@@ -45,7 +45,7 @@ class Scope:
 
 def _named_children(cell: Any) -> Iterator[tuple[int, str]]:
     """With those of its lists and dicts of Cells, which are never called themselves."""
-    for name, child in cell._children.items():
+    for name, child in cell._child_cells.items():
         own = f"{name}-{child.cls_name}"
         if hasattr(child, "__getitem__"):
             yield from ((key, f"{own}/{path}") for key, path in _named_children(child))

@@ -31,5 +31,4 @@ def restore_random_state(entry: object) -> None:
     """Goes back to what `random_state` gave."""
     if (state := _parsed(entry)) is not None:
         default_generator.set_state(state[0])
-        for name, key in state[1].items():
-            _seed.op_streams.stream(name).key._replace(key)
+        _seed.op_streams.go_back(state[1])

@@ -42,10 +42,13 @@ class _Handover:
         #: The step count, the rates and the like, which the worker keeps and sends with each step.
         self.settings: list[Parameter] = []
         for x in optimizer.get_parameters():
-            if (weight := listed.get(x._original_id)) is not None and (part := _remote(weight)):
-                keep_on(part.link, x, is_state=True)
-            elif weight is None and id(x) not in listed:
+            # A weight may be the clone of a Parameter that is gone, and whose id another weight now has.
+            if id(x) in listed:
+                continue
+            if (weight := listed.get(x._original_id)) is None:
                 self.settings.append(x)
+            elif part := _remote(weight):
+                keep_on(part.link, x, is_state=True)
         if shaped := [
             x.name
             for _, x in optimizer._own_parameters()

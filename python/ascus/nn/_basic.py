@@ -120,7 +120,7 @@ class Embedding(Cell):
         return super()._fitted((*wish, *[1] * (x.ndim - 1)) if is_for_vector else wish, x)
 
     def extend_repr(self) -> str:
-        return self._show(
+        return self._show_settings(
             "vocab_size", "embedding_size", "use_one_hot", "embedding_table", "dtype", "padding_idx"
         )
 
@@ -148,7 +148,7 @@ class Dropout(Cell):
         return ops.dropout(x, rate) if self.training and rate else x
 
     def extend_repr(self) -> str:
-        return self._show("keep_prob" if self.p is None else "p")
+        return self._show_settings("keep_prob" if self.p is None else "p")
 
 
 class Flatten(Cell):
@@ -179,7 +179,7 @@ class _ChannelDropout(Cell):
         self.p = _arguments.number(self.cls_name, "p", p, "[0, 1]")
 
     def extend_repr(self) -> str:
-        return self._show("p")
+        return self._show_settings("p")
 
 
 class Dropout1d(_ChannelDropout):
@@ -249,5 +249,5 @@ class BiDense(Cell):
         return ops.bidense(input1, input2, *self._cast((self.weight, self.bias)))
 
     def extend_repr(self) -> str:
-        text = f"{self._show('in1_channels', 'in2_channels')}, output_channels={self.out_channels}"
+        text = f"{self._show_settings('in1_channels', 'in2_channels')}, output_channels={self.out_channels}"
         return f"{text}, has_bias=True" if self.has_bias else text

@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 #: Attributes that say what a Cell is made of, which a traced call changes once and for good.
 _BOOKKEEPING = (
-    "_children",
+    "_child_cells",
     "_names_checked",
     "_tuple_names",
     "_buffer_names",
@@ -79,7 +79,7 @@ class Cell(Placed):
     _declaration: Declaration | None = None
     jit_config_dict: Mapping[str, Any] = {}
     _compute_dtype: dtypes.Type | None = None
-    _children: Mapping[str, Cell] = {}
+    _child_cells: Mapping[str, Cell] = {}
     _tuple_names: Mapping[str, tuple[str, ...]] = {}
     _added_flags: Mapping[str, Any] = {}
     _forward_pre_hooks: tuple[Hook, ...] = ()
@@ -151,7 +151,7 @@ class Cell(Placed):
             )
             _arguments.flag("Cell.recompute", name, value)
         vars(self)["_is_recomputed"] = True
-        self._changed()
+        self._note_change()
 
     def offload(self, backward_prefetch: str | int = "Auto") -> None:
         """Keeps this Cell's activations in host memory until the backward pass. On the CPU they are there."""
@@ -186,7 +186,7 @@ class Cell(Placed):
             trainable,
         )
 
-    def _changed(self) -> None:
+    def _note_change(self) -> None:
         vars(self)["_change_count"] = self._change_count + 1
         note_change()
 
@@ -200,7 +200,7 @@ class Cell(Placed):
             raise TypeError(f"{name!r} is a Cell, and cannot become a {type(value).__name__}")
         elif isinstance(value, _MEMBERS) or isinstance(old, _MEMBERS):
             self._name_member(name, value)
-            self._attach(name, value)
+            self._attach_member(name, value)
         else:
             if name in _FINGERPRINTED and value != getattr(self, name):
                 note_change()
@@ -227,7 +227,7 @@ class Cell(Placed):
                 if parameter._is_unnamed():
                     parameter.name = next(fresh)
 
-    def _attach(self, name: str, member: object) -> None:
+    def _attach_member(self, name: str, member: object) -> None:
         attributes = vars(self)
         if name in attributes and not isinstance(attributes[name], _MEMBERS):
             # Members are listed in the order in which they became members.
@@ -239,8 +239,8 @@ class Cell(Placed):
         self._members_changed()
 
     def _members_changed(self) -> None:
-        self._children = {name: value for name, value in vars(self).items() if isinstance(value, Cell)}
-        self._changed()
+        self._child_cells = {name: value for name, value in vars(self).items() if isinstance(value, Cell)}
+        self._note_change()
 
     def _own_parameters(self) -> Iterator[tuple[str, Parameter]]:
         for name, value in tuple(vars(self).items()):
@@ -269,7 +269,7 @@ class Cell(Placed):
     def insert_child_to_cell(self, child_name: str, child_cell: Cell | None) -> None:
         """Attaches a child, and leaves its Parameters their names."""
         self._check_new_member(child_name, child_cell, Cell)
-        self._attach(child_name, child_cell)
+        self._attach_member(child_name, child_cell)
 
     def insert_param_to_cell(
         self, param_name: str, param: Parameter | None, check_name_contain_dot: bool = True
@@ -278,14 +278,14 @@ class Cell(Placed):
         undotted = param_name if check_name_contain_dot else param_name.replace(".", "_")
         self._check_new_member(undotted, param, Parameter)
         self._name_member(param_name, param)
-        self._attach(param_name, param)
+        self._attach_member(param_name, param)
 
     # Traversal
 
     def name_cells(self) -> OrderedDict[str, Cell]:
         """The children by attribute name; one that has several names appears under the first."""
-        first = {id(child): name for name, child in reversed(list(self._children.items()))}
-        return OrderedDict(item for item in self._children.items() if first[id(item[1])] == item[0])
+        first = {id(child): name for name, child in reversed(list(self._child_cells.items()))}
+        return OrderedDict(item for item in self._child_cells.items() if first[id(item[1])] == item[0])
 
     def cells(self) -> ValuesView[Cell]:
         """The children."""
@@ -302,7 +302,7 @@ class Cell(Placed):
             if id(cell) not in seen:
                 seen.add(id(cell))
                 yield path, cell
-                pending += [(_join(path, name), child) for name, child in cell._children.items()][::-1]
+                pending += [(_join(path, name), child) for name, child in cell._child_cells.items()][::-1]
 
     def parameters_and_names(
         self, name_prefix: str = "", expand: bool = True
@@ -455,7 +455,7 @@ class Cell(Placed):
 
     def _set_hooks(self, kind: str, hooks: tuple[Hook, ...]) -> None:
         setattr(self, kind, hooks)
-        self._changed()
+        self._note_change()
 
     def _append_hook(self, kind: str, hook: Hook) -> HookHandle:
         self._set_hooks(kind, (*getattr(self, kind), hook))
@@ -488,15 +488,15 @@ class Cell(Placed):
         """The settings that `repr` shows. Subclasses override it."""
         return ""
 
-    def _show(self, *names: str) -> str:
+    def _show_settings(self, *names: str) -> str:
         return ", ".join(f"{name}={getattr(self, name)}" for name in names)
 
     def __repr__(self) -> str:
         settings = self.extend_repr()
-        if not self._children:
+        if not self._child_cells:
             return f"{self.cls_name}({settings})"
         lines = [settings] if settings else []
-        lines += [f"({name}): {child!r}" for name, child in self._children.items()]
+        lines += [f"({name}): {child!r}" for name, child in self._child_cells.items()]
         return "\n".join([f"{self.cls_name}(", *lines]).replace("\n", "\n  ") + "\n)"
 
     def __bool__(self) -> bool:

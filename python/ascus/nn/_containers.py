@@ -14,7 +14,7 @@ from ascus.nn._cell import Cell
 
 class _Container(Cell):
     def __len__(self) -> int:
-        return len(self._children)
+        return len(self._child_cells)
 
     def _prefix(self) -> str:
         """What this container's parents have put before the paths of its Parameters."""
@@ -33,7 +33,7 @@ class _Sequence(_Container):
     """Children in order. Each is named by its position, unless it was given a name."""
 
     def __iter__(self) -> Iterator[Cell]:
-        return iter(self._children.values())
+        return iter(self._child_cells.values())
 
     @overload
     def __getitem__(self, index: int) -> Cell: ...
@@ -65,7 +65,7 @@ class _Sequence(_Container):
     def _add(self, cells: list[Cell]) -> None:
         prefix, position = self._appended_prefix(), len(self)
         for cell in cells:
-            while str(position) in self._children:
+            while str(position) in self._child_cells:
                 position += 1
             self._put(str(position), cell, prefix)
 
@@ -82,7 +82,7 @@ class _Sequence(_Container):
         return ""
 
     def _items(self) -> list[tuple[str, Cell]]:
-        return list(self._children.items())
+        return list(self._child_cells.items())
 
     def _position(self, index: int) -> int:
         position = operator.index(index)
@@ -93,7 +93,7 @@ class _Sequence(_Container):
     def _refill(self, items: list[tuple[str, Cell]]) -> None:
         """Holds just `items`, with those that are named by position renumbered."""
         prefix = self._prefix()
-        for name in self._children:
+        for name in self._child_cells:
             delattr(self, name)
         for position, (name, cell) in enumerate(items):
             self._put(str(position) if name.isdigit() else name, cell, prefix)
@@ -120,7 +120,7 @@ class SequentialCell(_Sequence):
             self._refill([(str(position), cell) for position, cell in enumerate(cells)])
 
     def construct(self, input_data: Any) -> Any:
-        for cell in self._children.values():
+        for cell in self._child_cells.values():
             input_data = cell(input_data)
         return input_data
 
@@ -159,7 +159,7 @@ class CellDict(_Container):
         self.update(() if cells is None else cells)
 
     def __getitem__(self, key: str) -> Cell:
-        return self._children[key]
+        return self._child_cells[key]
 
     def __setitem__(self, key: str, cell: Cell) -> None:
         self._put(key, cell, self._prefix())
@@ -168,22 +168,22 @@ class CellDict(_Container):
         self.pop(key)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._children)
+        return iter(self._child_cells)
 
     def __contains__(self, key: object) -> bool:
-        return key in self._children
+        return key in self._child_cells
 
     def keys(self) -> KeysView[str]:
         """The names, in the order of insertion."""
-        return OrderedDict(self._children).keys()
+        return OrderedDict(self._child_cells).keys()
 
     def values(self) -> ValuesView[Cell]:
         """The Cells, in the order of insertion."""
-        return OrderedDict(self._children).values()
+        return OrderedDict(self._child_cells).values()
 
     def items(self) -> ItemsView[str, Cell]:
         """The pairs of name and Cell."""
-        return OrderedDict(self._children).items()
+        return OrderedDict(self._child_cells).items()
 
     def update(self, cells: NamedCells) -> None:
         """Adds `cells`, in place of any that have their names."""
@@ -198,7 +198,7 @@ class CellDict(_Container):
 
     def clear(self) -> None:
         """Removes all the Cells."""
-        for key in self._children:
+        for key in self._child_cells:
             delattr(self, key)
 
     def construct(self, *inputs: Any) -> Any:

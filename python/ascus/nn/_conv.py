@@ -87,7 +87,7 @@ class _Conv(Cell):
         )
 
     def extend_repr(self) -> str:
-        settings = self._show(
+        settings = self._show_settings(
             *("kernel_size", "stride", "pad_mode", "padding", "dilation", "group", "has_bias"),
             *("weight_init", "bias_init"),
         )

@@ -105,7 +105,9 @@ class FakeQuantWithMinMaxObserver(Cell):
         return _core.fake_quantize(x, scale.reshape(shape), zero.reshape(shape), first, last)
 
     def extend_repr(self) -> str:
-        return self._show("quant_dtype", "symmetric", "narrow_range", "ema", "per_channel", "quant_delay")
+        return self._show_settings(
+            "quant_dtype", "symmetric", "narrow_range", "ema", "per_channel", "quant_delay"
+        )
 
 
 class QuantConfig(NamedTuple):

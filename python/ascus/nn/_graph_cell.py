@@ -51,7 +51,7 @@ class GraphCell(Cell):
             is_free = name and not hasattr(self, name) and not name.startswith("_")
             self._attribute_names.append(name if is_free else f"weight {index}")
             learns = dtype in dtypes.float_type and not name.endswith(_NOT_LEARNT)
-            self._attach(
+            self._attach_member(
                 self._attribute_names[-1], Parameter._holding(value, name or f"weight {index}", learns)
             )
 

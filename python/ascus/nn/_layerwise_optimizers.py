@@ -88,7 +88,7 @@ class LARS(Optimizer):
             setattr(self, name, getattr(optimizer, name))
         self.decay_flags, optimizer.decay_flags = optimizer.decay_flags, (False,) * len(self.parameters)
         self.loss_scale, optimizer.loss_scale = optimizer.loss_scale, 1.0
-        optimizer._changed()
+        optimizer._note_change()
 
     @property
     def learning_rate(self) -> Any:

@@ -31,7 +31,7 @@ class Members(MutableMapping[str, T]):
         return len(self._current())
 
     def __setitem__(self, name: str, member: T) -> None:
-        self._owner._attach(name, member)
+        self._owner._attach_member(name, member)
 
     def __delitem__(self, name: str) -> None:
         delattr(self._owner, name)

@@ -85,11 +85,13 @@ class _BatchNorm(Cell):
     def _bypass(self) -> None:
         """Makes this layer pass its input on, for `boost.LessBN`."""
         self._is_bypassed = True
-        self._changed()
+        self._note_change()
 
     def extend_repr(self) -> str:
-        parameters = self._show("gamma", "beta", "moving_mean", "moving_variance")
-        return f"{self._show('num_features', 'eps')}, momentum={1 - self.momentum:.12g}, {parameters}"
+        parameters = self._show_settings("gamma", "beta", "moving_mean", "moving_variance")
+        return (
+            f"{self._show_settings('num_features', 'eps')}, momentum={1 - self.momentum:.12g}, {parameters}"
+        )
 
 
 class BatchNorm1d(_BatchNorm):
@@ -179,7 +181,9 @@ class LayerNorm(Cell):
         return ops.LayerNorm(self.begin_norm_axis, self.begin_params_axis, self.epsilon)
 
     def extend_repr(self) -> str:
-        return self._show("normalized_shape", "begin_norm_axis", "begin_params_axis", "gamma", "beta")
+        return self._show_settings(
+            "normalized_shape", "begin_norm_axis", "begin_params_axis", "gamma", "beta"
+        )
 
 
 class GroupNorm(Cell):
@@ -206,7 +210,7 @@ class GroupNorm(Cell):
         return ops.group_norm(x, self.num_groups, *self._cast((self.gamma, self.beta)), self.eps)
 
     def extend_repr(self) -> str:
-        return self._show("num_groups", "num_channels")
+        return self._show_settings("num_groups", "num_channels")
 
 
 def _checked_groups(num_groups: int, num_channels: int) -> tuple[int, int]:
@@ -249,7 +253,7 @@ class _InstanceNorm(Cell):
         return ops.group_norm(x, self.num_features, *self._cast((self.gamma, self.beta)), self.eps)
 
     def extend_repr(self) -> str:
-        return self._show(
+        return self._show_settings(
             "num_features", "eps", "momentum", "gamma", "beta", "moving_mean", "moving_variance"
         )
 

@@ -40,7 +40,7 @@ class Placed(Stateful):
         self._wishes = Wishes.of_block(
             f"{self._as_cell.cls_name}.shard", self, in_strategy, out_strategy, parameter_plan
         )
-        self._as_cell._changed()
+        self._as_cell._note_change()
         return self._as_cell.__call__
 
     def _operator_wishes(self, rank_count: int, args: tuple[Any, ...]) -> Wishes | None:
@@ -72,7 +72,7 @@ class Placed(Stateful):
     @pipeline_stage.setter
     def pipeline_stage(self, stage: int) -> None:
         self._pipeline_stage = _arguments.integer(self._as_cell.cls_name, "pipeline_stage", stage, at_least=0)
-        self._as_cell._changed()
+        self._as_cell._note_change()
 
     def infer_param_pipeline_stage(self) -> list[Parameter]:
         """The Parameters for a pipeline's optimizer: all trained ones, as each rank plans the whole step."""

@@ -53,7 +53,7 @@ class _Pool(Cell):
         return tuple(part[0] for part in pooled) if isinstance(pooled, tuple) else pooled[0]
 
     def extend_repr(self) -> str:
-        return self._show("kernel_size", "stride", "pad_mode")
+        return self._show_settings("kernel_size", "stride", "pad_mode")
 
 
 class _MaxPool(_Pool):

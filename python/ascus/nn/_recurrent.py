@@ -22,6 +22,8 @@ class _Lengths:
         _arguments.of_type(owner, "seq_length", lengths, Tensor)
         _arguments.one_of(owner, "the dtype of seq_length", lengths.dtype, dtypes.int32, dtypes.int64)
         _arguments.one_of(owner, "the shape of seq_length", lengths.shape, (batch,))
+        fits = _core.all(lengths <= steps, (0,))
+        lengths = _core.checked(lengths, fits, f"{owner}: a seq_length is more than the number of steps")
         self._last = _core.reshape(lengths, (1, batch, 1)) - 1
         self._time = _core.reshape(_core.iota(steps, lengths.dtype), (steps, 1, 1))
         self._inside = self._time <= self._last

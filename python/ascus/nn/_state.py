@@ -48,7 +48,7 @@ class Stateful:
         _arguments.of_type(cell.cls_name, f"buffer {name!r}", tensor, Tensor, type(None))
         if not name or "." in name or (hasattr(self, name) and name not in self._buffer_names):
             raise KeyError(f"{cell.cls_name}: a buffer's name must be new and have no '.', but got {name!r}")
-        cell._attach(name, tensor)
+        cell._attach_member(name, tensor)
         self._buffer_names = {**self._buffer_names, name: persistent}
 
     @property
@@ -61,7 +61,7 @@ class Stateful:
         """The buffers that are not None, with their paths; with `recurse`, those of the Cells below too."""
         start = f"{prefix}." if prefix else ""
         found = [(start + name, buffer) for name, buffer in self._buffers.items() if buffer is not None]
-        for name, child in self._as_cell._children.items() if recurse else ():
+        for name, child in self._as_cell._child_cells.items() if recurse else ():
             found += child.named_buffers(start + name, True, False)
         first = {id(buffer): path for path, buffer in reversed(found)}
         return (item for item in found if not remove_duplicate or first[id(item[1])] == item[0])
@@ -74,9 +74,9 @@ class Stateful:
         """The Cell at the dotted path `target`."""
         cell = self._as_cell
         for name in target.split(".") if target else ():
-            if name not in cell._children:
+            if name not in cell._child_cells:
                 raise AttributeError(f"{cell.cls_name} has no child {name!r}")
-            cell = cell._children[name]
+            cell = cell._child_cells[name]
         return cell
 
     def get_buffer(self, target: str) -> Tensor | None:
@@ -123,7 +123,7 @@ class Stateful:
         state.update((prefix + name, value) for name, value in self._own_state().items())
         if self._overrides("get_extra_state"):
             state[prefix + _EXTRA] = self.get_extra_state()
-        for name, child in self._as_cell._children.items():
+        for name, child in self._as_cell._child_cells.items():
             child.state_dict(destination=state, prefix=f"{prefix}{name}.", keep_vars=keep_vars)
         for hook in self._state_dict_hooks:
             if hook(self, state, prefix, {}) is not None:
@@ -152,7 +152,7 @@ class Stateful:
         self, state: dict[str, Any], prefix: str, keys: _IncompatibleKeys, errors: list[str]
     ) -> None:
         self._load_from_state_dict(state, prefix, {}, True, *keys, errors)
-        for name, child in self._as_cell._children.items():
+        for name, child in self._as_cell._child_cells.items():
             path = f"{prefix}{name}."
             child._load_tree(
                 {key: value for key, value in state.items() if key.startswith(path)}, path, keys, errors
@@ -190,8 +190,8 @@ class Stateful:
             else:
                 target._replace(_core.copy(_core.cast(value, target.dtype).reshape(target.shape)))
                 # Compiled code holds the old value as a constant.
-                self._as_cell._changed()
-        below = tuple(f"{prefix}{name}." for name in self._as_cell._children)
+                self._as_cell._note_change()
+        below = tuple(f"{prefix}{name}." for name in self._as_cell._child_cells)
         unexpected_keys += [
             key
             for key in state_dict

@@ -64,7 +64,7 @@ class Thor(Optimizer):
         self._positions = tuple(position[id(layer._weight())] for layer in self._layers)
         for layer in self._layers:
             layer._clock = self.global_step, frequency
-            layer._changed()
+            layer._note_change()
         self.matrix_a = ParameterTuple(
             Parameter(layer.matrix_a, f"matrix_a_inv_{i}") for i, layer in enumerate(self._layers)
         )

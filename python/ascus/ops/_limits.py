@@ -7,7 +7,7 @@ import math
 from ascus import dtype as dtypes
 
 #: For each floating dtype, the bits of its significand and the power of two that it stays below.
-_FORMATS = {
+_FORMATS: dict[dtypes.Type, tuple[int, int]] = {
     dtypes.float16: (11, 16),
     dtypes.bfloat16: (8, 128),
     dtypes.float32: (24, 128),

@@ -51,7 +51,7 @@ class AutoParallel(Cell):
     def _set(self, **values: Any) -> None:
         for key, value in values.items():
             self._settings.set("AutoParallel", key, value)
-        self._changed()
+        self._note_change()
 
     def dataset_strategy(self, config: str | tuple[Any, ...]) -> None:
         """Says what a rank gets: its rows ("data_parallel", the default), all ("full_batch"), or slices."""

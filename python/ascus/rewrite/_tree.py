@@ -272,7 +272,7 @@ class _Builder:
         if id(cell) not in self._built:
             self._built[id(cell)] = cell
             members = self._opened.containers.get(id(cell))
-            is_same = members is None or [node._instance for node in members] == [*cell._children.values()]
+            is_same = members is None or [node._instance for node in members] == [*cell._child_cells.values()]
             self._built[id(cell)] = self._copy(cell, prefix, None if is_same else members)
         return self._built[id(cell)]
 
@@ -288,20 +288,24 @@ class _Builder:
     def _copy(self, cell: Cell, prefix: str, members: list[Node] | None) -> Cell:
         tree = self._opened.trees.get(id(cell))
         if members is None:
-            children = {name: self.build(child, f"{prefix}{name}.") for name, child in cell._children.items()}
-            if tree is None and children == cell._children:
+            children = {
+                name: self.build(child, f"{prefix}{name}.") for name, child in cell._child_cells.items()
+            }
+            if tree is None and children == cell._child_cells:
                 return cell
         else:
             children = {str(index): self._new_member(node, prefix) for index, node in enumerate(members)}
         result = copy.copy(cell)
-        for name in cell._children if members is not None else ():
+        for name in cell._child_cells if members is not None else ():
             delattr(result, name)
         for name, child in children.items():
-            result._attach(name, child)
+            result._attach_member(name, child)
         if tree is not None:
             result.__class__ = tree._edited_class()
             for node in walk(tree._body):
                 if node._is_made and node._kind != NodeType.CallFunction:
                     is_cell = isinstance(node._instance, Cell)
-                    result._attach(node._name, self._new_member(node, prefix) if is_cell else node._instance)
+                    result._attach_member(
+                        node._name, self._new_member(node, prefix) if is_cell else node._instance
+                    )
         return result

@@ -30,7 +30,6 @@ void bind_signals(nb::module_& module) {
   bind_enum<Layout>(module, "Layout",
                     {"TIME", "CHANNEL_TIME", "FREQUENCY_TIME", "PAIRS", "FREQUENCY_TIME_PAIRS"});
   bind_enum<Yield>(module, "Yield", {"FLOAT", "SAME", "SAME_FLOAT", "FLOAT32", "FLOAT32_OF_FLOAT", "INT32"});
-  bind_enum<Border>(module, "Border", {"CONSTANT", "EDGE", "REFLECT", "SYMMETRIC"});
   const nb::class_<Stage> stage(module, "Stage");
   nb::class_<Signal>(module, "Signal").def("as_float32", [](const Signal& signal) {
     return nb::steal(to_numpy(as_tensor(signal, DType::Float32)));
@@ -72,7 +71,7 @@ void bind_filters(nb::module_& module) {
 void bind_spectra(nb::module_& module) {
   bind_enum<Window>(module, "Window", {"BARTLETT", "BLACKMAN", "HAMMING", "HANN", "KAISER"});
   nb::class_<Framing>(module, "Framing")
-      .def(nb::init<int64_t, int64_t, int64_t, Window, int64_t, bool, bool, Border, bool>());
+      .def(nb::init<int64_t, int64_t, int64_t, Window, int64_t, bool, bool, data::Border, bool>());
   module.def("stft", &stft);
   module.def("inverse_stft", &inverse_stft);
   module.def("griffin_lim", &griffin_lim);

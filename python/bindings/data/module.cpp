@@ -7,6 +7,7 @@
 
 #include "common/errors.h"
 #include "core/error.h"
+#include "data/border.h"
 #include "data/callback.h"
 #include "data/extension.h"
 #include "data/plan.h"
@@ -29,6 +30,11 @@ using std::int64_t;
 using std::uint64_t;
 
 void bind_transforms(nb::module_& module) {
+  nb::enum_<data::Border>(module, "Border")
+      .value("CONSTANT", data::Border::Constant)
+      .value("EDGE", data::Border::Edge)
+      .value("REFLECT", data::Border::Reflect)
+      .value("SYMMETRIC", data::Border::Symmetric);
   nb::class_<Transform>(module, "Transform")
       .def("__call__", [](const Transform& transform, nb::tuple arrays) {
         Row row = row_from_arrays(arrays.ptr());

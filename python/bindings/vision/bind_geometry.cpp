@@ -29,11 +29,6 @@ using data::Region;
 using std::int64_t;
 
 void bind_cuts(nb::module_& module) {
-  nb::enum_<data::Border>(module, "Border")
-      .value("CONSTANT", data::Border::Constant)
-      .value("EDGE", data::Border::Edge)
-      .value("REFLECT", data::Border::Reflect)
-      .value("SYMMETRIC", data::Border::Symmetric);
   nb::enum_<data::Mirror>(module, "Mirror")
       .value("NO", data::Mirror::No)
       .value("FLIP_LEFT_RIGHT", data::Mirror::LeftRight)

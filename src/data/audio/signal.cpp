@@ -57,15 +57,6 @@ int64_t product(std::span<const int64_t> sizes) {
   return as_size(count);
 }
 
-/// Where a sample beyond the ends of a line comes from.
-int64_t folded(int64_t index, int64_t size, Border border) {
-  if (border == Border::Edge || size == 1) return std::clamp<int64_t>(index, 0, size - 1);
-  const int64_t repeated = border == Border::Symmetric ? 1 : 0;
-  const int64_t period = 2 * (size - 1 + repeated);
-  const int64_t place = (index % period + period) % period;
-  return place < size ? place : period - place - repeated;
-}
-
 }  // namespace
 
 int64_t as_size(double amount) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "data/border.h"
 #include "data/transform.h"
 
 // Audio is worked in double whatever its dtype, so each algorithm is compiled once, and a chain of them
@@ -65,8 +66,6 @@ Transform chained(const std::string& name, Layout layout, Yield yield, std::vect
 Transform forked(const std::string& name, Layout layout, const std::vector<Stage>& branches);
 
 Tensor as_tensor(const Signal& signal, DType dtype);
-
-enum class Border : std::uint8_t { Constant, Edge, Reflect, Symmetric };
 
 /// `line` with `margin` more samples at each end.
 Samples padded(std::span<const double> line, int64_t margin, Border border);

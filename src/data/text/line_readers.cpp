@@ -23,6 +23,7 @@ std::optional<std::string> entity(std::string_view name) {
   const char* end = std::to_address(name.end());
   UChar32 code = 0;
   if (std::from_chars(name.data() + (is_hex ? 2 : 1), end, code, is_hex ? 16 : 10).ptr != end) return {};
+  if (code <= 0 || code > 0x10FFFF) return {};
   std::string character;
   return icu::UnicodeString(code).toUTF8String(character);
 }

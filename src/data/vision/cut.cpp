@@ -16,15 +16,6 @@ cv::Rect as_rect(const Region& region) {
   return {as_int(region.left), as_int(region.top), as_int(region.width), as_int(region.height)};
 }
 
-/// The pixel that stands for `index` on an axis of this length, which it may lie far outside.
-std::int64_t folded(std::int64_t index, std::int64_t length, Border border) {
-  if (border == Border::Edge || length == 1) return std::clamp<std::int64_t>(index, 0, length - 1);
-  const std::int64_t repeated = border == Border::Symmetric ? 1 : 0;
-  const std::int64_t period = 2 * (length - 1 + repeated);
-  const std::int64_t phase = (index % period + period) % period;
-  return phase < length ? phase : period - repeated - phase;
-}
-
 void fill_with(const Fill& fill, cv::Mat& image) {
   if (std::ranges::count(fill, fill[0]) == std::ssize(fill)) {
     image.reshape(1).setTo(fill[0]);

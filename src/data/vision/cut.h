@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/tensor.h"
+#include "data/border.h"
 #include "data/transform.h"
 #include "data/vision/resize.h"
 
@@ -38,8 +39,6 @@ struct Region {
 
 /// The red, green and blue of pixels that come from outside an image.
 using Fill = std::array<double, 3>;
-
-enum class Border : std::uint8_t { Constant, Edge, Reflect, Symmetric };
 
 /// What an image is taken to hold beyond its edges.
 struct Outside {

@@ -3,7 +3,7 @@
 from inspect import signature
 from typing import Any
 
-from ascus import _audio
+from ascus import _audio, _data
 from ascus._arguments import one_of
 from ascus.dataset.audio._banks import linear_bank, mel_bank
 from ascus.dataset.audio._base import NOT_NEGATIVE, POSITIVE, AudioTransform
@@ -211,7 +211,7 @@ class ComputeDeltas(AudioTransform):
         self.pad_mode = self._a("pad_mode", pad_mode, BorderType)
 
     def _stages(self) -> list[_audio.Stage]:
-        return [_audio.deltas((self.win_length - 1) // 2, _audio.Border[self.pad_mode.name])]
+        return [_audio.deltas((self.win_length - 1) // 2, _data.Border[self.pad_mode.name])]
 
 
 class SlidingWindowCmn(AudioTransform):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ascus import _audio
+from ascus import _audio, _data
 from ascus.dataset.audio._base import NOT_NEGATIVE, POSITIVE, AudioTransform
 from ascus.dataset.audio._choices import BorderType, WindowType
 
@@ -54,7 +54,7 @@ class Framed(AudioTransform):
             self.pad,
             self.normalized,
             self.center,
-            _audio.Border[self.pad_mode.name],
+            _data.Border[self.pad_mode.name],
             self.onesided,
         )
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
-from ascus import _vision
+from ascus import _data, _vision
 from ascus._arguments import flag, of_type
 from ascus.dataset._checks import bounded
 from ascus.dataset._columns import as_column
@@ -62,7 +62,7 @@ class _Padding(Cutting):
         self.padding_mode = of_type(type(self).__name__, "padding_mode", padding_mode, Border)
 
     def _outside(self) -> _vision.Outside:
-        return _vision.Outside(_vision.Border[self.padding_mode.name], self.fill_value)
+        return _vision.Outside(_data.Border[self.padding_mode.name], self.fill_value)
 
     def _cut_with_pillow(self, image: Any) -> Any:
         from PIL import Image, ImageOps

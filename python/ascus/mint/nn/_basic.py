@@ -80,7 +80,7 @@ class Embedding(Cell):
         return self._cast(F.embedding(input, self.weight, *how))
 
     def extend_repr(self) -> str:
-        return self._show(
+        return self._show_settings(
             "num_embeddings",
             "embedding_dim",
             "padding_idx",

@@ -82,7 +82,7 @@ class _Conv(Cell):
         return convolve(input, weight, bias, self.stride, padding, self.dilation, self.groups)
 
     def extend_repr(self) -> str:
-        settings = self._show("kernel_size", "stride", "padding", "dilation", "groups")
+        settings = self._show_settings("kernel_size", "stride", "padding", "dilation", "groups")
         channels = f"input_channels={self.in_channels}, output_channels={self.out_channels}"
         return f"{channels}, {settings}, bias={self.bias is not None}"
 

@@ -67,7 +67,7 @@ class _BatchNorm(Cell):
         return output
 
     def extend_repr(self) -> str:
-        return self._show("num_features", "eps", "momentum", "affine", "track_running_stats")
+        return self._show_settings("num_features", "eps", "momentum", "affine", "track_running_stats")
 
 
 class SyncBatchNorm(_BatchNorm):
@@ -140,7 +140,7 @@ class GroupNorm(Cell):
         return F.group_norm(input, self.num_groups, *self._cast((self.weight, self.bias)), self.eps)
 
     def extend_repr(self) -> str:
-        return self._show("num_groups", "num_channels", "eps", "affine")
+        return self._show_settings("num_groups", "num_channels", "eps", "affine")
 
 
 class LayerNorm(Cell):
@@ -166,4 +166,4 @@ class LayerNorm(Cell):
         return F.layer_norm(input, self.normalized_shape, *self._cast((self.weight, self.bias)), self.eps)
 
     def extend_repr(self) -> str:
-        return self._show("normalized_shape", "eps", "elementwise_affine")
+        return self._show_settings("normalized_shape", "eps", "elementwise_affine")

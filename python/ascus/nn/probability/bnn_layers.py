@@ -155,7 +155,7 @@ class _VariationalDense(_Variational):
         return y if self.activation is None else self.activation(y)
 
     def extend_repr(self) -> str:
-        text = self._show("in_channels", "out_channels") + self._show_posteriors()
+        text = self._show_settings("in_channels", "out_channels") + self._show_posteriors()
         return text if self.activation is None else f"{text}, activation={self.activation}"
 
 
@@ -219,7 +219,7 @@ class ConvReparam(_Variational):
 
     def extend_repr(self) -> str:
         window = "kernel_size", "stride", "pad_mode", "padding", "dilation"
-        return self._show("in_channels", "out_channels", *window, "group") + self._show_posteriors()
+        return self._show_settings("in_channels", "out_channels", *window, "group") + self._show_posteriors()
 
 
 class WithBNNLossCell(Cell):

@@ -15,6 +15,10 @@ class ROC(Builtin):
         super().__init__()
         self.class_num = _arguments.of_type("ROC", "class_num", class_num, int, type(None))
         self.pos_label = _arguments.of_type("ROC", "pos_label", pos_label, int, type(None))
+        if pos_label is not None and class_num not in (None, 1):
+            raise ValueError(
+                "ROC: with class_num each class is the positive one in turn, so give no pos_label"
+            )
 
     def clear(self) -> None:
         """Forgets every batch."""
