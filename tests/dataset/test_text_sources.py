@@ -178,3 +178,10 @@ def test_the_samples_read_as_expected(samples):
             assert len(dataset) == expected["rows"]
         kinds.add(kind)
     assert kinds >= {"csv", "text", "clue"}
+
+
+def test_what_is_no_entity_stays_in_a_talk(tmp_path):
+    segment = '<doc>\n<seg id="1">&#233; &#; &#x110000;</seg>\n</doc>\n'
+    for language in ("de", "en"):
+        write(tmp_path / f"texts/de/en/de-en/IWSLT16.TED.tst2013.de-en.{language}.xml", segment)
+    assert rows(ds.IWSLT2016Dataset(str(tmp_path), "valid")) == [["é &#; &#x110000;"] * 2]

@@ -241,7 +241,6 @@ def corpus_cases(ms, folder):
     translated = ("text translation", [["ja", "yes"]])
     files = {"validation/val.en": "yes\n", "validation/val.de": "ja\n"}
     yield "Multi30k", read("Multi30k", files, "valid", ["de", "en"]), translated
-    no_entities = "&#; &#x110000;"
     for year, place, talks in [
         (16, "texts/de/en/de-en", "tst2013"),
         (17, "texts/DeEnItNlRo/DeEnItNlRo/DeEnItNlRo-DeEnItNlRo", "dev2010"),
@@ -250,15 +249,10 @@ def corpus_cases(ms, folder):
         for language, word in ("de", "ja"), ("en", "yes"):
             files[f"{place}/train.tags.de-en.{language}"] = f"<url>u</url>\n{word}\n<reviewer></reviewer>\n"
             files[f"{place}/IWSLT{year}.TED.{talks}.de-en.{language}.xml"] = (
-                f'<mteval>\n<srcset>\n<doc>\n<seg id="1"> {word} &amp;{no_entities} </seg>\n'
-                "</doc>\n</srcset>\n</mteval>\n"
+                f'<mteval>\n<srcset>\n<doc>\n<seg id="1"> {word} &amp; </seg>\n</doc>\n</srcset>\n</mteval>\n'
             )
         yield f"IWSLT20{year}", read(f"IWSLT20{year}", files, "train"), translated
-        yield (
-            f"IWSLT20{year}'s XML",
-            read(f"IWSLT20{year}", files, "valid")[1],
-            [[f"{word} &{no_entities}" for word in ("ja", "yes")]],
-        )
+        yield f"IWSLT20{year}'s XML", read(f"IWSLT20{year}", files, "valid")[1], [["ja &", "yes &"]]
 
 
 GROUPS = [vocab_cases, transform_cases, tokenizer_cases, sentence_piece_cases, file_cases, corpus_cases]
