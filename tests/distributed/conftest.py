@@ -8,7 +8,9 @@ from tests.distributed.jobs import Hosts, Jobs
 from tests.distributed.pool import Pool
 
 
-@pytest.fixture(scope="package")
+# A folder without __init__.py is no package to pytest, so that scope would keep every rank to the end of the
+# run. Under AddressSanitizer they take over 10 GB.
+@pytest.fixture(scope="module")
 def on_ranks():
     """`on_ranks(n, function, *args)` is what the function returns on each rank of a job. Jobs are reused."""
     pools = {}
