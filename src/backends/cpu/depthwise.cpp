@@ -91,11 +91,15 @@ bool are_triples_of_neighbours(std::span<const Tap> taps) {
 
 void filter_run(const Images& images, const Run& run) {
   const bool is_strided = images.source_step == 2 * images.channels;
-  if (run.count < 5 || (!is_strided && images.source_step != images.channels) ||
-      !are_triples_of_neighbours(run.taps))
-    return filter_in_tiles<5, 1, 1>(images, run);
-  if (run.count == 5) return (is_strided ? filter_in_tiles<5, 3, 2> : filter_in_tiles<5, 3, 1>)(images, run);
-  (is_strided ? filter_in_tiles<6, 3, 2> : filter_in_tiles<6, 3, 1>)(images, run);
+  const bool shares_loads = run.count >= 5 && (is_strided || images.source_step == images.channels) &&
+                            are_triples_of_neighbours(run.taps);
+  if (!shares_loads) {
+    filter_in_tiles<5, 1, 1>(images, run);
+  } else if (run.count == 5) {
+    (is_strided ? filter_in_tiles<5, 3, 2> : filter_in_tiles<5, 3, 1>)(images, run);
+  } else {
+    (is_strided ? filter_in_tiles<6, 3, 2> : filter_in_tiles<6, 3, 1>)(images, run);
+  }
 }
 
 /// Adds what a run contributes to the gradient of `Taps` taps, which share each load of the target.
