@@ -108,7 +108,17 @@ def test_a_batch_that_cannot_be_cut_is_named():
 
 
 @pytest.mark.parametrize("sink_size", [-1, 3])
-def test_a_run_on_an_endless_dataset_resumes_at_its_row(tmp_path, sink_size):
+@pytest.mark.parametrize(
+    ("repeated", "epochs"),
+    [
+        (lambda data: data.repeat(), 1),
+        (lambda data: data.repeat().repeat(2), 1),
+        (lambda data: data.repeat().map(lambda x: x, "x"), 1),
+        (lambda data: data.repeat().take(6), 3),
+    ],
+    ids=["endless", "twice", "mapped", "cut"],
+)
+def test_a_run_on_a_repeated_dataset_resumes_at_its_row(tmp_path, repeated, epochs, sink_size):
     def trained(last_step, *callbacks):
         def stop_at_the_last(run):
             if run.original_args().cur_step_num == last_step:
@@ -116,7 +126,7 @@ def test_a_run_on_an_endless_dataset_resumes_at_its_row(tmp_path, sink_size):
 
         model, data = fresh(is_mixed=False)
         callbacks = [*callbacks, train.LambdaCallback(on_train_step_end=stop_at_the_last)]
-        model.train(1 if sink_size < 0 else 5, data.repeat(), callbacks, True, sink_size)
+        model.train(epochs if sink_size < 0 else 5, repeated(data), callbacks, True, sink_size)
         return values(model.train_network)
 
     trained(10, train.Resumable(tmp_path))

@@ -49,7 +49,7 @@ def endless_rows(dataset: Any, epochs_done: int = 0) -> Iterator[Row]:
 
 def is_endless(dataset: Any) -> bool:
     """Whether its first epoch never ends, though its size is that of one pass."""
-    return hasattr(dataset, "get_repeat_count") and dataset.get_repeat_count() == -1
+    return hasattr(dataset, "_is_endless") and dataset._is_endless()
 
 
 def _kept_between_calls(rows: Iterator[Row]) -> Iterator[Row]:
