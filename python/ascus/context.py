@@ -180,6 +180,7 @@ _SETTINGS = {
     "deterministic": _Deterministic("OFF", choices=("ON", "OFF")),
     "max_device_memory": _MemoryLimit("1024GB"),
     "pynative_synchronize": _Blocking(False),
+    # The engine's own limit, checked here too so that a refusal comes before any setting has changed.
     "runtime_num_threads": _Threads(0, at_least=0, at_most=4096),
     "grad_for_scalar": _Setting(False),
     "check_nan": _CheckNan(False),

@@ -14,12 +14,8 @@ namespace ascus::data {
 /// Copies `count` elements. `first` and `place` count elements too.
 inline void copy_run(const Tensor& from, std::int64_t first, const Tensor& to, std::int64_t place,
                      std::int64_t count) {
-  if (holds_strings(from.dtype())) {
-    std::copy_n(from.data<std::string>() + first, count, to.data<std::string>() + place);
-  } else {
-    const std::int64_t size = itemsize(from.dtype());
-    std::copy_n(from.bytes() + first * size, count * size, to.bytes() + place * size);
-  }
+  const std::int64_t size = itemsize(from.dtype());
+  copy_elements(from.dtype(), from.bytes() + first * size, to.bytes() + place * size, count);
 }
 
 /// Sets every element to the scalar `value`, of the same type, by doubling what is already set.

@@ -12,11 +12,11 @@ from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.numpy._dtypes import INTEGERS, DTypeLike, as_dtype, result_type
 from ascus.ops._adapt import Ints, Operand, as_inexact, as_ints, positive_axis
+from ascus.ops._limits import INTEGER_RANGES
 
 ArrayLike: TypeAlias = Tensor | complex | Sequence[Any] | np.ndarray[Any, Any]
 
 _NARROWED = {"float64": dtypes.float32, "complex128": dtypes.complex64}
-_LIMITS: dict[dtypes.Type, Any] = {dtype: np.iinfo(dtypes.dtype_to_nptype(dtype)) for dtype in INTEGERS}
 
 
 def _holds_tensor(data: object) -> bool:
@@ -69,7 +69,10 @@ def as_vector(op: str, name: str, data: ArrayLike) -> Tensor:
 
 def _would_wrap(number: object, dtype: dtypes.Type) -> bool:
     # A symbolic size is an int of another type, which a comparison would pin to its present value.
-    return type(number) is int and dtype in _LIMITS and not _LIMITS[dtype].min <= number <= _LIMITS[dtype].max
+    if type(number) is not int or dtype not in INTEGER_RANGES:
+        return False
+    least, most = INTEGER_RANGES[dtype]
+    return not least <= number <= most
 
 
 def promoted(*arrays: ArrayLike) -> list[Tensor]:

@@ -11,7 +11,7 @@ from ascus import _arguments, _core
 from ascus import dtype as dtypes
 from ascus._tensor import Tensor
 from ascus.ops._adapt import Operand, as_tensor, checked_tensor, widened
-from ascus.ops._limits import as_int64, largest_finite, whole_range
+from ascus.ops._limits import INTEGER_RANGES, as_int64, largest_finite
 from ascus.ops._pointwise import (
     binary,
     binary_of_x_y,
@@ -41,7 +41,6 @@ __all__ = [
 ]  # fmt: skip
 
 _LARGEST = {dtype: largest_finite(dtype) for dtype in dtypes.float_type}
-_RANGES = {dtype: whole_range("clamp", dtype) for dtype in dtypes.int_type + dtypes.uint_type}
 _WIDE_OR_FLOATING = frozenset((dtypes.int32, dtypes.int64, *dtypes.float_type))
 
 abs = absolute = unary("abs", _core.abs, "The magnitude of each element.")
@@ -264,7 +263,7 @@ def heaviside(input: Tensor, values: Tensor) -> Tensor:
 
 def _saturated(bound: Tensor, dtype: dtypes.Type) -> Tensor:
     """`bound` in an integer dtype, with the nearer end of that for what it cannot hold."""
-    least, most = _RANGES[dtype]
+    least, most = INTEGER_RANGES[dtype]
     wide, lowest = _core.cast(bound, dtypes.float64), _core.constant((), dtype, least)
     held = _core.where(wide > float(least), _core.cast(bound, dtype), lowest)
     return _core.where(wide >= float(most), _core.constant((), dtype, as_int64(most)), held)
@@ -278,11 +277,11 @@ def _bound_for(x: Tensor, bound: Operand | None) -> Operand | None:
     if isinstance(bound, Tensor):
         if bound.dtype is dtype:
             return bound
-        return _saturated(bound, dtype) if dtype in _RANGES else _core.cast(bound, dtype)
+        return _saturated(bound, dtype) if dtype in INTEGER_RANGES else _core.cast(bound, dtype)
     # A symbolic size is left alone, since comparing it would set a guard.
     if x.is_floating_point() or not (type(bound) is int or isinstance(bound, float)):
         return bound
-    least, most = _RANGES.get(dtype, (0, 1))
+    least, most = INTEGER_RANGES.get(dtype, (0, 1))
     return _core.constant((), dtype, as_int64(int(builtins.max(least, builtins.min(bound, most)))))
 
 

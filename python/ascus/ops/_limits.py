@@ -40,6 +40,10 @@ def whole_range(op: str, dtype: dtypes.Type) -> tuple[int, int]:
     return (0, count - 1) if dtype in dtypes.uint_type else (-count // 2, count // 2 - 1)
 
 
+#: The `whole_range` of each integer dtype.
+INTEGER_RANGES = {dtype: whole_range("", dtype) for dtype in dtypes.int_type + dtypes.uint_type}
+
+
 def as_int64(whole: int) -> int:
     """The Int64 with the same bits, which is how the engine takes the upper half of UInt64."""
     return (whole + 2**63) % 2**64 - 2**63
