@@ -1,3 +1,6 @@
+#include <cstring>
+
+#include "backends/cpu/balance.h"
 #include "backends/cpu/instructions.h"
 #include "backends/cpu/kernels.h"
 #include "core/strides.h"
@@ -167,6 +170,38 @@ struct BoxCopy {
   std::int64_t offset = 0;
 };
 
+/// Joins parts that each give a long run to every one of many rows. It writes the result in order, which is
+/// about twice as fast as a pass for each part. Null for any other parts.
+KernelPtr row_joiner(const Operands& parts, const Operand& output, std::size_t axis) {
+  constexpr std::int64_t kShortestRunBytes = 256;
+  constexpr std::int64_t kFewestRows = 16;
+  const Shape& shape = output.type.shape;
+  // The stride of an axis with one index says nothing about the others.
+  if (shape[axis] < 2) return nullptr;
+  const Axes order = memory_order(output.strides);
+  std::vector<std::int64_t> runs;
+  for (const auto& [type, strides] : parts) {
+    runs.push_back(type.shape[axis] * output.strides[axis] * itemsize(type.dtype));
+    if (type.dtype != output.type.dtype || runs.back() < kShortestRunBytes ||
+        !same_strides(type.shape, strides, dense_strides(type.shape, order))) {
+      return nullptr;
+    }
+  }
+  const std::int64_t width = shape[axis] * output.strides[axis];
+  const std::int64_t rows = element_count(shape) / width;
+  if (rows < kFewestRows) return nullptr;
+  return make_kernel([runs = std::move(runs), rows, width, pitch = width * itemsize(output.type.dtype)](
+                         std::byte* const* operands, std::byte* /*scratch*/) {
+    balanced_for(rows, grain_for(width / 2), [&](std::int64_t first, std::int64_t last) {
+      std::byte* to = operands[runs.size()] + first * pitch;
+      for (std::int64_t row = first; row < last; ++row) {
+        for (std::size_t i = 0; i < runs.size(); to += runs[i++])
+          std::memcpy(to, operands[i] + row * runs[i], runs[i]);
+      }
+    });
+  });
+}
+
 }  // namespace
 
 KernelPtr lower(const Gather& primitive, Lowering& lowering) {
@@ -223,6 +258,7 @@ KernelPtr lower(const UpdateSlice& primitive, Lowering& lowering) {
 KernelPtr lower(const Concatenate& primitive, Lowering& lowering) {
   Operand& output = lowering.outputs[0];
   output.strides = laid_out_like(output.type.shape, lowering.inputs[0]);
+  if (KernelPtr kernel = row_joiner(lowering.inputs, output, primitive.axis)) return kernel;
   std::vector<BoxCopy> copies;
   Dim start = 0;
   for (const Operand& part : lowering.inputs) {
