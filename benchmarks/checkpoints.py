@@ -1,6 +1,7 @@
 """Times saving and loading 2 GB beside the safetensors package. Needs `make test`'s packages."""
 
 import argparse
+import mmap
 import re
 import statistics
 import tempfile
@@ -21,9 +22,17 @@ def resident(field: str) -> int:
     return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024
 
 
+def wake_memory() -> None:
+    """A virtual machine may take idle memory back, and then seconds to return it to whoever asks first."""
+    with mmap.mmap(-1, 3 * TOTAL_BYTES, mmap.MAP_PRIVATE) as memory:
+        memory.madvise(mmap.MADV_HUGEPAGE)
+        memory[:: mmap.PAGESIZE] = bytes(len(memory) // mmap.PAGESIZE)
+
+
 def measured(call: Callable[[], object]) -> tuple[float, float]:
     """Its seconds, and how far the memory's peak rose above what it returns."""
     ascus.runtime.empty_cache()
+    wake_memory()
     Path("/proc/self/clear_refs").write_text("5")
     before, start = resident("VmRSS"), time.perf_counter()
     result = call()
@@ -55,7 +64,7 @@ def main() -> None:
     }
     figures = defaultdict(list)
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
-        # Memory that has lain idle can be slow to touch, so each way goes first in turn.
+        # Each way goes first in turn.
         for first in range(len(ways)):
             for way in [*ways][first:] + [*ways][:first]:
                 name, save, load = ways[way]

@@ -119,14 +119,14 @@ def main() -> int:
     args = parser.parse_args()
 
     rows = {}
-    print(f"{'workload':9}{'runner':17}{'step ms':>10}{'first step s':>14}{'import s':>10}{'peak MB':>9}")
+    print(f"{'workload':10}{'runner':17}{'step ms':>10}{'first step s':>14}{'import s':>10}{'peak MB':>9}")
     for workload in args.workloads:
         rows[workload] = run_workload(workload, args)
         for runner, f in rows[workload].items():
             text = (
                 f.error or f"{median(f.bursts_ms):10.3f}{f.first_s:14.2f}{f.import_s:10.2f}{f.peak_mb:9.0f}"
             )
-            print(f"{workload:9}{runner:17}{text[:200]}", flush=True)
+            print(f"{workload:10}{runner:17}{text[:200]}", flush=True)
 
     peers = [runner for runner in args.runners if not runner.startswith("ascus")]
     leads = {}

@@ -271,12 +271,12 @@ def build(workload, size, compiled, is_shared=False):
     loss_and_grads = ms.value_and_grad(
         poisson if workload == "pinn" else cross_entropy, None, optimizer.parameters
     )
-    averaged = nn.DistributedGradReducer(optimizer.parameters) if is_shared else lambda grads: grads
+    averaged = nn.DistributedGradReducer(optimizer.parameters) if is_shared else None
 
     @jit
     def step(x, y):
         loss, grads = loss_and_grads(x, y)
-        optimizer(averaged(grads))
+        optimizer(averaged(grads) if is_shared else grads)
         return loss
 
     return lambda: float(step(*data).asnumpy())
