@@ -21,6 +21,7 @@ namespace {
 
 constexpr std::int64_t kWindowBytes = 4096;
 constexpr std::int64_t kWorthMapping = std::int64_t{2} << 20;
+constexpr std::int64_t kWorthReserving = std::int64_t{1} << 20;
 constexpr std::string_view kTemporarySuffix = ".tmp";
 
 /// Copies through a mapping of the file, and returns how many bytes it could. The kernel does the copying,
@@ -218,9 +219,13 @@ void AtomicFile::end_piece() {
 void AtomicFile::write_stored(std::string_view bytes) {
   while (!bytes.empty()) {
     const std::string_view block = bytes.substr(0, kBytesBetweenPolls);
+    // The file system would otherwise book the space page by page. If it cannot be had, the write says so.
+    if (std::ssize(block) >= kWorthReserving)
+      static_cast<void>(::fallocate(descriptor_.number(), FALLOC_FL_KEEP_SIZE, size_, std::ssize(block)));
     const std::int64_t count = TEMP_FAILURE_RETRY(::write(descriptor_.number(), block.data(), block.size()));
     check(count);
     bytes.remove_prefix(count);
+    size_ += count;
     bytes_since_poll_ += count;
     if (bytes_since_poll_ >= kBytesBetweenPolls) {
       bytes_since_poll_ = 0;

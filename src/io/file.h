@@ -110,6 +110,7 @@ class AtomicFile {
   std::string temporary_path_;  ///< Empty once committed.
   WriteOptions options_;
   Descriptor descriptor_;
+  std::int64_t size_ = 0;
   std::int64_t bytes_since_poll_ = 0;
   std::string piece_;
 };
