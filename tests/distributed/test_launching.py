@@ -268,3 +268,28 @@ def test_a_signal_that_comes_before_the_ranks_still_ends_the_job(jobs):
     )
     assert "told to stop while its ranks were starting" in fails(launcher)
     assert not (jobs.folder / "logs/worker_1.log").exists()
+
+
+LARGE_PARCELS = """
+import numpy as np
+os.environ["ASCUS_DIRECT_COPIES"] = "0" if os.environ["MS_NODE_ID"] in sys.argv else "1"
+init()
+rank = get_rank()
+for count in (16_383, 16_384, 3_000_001):
+    ramp = np.arange(count, dtype=np.int32)
+    assert (ops.AllReduce()(Tensor(ramp * (rank + 1))).asnumpy() == 6 * ramp).all()
+    # Several are under way at once, in both directions.
+    for step in range(3):
+        for peer in {0, 1, 2} - {rank}:
+            ops.Send(0, peer)(Tensor(ramp + 10 * rank + step))
+    for step in range(3):
+        for peer in {0, 1, 2} - {rank}:
+            assert (ops.Receive(0, peer, [count], ascus.int32)().asnumpy() == ramp + 10 * peer + step).all()
+say("done", os.environ["ASCUS_DIRECT_COPIES"])
+"""
+
+
+@pytest.mark.parametrize("unwilling", [(), (1,)], ids=["read from memory", "sent over TCP"])
+def test_large_parcels_arrive(jobs, unwilling):
+    succeeds(jobs.script(LARGE_PARCELS).msrun(3, program=("job.py", *unwilling)))
+    assert jobs.said("done", range(3)) == ["1", "0" if unwilling else "1", "1"]

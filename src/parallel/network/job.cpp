@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "core/error.h"
@@ -24,11 +25,15 @@ constexpr std::chrono::hours kForEver{24 * 365};
 constexpr Seconds kSuspiciousWait{3};
 constexpr std::chrono::seconds kTimeToConnect{20};
 constexpr int kAttemptsToConnect = 3;
+constexpr std::int64_t kWorthFetching = 64 << 10;
 
 /// It goes ahead of each parcel, because Gloo ends the process if more arrives than was expected.
 struct Envelope {
   std::int64_t bytes = 0;
   std::array<char, 248> label{};
+  /// If not 0, the receiver is to fetch the parcel from there, and then say so.
+  std::uintptr_t address = 0;
+  Mark mark;
   /// A small parcel travels inside.
   std::array<std::byte, 3840> contents;
 };
@@ -76,10 +81,12 @@ class Simulation final : public Transport {
 
 class Job::Transfer {
  public:
-  Transfer(gloo::Context& mesh, std::uint64_t channel, Parcel carried, bool sends)
-      : parcel(std::move(carried)), mesh_(mesh), slot_(2 * channel), sends_(sends) {
+  enum class Role : std::uint8_t { Receive, Send, Offer };
+
+  Transfer(gloo::Context& mesh, std::uint64_t channel, Parcel carried, Role role)
+      : parcel(std::move(carried)), mesh_(mesh), slot_(4 * channel), sends_(role != Role::Receive) {
     envelope_buffer_ = mesh.createUnboundBuffer(&envelope_, sizeof envelope_);
-    if (!sends) {
+    if (!sends_) {
       envelope_buffer_->recv(parcel.peer, slot_);
       return;
     }
@@ -87,8 +94,13 @@ class Job::Transfer {
     parcel.label.copy(envelope_.label.data(), envelope_.label.size() - 1);
     const std::int64_t inside = is_small() ? parcel.bytes : 0;
     std::copy_n(parcel.data, inside, envelope_.contents.begin());
+    if (role == Role::Offer) {
+      envelope_.address = std::bit_cast<std::uintptr_t>(parcel.data);
+      envelope_.mark = marker_.mark();
+      (contents_buffer_ = mesh.createUnboundBuffer(&receipt_, 1))->recv(parcel.peer, slot_ + 2);
+    }
     envelope_buffer_->send(parcel.peer, slot_, 0, offsetof(Envelope, contents) + inside);
-    if (!is_small())
+    if (!is_small() && role == Role::Send)
       (contents_buffer_ = mesh.createUnboundBuffer(parcel.data, parcel.bytes))->send(parcel.peer, slot_ + 1);
   }
 
@@ -102,6 +114,8 @@ class Job::Transfer {
     }
     if (is_small()) {
       std::copy_n(envelope_.contents.begin(), parcel.bytes, parcel.data);
+    } else if (envelope_.address != 0) {
+      fetch();
     } else {
       (contents_buffer_ = mesh_.createUnboundBuffer(parcel.data, parcel.bytes))->recv(parcel.peer, slot_ + 1);
     }
@@ -109,13 +123,14 @@ class Job::Transfer {
 
   /// False if `nudge` ended the wait.
   bool wait(Part part) {
-    const Buffer& buffer = part == Part::Envelope ? envelope_buffer_ : contents_buffer_;
-    return !buffer || (sends_ ? buffer->waitSend(kForEver) : buffer->waitRecv(kForEver));
+    const Buffer& buffer = buffer_of(part);
+    return !buffer || (is_sending(part) ? buffer->waitSend(kForEver) : buffer->waitRecv(kForEver));
   }
 
   void nudge() {
-    for (const Buffer* buffer : {&envelope_buffer_, &contents_buffer_}) {
-      if (*buffer) sends_ ? (*buffer)->abortWaitSend() : (*buffer)->abortWaitRecv();
+    for (const Part part : {Part::Envelope, Part::Contents}) {
+      if (const Buffer& buffer = buffer_of(part))
+        is_sending(part) ? buffer->abortWaitSend() : buffer->abortWaitRecv();
     }
   }
 
@@ -123,11 +138,29 @@ class Job::Transfer {
 
  private:
   bool is_small() const { return parcel.bytes <= std::ssize(envelope_.contents); }
+  const Buffer& buffer_of(Part part) const {
+    return part == Part::Envelope ? envelope_buffer_ : contents_buffer_;
+  }
+  /// In place of contents that are fetched, a receipt goes the other way.
+  bool is_sending(Part part) const {
+    return part == Part::Contents && envelope_.address != 0 ? !sends_ : sends_;
+  }
+
+  void fetch() {
+    if (!read_marked(envelope_.mark, envelope_.address,
+                     {parcel.data, static_cast<std::size_t>(parcel.bytes)})) {
+      throw RuntimeError("rank {} crashed, was killed or gave up before rank {} had read {}", parcel.peer,
+                         mesh_.rank, parcel.label);
+    }
+    (contents_buffer_ = mesh_.createUnboundBuffer(&receipt_, 1))->send(parcel.peer, slot_ + 2);
+  }
 
   gloo::Context& mesh_;
   std::uint64_t slot_;
   bool sends_;
   Envelope envelope_;
+  Marker marker_;
+  std::byte receipt_{};
   Buffer envelope_buffer_;
   Buffer contents_buffer_;
 };
@@ -137,6 +170,7 @@ Job::Job(JobSettings settings) : attendance(std::move(settings)) {
     if (++attempt == kAttemptsToConnect)
       attendance.fail("the ranks reach the scheduler, but not each other: a firewall may be in the way");
   }
+  neighbours_.meet();
   ticker_ = std::jthread([this](const std::stop_token& stop) { tick(stop); });
   porter_ = std::jthread([this](const std::stop_token& stop) { see_off(stop); });
 }
@@ -194,11 +228,13 @@ void Job::transfer(std::uint64_t channel, std::span<const Parcel> outgoing, std:
     std::vector<std::unique_ptr<Transfer>> sends;
     for (const Parcel& parcel : incoming) {
       peer = parcel.peer;
-      receipts.push_back(std::make_unique<Transfer>(*mesh_, channel, parcel, false));
+      receipts.push_back(std::make_unique<Transfer>(*mesh_, channel, parcel, Transfer::Role::Receive));
     }
     for (const Parcel& parcel : outgoing) {
       peer = parcel.peer;
-      sends.push_back(std::make_unique<Transfer>(*mesh_, channel, parcel, true));
+      const bool is_offered = parcel.bytes >= kWorthFetching && neighbours_.contains(peer);
+      sends.push_back(std::make_unique<Transfer>(*mesh_, channel, parcel,
+                                                 is_offered ? Transfer::Role::Offer : Transfer::Role::Send));
       if (!parcel.keeper) continue;
       const std::scoped_lock lock(mutex_);
       unattended_.push_back(std::move(sends.back()));

@@ -9,6 +9,7 @@
 
 #include "core/transport.h"
 #include "parallel/network/attendance.h"
+#include "parallel/network/neighbours.h"
 
 namespace gloo {
 class Context;
@@ -18,6 +19,7 @@ namespace ascus::network {
 
 /// One Gloo mesh between all the processes of a job. Only its point-to-point transfers are used: Gloo's own
 /// collectives need a mesh for each group, cannot be interrupted, and do not say which rank is at fault.
+/// Of a large parcel for a neighbour only the address travels, and the neighbour copies it from there.
 class Job final : public Transport {
  public:
   explicit Job(JobSettings settings);
@@ -43,6 +45,7 @@ class Job final : public Transport {
   void tick(const std::stop_token& stop);
   void see_off(const std::stop_token& stop);
 
+  Neighbours neighbours_{attendance};
   std::shared_ptr<gloo::Context> mesh_;
   std::thread::id main_thread_ = std::this_thread::get_id();
   std::atomic<int> exchanges_under_way_ = 0;
