@@ -107,6 +107,10 @@ struct BatchNorm final : Composite {
 
 Tensors BatchMoments::decompose(Inputs inputs) const { return moments(widen(inputs[0])); }
 
+bool is_batch_norm(const Primitive& primitive) {
+  return dynamic_cast<const BatchNorm*>(&primitive) != nullptr;
+}
+
 Tensors batch_norm_training(const Tensor& x, const Tensor& gamma, const Tensor& beta, double epsilon) {
   check_channels(Tensors{x, gamma, beta});
   const Tensors statistics = ascus::bind(*std::make_shared<BatchMoments>(), {&x, 1});

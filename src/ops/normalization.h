@@ -10,4 +10,7 @@ struct BatchMoments final : Composite {
   Tensors decompose(Inputs inputs) const override;
 };
 
+/// Whether it is the step of `batch_norm_training` that applies those moments.
+bool is_batch_norm(const Primitive& primitive);
+
 }  // namespace ascus

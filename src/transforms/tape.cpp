@@ -83,12 +83,8 @@ struct PhaseKeeper {
   Phase before = phase;
 };
 
-Tensors saved(Inputs tensors, bool is_read) {
-  Tensors kept;
-  for (const Tensor& tensor : tensors)
-    kept.push_back(is_read ? tensor.frozen() : Tensor::placeholder(tensor.type()));
-  return kept;
-}
+bool reads_operands(Saves saves) { return saves == Saves::Operands || saves == Saves::Both; }
+bool reads_results(Saves saves) { return saves == Saves::Results || saves == Saves::Both; }
 
 }  // namespace
 
@@ -123,9 +119,11 @@ Tensors Tape::apply_and_record(const Primitive& primitive, Inputs inputs) {
       composite != nullptr ? composite->split(inputs, wanted) : std::nullopt;
   Tensors outputs = ascus::bind(passes ? *passes->forward : primitive, inputs);
   const Saves saves = passes ? Saves::Both : primitive.saves();
+  if (outputs.size() == 1) recipes_.note(primitive, inputs, outputs[0], reads_operands(saves));
   Record record{.primitive = primitive.shared_from_this(),
-                .inputs = saved(inputs, saves == Saves::Operands || saves == Saves::Both),
-                .outputs = saved(outputs, saves == Saves::Results || saves == Saves::Both),
+                .inputs = saved(inputs, reads_operands(saves)),
+                .outputs = saved(outputs, reads_results(saves)),
+                .saves = saves,
                 .wanted = std::move(wanted),
                 .source = source};
   if (passes) {
@@ -139,6 +137,22 @@ Tensors Tape::apply_and_record(const Primitive& primitive, Inputs inputs) {
   }
   records_.push_back(std::move(record));
   return outputs;
+}
+
+Tensors Tape::saved(Inputs tensors, bool is_read) {
+  Tensors kept;
+  for (const Tensor& tensor : tensors)
+    kept.push_back(is_read ? recipes_.save(tensor) : Tensor::placeholder(tensor.type()));
+  return kept;
+}
+
+Tape::Record Tape::restored(Record record) {
+  const auto restore = [this](Tensors& tensors, const Ids& ids) {
+    for (std::size_t i = 0; i < ids.size(); ++i) tensors[i] = recipes_.restore(tensors[i], ids[i]);
+  };
+  if (reads_operands(record.saves)) restore(record.inputs, record.input_ids);
+  if (reads_results(record.saves)) restore(record.outputs, record.output_ids);
+  return record;
 }
 
 Tensors Tape::differentiate(const Record& record, Inputs cotangents) {
@@ -219,10 +233,11 @@ Tensors Tape::gradients(Inputs outputs, Inputs cotangents, Inputs sources, After
     if (slice != nullptr && arrived[0]) {
       pending[record.input_ids[0]].add(record.inputs[0].type(), slice->box, arrived[0]);
     } else if (gather != nullptr && gather->indexing.batch_dims == 0 && arrived[0] && record.wanted[0]) {
-      pending[record.input_ids[0]].add(record.inputs[0].type(), gather->indexing, record.inputs[1],
-                                       arrived[0]);
+      pending[record.input_ids[0]].add(record.inputs[0].type(), gather->indexing,
+                                       recipes_.restore(record.inputs[1], record.input_ids[1]), arrived[0]);
     } else if (presence(arrived).contains(true) && record.wanted.contains(true)) {
-      const Tensors gradients = differentiate(record, arrived);
+      const Tensors gradients =
+          recipes_.empty() ? differentiate(record, arrived) : differentiate(restored(record), arrived);
       for (std::size_t i = 0; i < gradients.size(); ++i) {
         if (!gradients[i] || !record.wanted[i]) continue;
         ensure(gradients[i].type() == record.inputs[i].type(), "a gradient does not have its operand's type");
@@ -234,6 +249,7 @@ Tensors Tape::gradients(Inputs outputs, Inputs cotangents, Inputs sources, After
       if (const auto found = pending.find(sources[source].id()); found != pending.end())
         listener(source, found->second.total());
     }
+    for (const std::uint64_t id : record.output_ids) recipes_.pass(id, afterwards == Afterwards::Release);
     if (afterwards == Afterwards::Release) records_.pop_back();
     keeper.phase = keeper.before;
   }

@@ -8,6 +8,7 @@
 #include "core/interpreter.h"
 #include "core/source.h"
 #include "ops/attention.h"
+#include "transforms/recipes.h"
 
 namespace ascus {
 
@@ -41,11 +42,15 @@ class Tape final : public Interpreter {
     Tensors outputs;
     Ids input_ids;
     Ids output_ids;
+    Saves saves;
     Mask wanted;
     SourceLine source;
   };
 
   Tensors apply_and_record(const Primitive& primitive, Inputs inputs);
+  Tensors saved(Inputs tensors, bool is_read);
+  /// With the saved values that `recipes_` stand in for.
+  Record restored(Record record);
   static Tensors differentiate(const Record& record, Inputs cotangents);
 
   /// Forgets what only the other watched tensors would need.
@@ -57,6 +62,7 @@ class Tape final : public Interpreter {
   std::size_t watched_count_ = 0;
   std::vector<Record> records_;
   std::unordered_set<std::uint64_t> followed_;
+  Recipes recipes_;
   AttentionPattern attention_;
 };
 
