@@ -39,6 +39,8 @@ def _is_record(value: Any) -> bool:
 def children(value: Any) -> Collection[Any] | None:
     """The items of a container; None for anything else. Other subclasses may hold more than their items."""
     kind = type(value)
+    if kind is Tensor:
+        return None
     if kind in _SEQUENCES or (isinstance(value, tuple) and hasattr(kind, "_make")):
         return value  # type: ignore[no-any-return]
     if kind in _MAPPINGS:
@@ -92,6 +94,8 @@ def leaves(value: Any) -> Iterator[Any]:
 
 def tensors(value: Any) -> list[Tensor]:
     """The tensors in `value`, in order."""
+    if type(value) is Tensor:
+        return [value]
     return [leaf for leaf in leaves(value) if isinstance(leaf, Tensor)]
 
 
