@@ -116,8 +116,10 @@ WRONG = {
     "an exception": ("total() if get_rank() else 1 / 0", "rank 0 raised ZeroDivisionError"),
     "an exit": ("total() if get_rank() else os._exit(3)", r"rank 0\b"),
     "an exit with a large message unread": (
-        "(time.sleep(1), ops.Receive(0, 0, [1 << 24], ascus.float32)()) if get_rank() else "
-        "(ops.Send(0, 1)(ops.ones(1 << 24)), os._exit(3))",
+        (
+            "(time.sleep(1), ops.Receive(0, 0, [1 << 24], ascus.float32)()) if get_rank() else "
+            "(ops.Send(0, 1)(ops.ones(1 << 24)), os._exit(3))"
+        ),
         r"rank 0\b",
     ),
     "a slow rank": ("time.sleep(600) if get_rank() else total()", "rank 1 did not answer within 5 s"),
