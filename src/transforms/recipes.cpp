@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/interpreter.h"
+#include "ops/composite.h"
 #include "ops/elementwise_family.h"
 #include "ops/normalization.h"
 
@@ -13,8 +14,8 @@ namespace {
 /// two ops.
 constexpr std::int64_t kLargeTape = std::int64_t{512} << 20;
 constexpr std::int64_t kSmallestDropped = 256 << 10;
-/// Eager ops are not fused, so each is a pass over the data.
-constexpr int kBudget = 3;
+/// Enough to rectify the sum of two BatchNorms.
+constexpr int kBudget = 4;
 
 /// 0 for a tensor that is not worth a thought.
 std::int64_t weight_of(const Tensor& x) {
@@ -31,6 +32,38 @@ int cost_to_repeat(const Primitive& primitive) {
 }
 
 }  // namespace
+
+/// Some recipes as one function, so that they fuse. Each step replaces its operands on a stack.
+struct Recipes::Program {
+  struct Step {
+    PrimitivePtr primitive;  ///< Null to push the next source.
+    std::int64_t operand_count = 0;
+  };
+
+  Attributes attributes() const {
+    Attributes all;
+    for (const Step& step : steps) {
+      all.push_back({"step", std::string(step.primitive ? step.primitive->name() : "source")});
+      all.push_back({"operands", step.operand_count});
+      if (step.primitive) all.append(step.primitive->attributes());
+    }
+    return all;
+  }
+
+  Tensors operator()(Inputs sources) const {
+    Tensors stack;
+    std::size_t next = 0;
+    for (const Step& step : steps) {
+      Tensor result = step.primitive ? ascus::bind(*step.primitive, Inputs(stack).last(step.operand_count))[0]
+                                     : sources[next++];
+      stack.resize(stack.size() - step.operand_count);
+      stack.push_back(std::move(result));
+    }
+    return stack;
+  }
+
+  std::vector<Step> steps;
+};
 
 void Recipes::note(const Primitive& primitive, Inputs operands, const Tensor& result, bool saves_operands) {
   if (weight_of(result) == 0 || !std::ranges::all_of(operands, &Tensor::is_concrete)) return;
@@ -85,16 +118,28 @@ Recipes::Recipe* Recipes::recipe_for(const Tensor& value) {
 }
 
 /// Recursion is bounded by the budget.
+void Recipes::spell_out(const Recipe& recipe, Program& program, Tensors& sources) const {
+  for (std::size_t i = 0; i < recipe.operands.size(); ++i) {
+    const Recipe* const inner = recipe.operands[i] ? nullptr : &recipes_.at(recipe.operand_ids[i]);
+    if (inner != nullptr && !inner->value) {
+      spell_out(*inner, program, sources);
+    } else {
+      sources.push_back(inner != nullptr ? inner->value : recipe.operands[i]);
+      program.steps.emplace_back();
+    }
+  }
+  program.steps.push_back({recipe.primitive, std::ssize(recipe.operands)});
+}
+
 Tensor Recipes::value_of(Recipe& recipe) {
   if (recipe.value) return recipe.value;
-  Tensors operands;
-  for (std::size_t i = 0; i < recipe.operands.size(); ++i)
-    operands.push_back(recipe.operands[i] ? recipe.operands[i]
-                                          : value_of(recipes_.at(recipe.operand_ids[i])));
+  Program program;
+  Tensors sources;
+  spell_out(recipe, program, sources);
   const Crediting credit(recipe.source);
-  Tensor value = ascus::bind(*recipe.primitive, operands)[0];
+  Tensor value = composite("again", program.attributes(), sources, program)[0];
   // One that a trace made must not outlive it.
-  if (recipe.is_saved && value.is_concrete()) recipe.value = value;
+  if (value.is_concrete()) recipe.value = value;
   return value;
 }
 

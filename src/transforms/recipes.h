@@ -38,10 +38,14 @@ class Recipes {
     Tensor value;
   };
 
+  struct Program;
+
   bool is_large() const;
   /// Null if there is none, or `value` may have been written since.
   Recipe* recipe_for(const Tensor& value);
   Tensor value_of(Recipe& recipe);
+  /// Appends the steps that lead to a recipe's result, and the tensors that they read.
+  void spell_out(const Recipe& recipe, Program& program, Tensors& sources) const;
 
   std::unordered_map<std::uint64_t, Recipe> recipes_;
   /// A value counts for each op that saves it.

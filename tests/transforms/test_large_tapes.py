@@ -68,6 +68,20 @@ def test_second_derivatives_pass_through_what_is_computed_again():
     np.testing.assert_allclose(curvature(ballast), expected, atol=1e-4 * abs(expected).max())
 
 
+@pytest.mark.parametrize("dtype", [ascus.float32, ascus.float16])
+def test_a_rectified_sum_of_two_norms(dtype):
+    norms = [nn.BatchNorm2d(8).set_train() for _ in range(2)]
+
+    def gradients(extra):
+        def loss(x, y):
+            joined = ops.relu(norms[0](x.astype(dtype)) + norms[1](y.astype(dtype)))
+            return extra(x) + (joined * joined).astype(ascus.float32).sum()
+
+        return ascus.grad(loss, (0, 1))(drawn(0), drawn(1))
+
+    same(gradients(ballast), gradients(no_ballast))
+
+
 def test_a_long_chain_of_cheap_ops():
     def gradient(extra):
         def loss(x):
